@@ -1,0 +1,101 @@
+//! What the SPIR-V registry holds beyond rspirv's grammar. An entry here wins over rspirv's.
+
+use rspirv::grammar::OperandKind::{self, IdRef, IdResult, IdResultType, LiteralInteger};
+use rspirv::grammar::{LogicalOperand, OperandQuantifier};
+
+use crate::{Entry, operand};
+
+fn entry(name: &str, value: u32, kinds: &[OperandKind], capabilities: &[u32]) -> Entry {
+    let required = |&kind| operand(&LogicalOperand { kind, quantifier: OperandQuantifier::One });
+    Entry {
+        name: name.to_owned(),
+        value,
+        operands: kinds.iter().map(required).collect(),
+        capabilities: capabilities.to_vec(),
+        extensions: Vec::new(),
+    }
+}
+
+impl Entry {
+    fn then(mut self, kind: OperandKind, quantifier: OperandQuantifier) -> Self {
+        self.operands.push(operand(&LogicalOperand { kind, quantifier }));
+        self
+    }
+}
+
+/// An instruction that makes a value from `arity` ids.
+fn value_op(name: &str, code: u32, arity: usize, capabilities: &[u32]) -> Entry {
+    entry(name, code, &[vec![IdResultType, IdResult], vec![IdRef; arity]].concat(), capabilities)
+}
+
+fn capability(name: &str, value: u32, implies: &[u32], extension: &'static str) -> Entry {
+    Entry { extensions: vec![extension], ..entry(name, value, &[], implies) }
+}
+
+pub fn opcodes() -> Vec<Entry> {
+    use OperandKind::{ImageOperands, MemoryAccess};
+    use OperandQuantifier::ZeroOrOne;
+    vec![
+        value_op("BitcastExtractEXT", 4195, 2, &[4232]),
+        value_op("ImageGatherQCOM", 4545, 4, &[4543, 4544]).then(ImageOperands, ZeroOrOne),
+        value_op("PoisonKHR", 5158, 0, &[5156]),
+        value_op("FreezeKHR", 5159, 1, &[5156]),
+        value_op("CooperativeMatrixGetCoordinateEXT", 5363, 2, &[5438]),
+        value_op("PredicatedLoadINTEL", 6258, 3, &[6257]).then(MemoryAccess, ZeroOrOne),
+        entry("PredicatedStoreINTEL", 6259, &[IdRef; 3], &[6257]).then(MemoryAccess, ZeroOrOne),
+        value_op("FDot2MixAcc32VALVE", 6916, 3, &[6912, 6914]),
+        value_op("FDot2MixAcc16VALVE", 6917, 3, &[6913, 6914]),
+        value_op("FDot4MixAcc32VALVE", 6918, 3, &[6915]),
+    ]
+}
+
+pub fn extended_instructions(set: &str) -> Vec<Entry> {
+    match set {
+        "SHADER_DEBUG_INFO" => vec![
+            entry("DebugTypeBasic", 2, &[IdRef; 4], &[]).then(IdRef, OperandQuantifier::ZeroOrOne),
+            entry("DebugTypeVectorIdEXT", 109, &[IdRef; 2], &[]),
+            entry("DebugTypeCooperativeMatrixKHR", 110, &[IdRef; 5], &[]),
+        ],
+        _ => Vec::new(),
+    }
+}
+
+pub fn enumerants(kind: &str) -> Vec<Entry> {
+    const MICROSCALING: &str = "SPV_EXT_ocp_microscaling_types";
+    const MATRIX_MAINTENANCE: &str = "SPV_EXT_cooperative_matrix_maintenance1";
+    const MIXED_DOT: &str = "SPV_VALVE_mixed_float_dot_product";
+    const DECODE_VECTOR: &str = "SPV_NV_cooperative_matrix_decode_vector";
+    match kind {
+        "Capability" => vec![
+            capability("Float6EXT", 4228, &[], MICROSCALING),
+            capability("Float4EXT", 4229, &[], MICROSCALING),
+            capability("Float8UnsignedE8M0EXT", 4230, &[], MICROSCALING),
+            capability("MXInt8EXT", 4231, &[], MICROSCALING),
+            capability("BitcastExtractEXT", 4232, &[], MICROSCALING),
+            capability("MultipleWaitQueuesQCOM", 4539, &[], "SPV_QCOM_multiple_wait_queues"),
+            capability("ImageGatherLinearQCOM", 4543, &[], "SPV_QCOM_image_processing3"),
+            capability("ImageGatherExtendedModesQCOM", 4544, &[], "SPV_QCOM_image_processing3"),
+            capability("PoisonFreezeKHR", 5156, &[], "SPV_KHR_poison_freeze"),
+            capability("CooperativeMatrixConversionsEXT", 5429, &[], MATRIX_MAINTENANCE),
+            capability("CooperativeMatrixGetCoordinateEXT", 5438, &[], MATRIX_MAINTENANCE),
+            capability("CooperativeMatrixDecodeVectorNV", 5447, &[5434], DECODE_VECTOR),
+            capability("PredicatedIOINTEL", 6257, &[], "SPV_INTEL_predicated_io"),
+            capability("DotProductFloat16AccFloat32VALVE", 6912, &[9], MIXED_DOT),
+            capability("DotProductFloat16AccFloat16VALVE", 6913, &[9], MIXED_DOT),
+            capability("DotProductBFloat16AccVALVE", 6914, &[5116], MIXED_DOT),
+            capability("DotProductFloat8AccFloat32VALVE", 6915, &[4212], MIXED_DOT),
+        ],
+        "Decoration" => vec![entry("CooperativeMatrixTransposeEXT", 5440, &[], &[5429])],
+        "ExecutionMode" => vec![entry("ArithmeticPoisonKHR", 5157, &[], &[5156])],
+        "FPEncoding" => vec![
+            entry("Float6E2M3EXT", 4223, &[], &[4228]),
+            entry("Float6E3M2EXT", 4224, &[], &[4228]),
+            entry("Float4E2M1EXT", 4225, &[], &[4229]),
+            entry("Float8UnsignedE8M0EXT", 4226, &[], &[4230]),
+            entry("MXInt8EXT", 4227, &[], &[4231]),
+        ],
+        "LoopControl" => vec![entry("MultipleWaitQueuesQCOM", 1 << 28, &[LiteralInteger], &[4539])],
+        "TensorAddressingOperands" => vec![entry("DecodeVectorFunc", 4, &[IdRef], &[5447])],
+        _ => Vec::new(),
+    }
+}

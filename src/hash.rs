@@ -1,0 +1,54 @@
+//! The crate's one hasher.
+//!
+//! The low bits of fxhash ignore the high bits of the last word fed, and `HashMap` picks buckets by
+//! the low bits. A final multiply, with its halves XORed, spreads them.
+
+use std::hash::{BuildHasherDefault, Hasher};
+
+pub type HashMap<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<MixedFx>>;
+pub type HashSet<K> = std::collections::HashSet<K, BuildHasherDefault<MixedFx>>;
+
+#[derive(Clone, Default)]
+pub struct MixedFx(fxhash::FxHasher64);
+
+impl Hasher for MixedFx {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    #[inline]
+    fn write_u32(&mut self, word: u32) {
+        self.0.write_u32(word);
+    }
+
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        self.0.write_u64(word);
+    }
+
+    #[inline]
+    fn write_usize(&mut self, word: usize) {
+        self.0.write_usize(word);
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        let product = u128::from(self.0.finish()) * 0x9e37_79b9_7f4a_7c15;
+        (product >> 64) as u64 ^ product as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hash::BuildHasher;
+
+    use super::*;
+
+    #[test]
+    fn keys_that_differ_only_in_high_bits_spread_over_the_buckets() {
+        let hasher = BuildHasherDefault::<MixedFx>::default();
+        let bucket = |n: u32| hasher.hash_one((7u32, f64::from(n).to_bits())) % 8192;
+        assert!((0..4096).map(bucket).collect::<HashSet<_>>().len() > 3000);
+    }
+}

@@ -1,0 +1,5 @@
+//! The `spvopt` program.
+
+fn main() -> std::process::ExitCode {
+    spvopt::cli::main()
+}

@@ -1,0 +1,71 @@
+//! Errors and warnings, as the library hands them out.
+
+use std::fmt;
+
+use crate::binary::ReadError;
+
+/// Why a run failed. Its text names the place and the cause; the caller knows the file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The classes of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A flag, option or value that is unknown or does not fit.
+    Usage,
+    /// The input cannot be read as SPIR-V.
+    Malformed,
+    /// The input breaks a rule of SPIR-V or of the target environment.
+    Invalid,
+    /// The module is valid, but what was asked cannot be done to it.
+    Unsupported,
+    /// The module is past a stated limit.
+    Limit,
+    /// Verification found that the output runs differently from the input.
+    Different,
+    /// A fault in spvopt.
+    Internal,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    /// The class of the error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn unreadable(error: ReadError) -> Self {
+        let is_limit = error == ReadError::TooLarge;
+        Self::new(if is_limit { ErrorKind::Limit } else { ErrorKind::Malformed }, error)
+    }
+}
+
+/// Something that a run left undone, though it succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The module uses something newer than spvopt knows, and came back unchanged.
+    Unknown(String),
+    /// A transformation stopped at a growth limit.
+    GrowthLimit(String),
+    /// Verification could not decide.
+    Unverified(String),
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown(what) => write!(f, "left unchanged: {what}"),
+            Self::GrowthLimit(what) => write!(f, "growth limit reached: {what}"),
+            Self::Unverified(why) => write!(f, "not verified: {why}"),
+        }
+    }
+}
