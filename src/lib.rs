@@ -7,6 +7,9 @@ mod hash;
 mod pipeline;
 
 #[cfg(feature = "cli")]
+mod batch;
+
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 

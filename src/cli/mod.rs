@@ -1,7 +1,74 @@
 //! The command line. Not part of the library's API.
+//!
+//! Each subcommand is a file with an `Args` and its `run`. Every failure, a mistake in the
+//! arguments included, exits with 1, as in spirv-opt.
 
+mod batch;
+mod flags;
+mod io;
+mod optimize;
+
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::batch::{At, Failure};
+
+/// What a subcommand returns: its exit status, or a failure to print.
+type Outcome = Result<ExitCode, Failure>;
+
+/// A fast SPIR-V optimizer
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    optimize: optimize::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Optimize many modules: files, folders and Fossilize archives
+    Batch(batch::Args),
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Self::Batch(args) => args.run(),
+        }
+    }
+}
+
 pub fn main() -> ExitCode {
-    ExitCode::FAILURE
+    run(std::env::args_os().collect()).unwrap_or_else(|failure| {
+        io::complain(failure);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(args: Vec<OsString>) -> Outcome {
+    // spirv-opt has no subcommands: under its name, `batch` is a file like any other.
+    let program = args.first().and_then(|program| Path::new(program).file_stem());
+    let command = if program.is_some_and(|name| name == "spirv-opt") {
+        optimize::Args::command()
+    } else {
+        Cli::command()
+    };
+    let (command, args) = flags::route(command, args)?;
+    match command.try_get_matches_from(args).and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(Cli { command: Some(command), .. }) => command.run(),
+        Ok(Cli { optimize, .. }) => optimize.run(),
+        Err(message) => {
+            message.print().ok();
+            Ok(exit_status(!message.use_stderr()))
+        }
+    }
+}
+
+fn exit_status(success: bool) -> ExitCode {
+    if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -1,0 +1,58 @@
+//! The threads of a run.
+
+use std::num::NonZeroUsize;
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::Failure;
+use crate::Optimizer;
+
+/// A pool that files and functions share or, for one job, the calling thread alone.
+pub struct Workers(Option<ThreadPool>);
+
+impl Workers {
+    /// `None` asks for one thread per processor.
+    pub fn new(jobs: Option<NonZeroUsize>) -> Result<Self, Failure> {
+        if jobs == Some(NonZeroUsize::MIN) {
+            return Ok(Self(None));
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).build();
+        pool.map(|pool| Self(Some(pool)))
+            .map_err(|cause| Failure::new(format!("cannot start threads: {cause}")))
+    }
+
+    /// The optimizer to run on these workers: without a pool it must not start rayon's global one.
+    pub fn adapt(&self, optimizer: Optimizer) -> Result<Optimizer, Failure> {
+        Ok(if self.0.is_some() { optimizer } else { optimizer.flag("--serial")? })
+    }
+
+    /// Runs `work` where rayon's parallel iterators use these workers.
+    pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match &self.0 {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    /// Maps the items, starting them strictly in order, and returns the results in that order.
+    ///
+    /// A thread never starts an item in the middle of another, as it may in a parallel iterator.
+    /// So one item may wait for another, and no more are in memory than there are threads. Threads
+    /// that run out of items help with the functions of the last ones.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let Some(pool) = &self.0 else { return items.iter().map(work).collect() };
+        let next = AtomicUsize::new(0);
+        let all_started = Barrier::new(pool.current_num_threads());
+        let shares = pool.broadcast(|_| {
+            all_started.wait();
+            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .map_while(|index| Some((index, work(items.get(index)?))))
+                .collect::<Vec<_>>()
+        });
+        let mut results: Vec<_> = shares.into_iter().flatten().collect();
+        results.sort_unstable_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! Optimizer flags among a command's own arguments.
+//!
+//! The optimizer's flags are ordered and have their own table, so clap does not know them. Before
+//! parsing, [`route`] wraps each as a value of one hidden option, in which they keep their order. A
+//! command takes them by flattening [`OptimizerFlags`] into its arguments.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::Path;
+
+use clap::Command;
+
+use super::{At, Failure, io};
+use crate::Optimizer;
+use crate::pipeline::flag_help;
+
+const CARRIER: &str = "optimizer-flag";
+const CONFIG: &str = "-Oconfig=";
+
+#[derive(clap::Args)]
+pub struct OptimizerFlags {
+    #[arg(id = CARRIER, long = CARRIER, hide = true)]
+    pub flags: Vec<String>,
+}
+
+impl OptimizerFlags {
+    pub fn optimizer(&self) -> Result<Optimizer, Failure> {
+        Ok(self.flags.iter().try_fold(Optimizer::new(), |optimizer, flag| optimizer.flag(flag))?)
+    }
+}
+
+/// Readies a command and its arguments for clap, if the chosen subcommand takes optimizer flags.
+pub fn route(mut root: Command, args: Vec<OsString>) -> Result<(Command, Vec<OsString>), Failure> {
+    let mut chosen = &mut root;
+    for name in args.iter().skip(1) {
+        if chosen.find_subcommand(name).is_none() {
+            break;
+        }
+        chosen = chosen.find_subcommand_mut(name).expect("it was just found");
+    }
+    if !chosen.get_arguments().any(|arg| arg.get_id() == CARRIER) {
+        return Ok((root, args));
+    }
+    if args.iter().any(|arg| arg == "-h" || arg == "--help" || arg == "help") {
+        *chosen = std::mem::take(chosen).after_help(help());
+    }
+    let args = wrap_flags(chosen, expand_configs(args)?)?;
+    Ok((root, args))
+}
+
+fn wrap_flags(command: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
+    let mut wrapped = Vec::with_capacity(args.len());
+    let mut args = args.into_iter();
+    while let Some(arg) = args.next() {
+        match arg.to_str() {
+            Some("--") => wrapped.extend(std::iter::once(arg).chain(&mut args)),
+            Some(flag) if is_foreign_flag(command, flag) => {
+                let mut carried = OsString::from(format!("--{CARRIER}={flag}"));
+                if flag_help().any(|known| known.name == flag && known.value_is_required) {
+                    let missing = || Failure::new(format!("{flag} needs a value"));
+                    carried.push("=");
+                    carried.push(args.next().ok_or_else(missing)?);
+                }
+                wrapped.push(carried);
+            }
+            _ => wrapped.push(arg),
+        }
+    }
+    Ok(wrapped)
+}
+
+fn is_foreign_flag(command: &Command, arg: &str) -> bool {
+    let mut own = command.get_arguments();
+    if let Some(long) = arg.strip_prefix("--") {
+        let name = long.split_once('=').map_or(long, |(name, _)| name);
+        !matches!(name, "help" | "version") && !own.any(|own| own.get_long() == Some(name))
+    } else if let Some(short) = arg.strip_prefix('-').and_then(|rest| rest.chars().next()) {
+        short.is_alphabetic()
+            && !matches!(short, 'h' | 'V')
+            && !own.any(|own| own.get_short() == Some(short))
+    } else {
+        false
+    }
+}
+
+fn expand_configs(args: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
+    let mut expanded = Vec::with_capacity(args.len());
+    for arg in args {
+        match arg.to_str().and_then(|arg| arg.strip_prefix(CONFIG)).map(Path::new) {
+            Some(file) => expanded.extend(config_words(&io::read_text(file)?).at(file)?),
+            None => expanded.push(arg),
+        }
+    }
+    Ok(expanded)
+}
+
+/// Splits each line as a shell does, with quotes and `#` comments.
+fn config_words(text: &str) -> Result<Vec<OsString>, String> {
+    let mut words = Vec::new();
+    for (line, number) in text.lines().zip(1..) {
+        let line = shlex::split(line).ok_or(format!("line {number}: a quote is not closed"))?;
+        if line.iter().any(|word| word.starts_with(CONFIG)) {
+            return Err(format!("line {number}: -Oconfig cannot be used inside such a file"));
+        }
+        words.extend(line.into_iter().map(OsString::from));
+    }
+    Ok(words)
+}
+
+fn help() -> String {
+    let mut text = "Optimizer flags, applied in the order given:\n".to_owned();
+    let mut row = |usage: &str, help: &str| writeln!(text, "  {usage}\n          {help}").ok();
+    for flag in flag_help() {
+        let value = match flag.value {
+            Some(value) if flag.value_is_required => format!("={value}"),
+            Some(value) => format!("[={value}]"),
+            None => String::new(),
+        };
+        row(&format!("{}{value}", flag.name), flag.help);
+    }
+    row("-Oconfig=FILE", "Read flags from FILE, in which # starts a comment");
+    text
+}

@@ -1,0 +1,69 @@
+//! Files and standard streams, for every subcommand. The path `-` is the standard stream.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use super::{At, Failure};
+use crate::batch::write_atomically;
+use crate::binary::{MAX_WORDS, bytes_from_words, words_from_bytes};
+
+/// No input is read past this, so that an endless one is refused. Text is longer than its binary.
+const MAX_INPUT_BYTES: u64 = 16 * MAX_WORDS as u64;
+
+fn is_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages call an input.
+pub fn input_name(path: &Path) -> &Path {
+    if is_stream(path) { Path::new("standard input") } else { path }
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    let read = if is_stream(path) {
+        io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|file| file.take(MAX_INPUT_BYTES).read_to_end(&mut bytes))
+    };
+    if read.at(input_name(path))? as u64 == MAX_INPUT_BYTES {
+        let cause = format!("it reaches the limit of {} MiB", MAX_INPUT_BYTES >> 20);
+        return Err(Failure::at(input_name(path), cause));
+    }
+    Ok(bytes)
+}
+
+/// Reads UTF-8, or what a byte order mark announces.
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+}
+
+/// Reads a binary module.
+pub fn read_module(path: &Path) -> Result<Vec<u32>, Failure> {
+    words_from_bytes(&read_bytes(path)?).at(input_name(path))
+}
+
+pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Failure> {
+    write_output(path, &bytes_from_words(words))
+}
+
+/// Writes a file whole or not at all.
+pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if is_stream(path) { print(bytes) } else { write_atomically(path, bytes).at(path) }
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.at(Path::new("standard output")),
+    }
+}
+
+/// Writes `spvopt: message` to standard error, in one piece, and never panics.
+pub fn complain(message: impl Display) {
+    io::stderr().write_all(format!("spvopt: {message}\n").as_bytes()).ok();
+}

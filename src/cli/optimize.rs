@@ -1,0 +1,49 @@
+//! `spvopt [FLAGS] IN -o OUT`, which is also all of the program under the name `spirv-opt`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::flags::OptimizerFlags;
+use super::{At, Outcome, io};
+use crate::batch::Workers;
+
+/// A fast SPIR-V optimizer
+#[derive(clap::Parser)]
+#[command(version)]
+pub struct Args {
+    /// The module: binary, or assembly if named .spvasm; - is standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// Where to write the optimized module; - is standard output
+    #[arg(short, long, required = true)]
+    output: Option<PathBuf>,
+    /// Threads to use [default: one per processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    flags: OptimizerFlags,
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let output = self.output.expect("clap requires it when there is no subcommand");
+        let optimizer = self.flags.optimizer()?;
+        let words = io::read_module(&self.input)?;
+        let name = io::input_name(&self.input);
+        let optimized = if self.jobs.is_some() {
+            let workers = Workers::new(self.jobs)?;
+            let optimizer = workers.adapt(optimizer)?;
+            workers.install(|| optimizer.run(&words))
+        } else {
+            // rayon's global pool starts only if the module is large enough to need it.
+            optimizer.run(&words)
+        };
+        let optimized = optimized.at(name)?;
+        for warning in &optimized.warnings {
+            io::complain(format_args!("{}: warning: {warning}", name.display()));
+        }
+        io::write_module(&output, &optimized.words)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
