@@ -1,6 +1,7 @@
 //! A SPIR-V optimizer.
 
 mod binary;
+mod eval;
 mod grammar;
 mod hash;
 
