@@ -6,7 +6,7 @@ use rspirv::binary::Disassemble;
 use rspirv::dr::Operand;
 use rspirv::spirv;
 
-use crate::{Entry, operand, supplement, table};
+use crate::{Entry, aliases, operand, supplement, table};
 
 /// Khronos hands out enumerants in blocks, far below this.
 const PROBE_LIMIT: u32 = 10_000;
@@ -20,6 +20,7 @@ struct Enumeration {
 fn entry(name: &str, value: u32, of: &Operand) -> Entry {
     Entry {
         name: name.to_owned(),
+        aliases: Vec::new(),
         value,
         operands: of.additional_operands().iter().map(operand).collect(),
         capabilities: of.required_capabilities().into_iter().map(|c| c as u32).collect(),
@@ -37,7 +38,9 @@ macro_rules! value_enumerations {
                 // rspirv prefixes names that are no identifiers, as in `Dim2D`.
                 let name = format!("{e:?}");
                 let prefix = if stringify!($kind) == "Dim" { "Dim" } else { "" };
-                entry(name.trim_start_matches(prefix), e as u32, &Operand::$kind(e))
+                let name = name.trim_start_matches(prefix);
+                let aliases = aliases::candidates(name).filter(|it| it.parse() == Ok(e)).collect();
+                Entry { aliases, ..entry(name, e as u32, &Operand::$kind(e)) }
             })
             .collect(),
     }),*]};
@@ -75,8 +78,16 @@ pub fn write(out: &mut String) -> std::fmt::Result {
         MatrixMultiplyAccumulateOperands TensorOperands
     );
 
+    let debug = supplement::DEBUG_ENUMERATIONS.iter().map(|&(name, _)| Enumeration {
+        name,
+        is_mask: name.ends_with("Flags"),
+        entries: Vec::new(),
+    });
+
     let (mut variants, mut rows) = (String::new(), String::new());
-    for Enumeration { name, is_mask, entries: known } in values.into_iter().chain(masks) {
+    for Enumeration { name, is_mask, entries: known } in
+        values.into_iter().chain(masks).chain(debug)
+    {
         let mut entries = supplement::enumerants(name);
         entries.extend(known);
         let has_parameters = entries.iter().any(|entry| !entry.operands.is_empty());

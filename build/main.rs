@@ -1,5 +1,6 @@
 //! Turns rspirv's grammar, plus a supplement of what is newer, into dense static tables.
 
+mod aliases;
 mod enumerations;
 mod supplement;
 
@@ -11,6 +12,7 @@ use rspirv::grammar::{self, LogicalOperand, OperandKind, OperandQuantifier};
 /// An opcode, an extended instruction or an enumerant, with its operands as Rust expressions.
 struct Entry {
     name: String,
+    aliases: Vec<String>,
     value: u32,
     operands: Vec<String>,
     capabilities: Vec<u32>,
@@ -21,6 +23,7 @@ impl Entry {
     fn of_instruction<Op: Copy + Into<u32>>(inst: &grammar::BaseInstruction<'static, Op>) -> Self {
         Self {
             name: inst.opname.to_owned(),
+            aliases: Vec::new(),
             value: inst.opcode.into(),
             operands: inst.operands.iter().map(operand).collect(),
             capabilities: inst.capabilities.iter().map(|&capability| capability as u32).collect(),
@@ -34,9 +37,12 @@ fn operand(operand: &LogicalOperand) -> String {
         OperandKind::IdResultType => "ResultType",
         OperandKind::IdResult => "Result",
         OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => "Id",
-        OperandKind::LiteralInteger
-        | OperandKind::Debuginfo(_)
-        | OperandKind::OpenclDebuginfo100(_) => "Integer",
+        OperandKind::LiteralInteger => "Integer",
+        OperandKind::Debuginfo(
+            grammar::debuginfo::ExtOperandKind::DebugBaseTypeAttributeEncoding,
+        ) => "Enum(Enumeration::EarlyDebugEncoding)",
+        OperandKind::Debuginfo(kind) => &format!("Enum(Enumeration::{kind:?})"),
+        OperandKind::OpenclDebuginfo100(kind) => &format!("Enum(Enumeration::{kind:?})"),
         OperandKind::NonsemanticClspvreflection(_)
         | OperandKind::NonsemanticShaderDebuginfo100(_) => "Id",
         OperandKind::LiteralFloat => "Float",
@@ -61,9 +67,11 @@ fn operand(operand: &LogicalOperand) -> String {
 fn table(entries: &mut Vec<Entry>) -> String {
     entries.sort_by_key(|entry| entry.value);
     entries.dedup_by_key(|entry| entry.value);
-    let rows = entries.iter().map(|Entry { name, value, operands, capabilities, extensions }| {
+    let rows = entries.iter().map(|entry| {
+        let Entry { value, operands, capabilities, extensions, .. } = entry;
+        let (name, aliases) = aliases::spellings(entry);
         format!(
-            "Entry {{ name: {name:?}, value: {value}, operands: &[{}], \
+            "Entry {{ name: {name:?}, aliases: &{aliases:?}, value: {value}, operands: &[{}], \
              capabilities: &{capabilities:?}, extensions: &{extensions:?} }},\n",
             operands.join(", ")
         )
@@ -109,6 +117,8 @@ fn write_extended_sets(out: &mut String) -> std::fmt::Result {
         ("AMD_BALLOT", &grammar::SPV_AMD_SHADER_BALLOT_INSTRUCTION_TABLE),
         ("AMD_VERTEX", &grammar::SPV_AMD_SHADER_EXPLICIT_VERTEX_PARAMETER_INSTRUCTION_TABLE),
         ("AMD_MIN_MAX", &grammar::SPV_AMD_SHADER_TRINARY_MINMAX_INSTRUCTION_TABLE),
+        ("ARM_MOTION_ENGINE", &grammar::ARM_MOTION_ENGINE_100_INSTRUCTION_TABLE),
+        ("TOSA", &grammar::TOSA_001000_1_INSTRUCTION_TABLE),
     ];
     for (name, set) in sets {
         let mut entries = supplement::extended_instructions(name);

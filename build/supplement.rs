@@ -9,6 +9,7 @@ fn entry(name: &str, value: u32, kinds: &[OperandKind], capabilities: &[u32]) ->
     let required = |&kind| operand(&LogicalOperand { kind, quantifier: OperandQuantifier::One });
     Entry {
         name: name.to_owned(),
+        aliases: Vec::new(),
         value,
         operands: kinds.iter().map(required).collect(),
         capabilities: capabilities.to_vec(),
@@ -34,10 +35,13 @@ fn capability(name: &str, value: u32, implies: &[u32], extension: &'static str) 
 
 pub fn opcodes() -> Vec<Entry> {
     use OperandKind::{ImageOperands, MemoryAccess};
-    use OperandQuantifier::ZeroOrOne;
+    use OperandQuantifier::{ZeroOrMore, ZeroOrOne};
     vec![
         value_op("BitcastExtractEXT", 4195, 2, &[4232]),
         value_op("ImageGatherQCOM", 4545, 4, &[4543, 4544]).then(ImageOperands, ZeroOrOne),
+        entry("AbortKHR", 5121, &[IdRef; 2], &[5120]),
+        value_op("ConstantDataKHR", 5147, 0, &[5146]).then(LiteralInteger, ZeroOrMore),
+        value_op("SpecConstantDataKHR", 5148, 0, &[5146]).then(LiteralInteger, ZeroOrMore),
         value_op("PoisonKHR", 5158, 0, &[5156]),
         value_op("FreezeKHR", 5159, 1, &[5156]),
         value_op("CooperativeMatrixGetCoordinateEXT", 5363, 2, &[5438]),
@@ -65,6 +69,7 @@ pub fn enumerants(kind: &str) -> Vec<Entry> {
     const MATRIX_MAINTENANCE: &str = "SPV_EXT_cooperative_matrix_maintenance1";
     const MIXED_DOT: &str = "SPV_VALVE_mixed_float_dot_product";
     const DECODE_VECTOR: &str = "SPV_NV_cooperative_matrix_decode_vector";
+    const MICROMAP: &str = "SPV_KHR_opacity_micromap";
     match kind {
         "Capability" => vec![
             capability("Float6EXT", 4228, &[], MICROSCALING),
@@ -75,18 +80,31 @@ pub fn enumerants(kind: &str) -> Vec<Entry> {
             capability("MultipleWaitQueuesQCOM", 4539, &[], "SPV_QCOM_multiple_wait_queues"),
             capability("ImageGatherLinearQCOM", 4543, &[], "SPV_QCOM_image_processing3"),
             capability("ImageGatherExtendedModesQCOM", 4544, &[], "SPV_QCOM_image_processing3"),
+            capability("AbortKHR", 5120, &[], "SPV_KHR_abort"),
+            capability("ConstantDataKHR", 5146, &[], "SPV_KHR_constant_data"),
             capability("PoisonFreezeKHR", 5156, &[], "SPV_KHR_poison_freeze"),
+            capability("WeakLinkageAMD", 5181, &[5], "SPV_AMD_weak_linkage"),
             capability("CooperativeMatrixConversionsEXT", 5429, &[], MATRIX_MAINTENANCE),
             capability("CooperativeMatrixGetCoordinateEXT", 5438, &[], MATRIX_MAINTENANCE),
             capability("CooperativeMatrixDecodeVectorNV", 5447, &[5434], DECODE_VECTOR),
+            capability("RayTracingOpacityMicromapExecutionModeKHR", 6032, &[1], MICROMAP),
             capability("PredicatedIOINTEL", 6257, &[], "SPV_INTEL_predicated_io"),
+            capability("RoundedDivideSqrtINTEL", 6265, &[], "SPV_INTEL_rounded_divide_sqrt"),
             capability("DotProductFloat16AccFloat32VALVE", 6912, &[9], MIXED_DOT),
             capability("DotProductFloat16AccFloat16VALVE", 6913, &[9], MIXED_DOT),
             capability("DotProductBFloat16AccVALVE", 6914, &[5116], MIXED_DOT),
             capability("DotProductFloat8AccFloat32VALVE", 6915, &[4212], MIXED_DOT),
+            capability("IntrinsicSAMSUNG", 7041, &[], "SPV_SAMSUNG_intrinsic"),
         ],
-        "Decoration" => vec![entry("CooperativeMatrixTransposeEXT", 5440, &[], &[5429])],
-        "ExecutionMode" => vec![entry("ArithmeticPoisonKHR", 5157, &[], &[5156])],
+        "Decoration" => vec![
+            entry("UTFEncodedKHR", 5145, &[], &[5146]),
+            entry("CooperativeMatrixTransposeEXT", 5440, &[], &[5429]),
+            entry("IntrinsicSAMSUNG", 7040, &[LiteralInteger], &[7041]),
+        ],
+        "ExecutionMode" => vec![
+            entry("ArithmeticPoisonKHR", 5157, &[], &[5156]),
+            entry("OpacityMicromapIdKHR", 6031, &[IdRef], &[6032]),
+        ],
         "FPEncoding" => vec![
             entry("Float6E2M3EXT", 4223, &[], &[4228]),
             entry("Float6E3M2EXT", 4224, &[], &[4228]),
@@ -94,8 +112,52 @@ pub fn enumerants(kind: &str) -> Vec<Entry> {
             entry("Float8UnsignedE8M0EXT", 4226, &[], &[4230]),
             entry("MXInt8EXT", 4227, &[], &[4231]),
         ],
+        "LinkageType" => vec![entry("WeakAMD", 3, &[], &[5181])],
+        "MemorySemantics" => {
+            vec![Entry { aliases: vec!["None".into()], ..entry("Relaxed", 0, &[], &[]) }]
+        }
+        "SourceLanguage" => vec![entry("Pred", 14, &[], &[]), entry("ApilaJai", 15, &[], &[])],
         "LoopControl" => vec![entry("MultipleWaitQueuesQCOM", 1 << 28, &[LiteralInteger], &[4539])],
         "TensorAddressingOperands" => vec![entry("DecodeVectorFunc", 4, &[IdRef], &[5447])],
-        _ => Vec::new(),
+        _ => debug_enumerants(kind),
+    }
+}
+
+/// The enumerations of `OpenCL.DebugInfo.100`, each with its names in the order of their values.
+/// `DebugInfo` has the same ones but for the encodings.
+pub const DEBUG_ENUMERATIONS: &[(&str, &str)] = &[
+    (
+        "DebugInfoFlags",
+        "FlagIsProtected FlagIsPrivate FlagIsLocal FlagIsDefinition FlagFwdDecl FlagArtificial \
+         FlagExplicit FlagPrototyped FlagObjectPointer FlagStaticMember FlagIndirectVariable \
+         FlagLValueReference FlagRValueReference FlagIsOptimized FlagIsEnumClass \
+         FlagTypePassByValue FlagTypePassByReference",
+    ),
+    (
+        "DebugBaseTypeAttributeEncoding",
+        "Unspecified Address Boolean Float Signed SignedChar Unsigned UnsignedChar",
+    ),
+    (
+        "EarlyDebugEncoding",
+        "Unspecified Address Boolean - Float Signed SignedChar Unsigned UnsignedChar",
+    ),
+    ("DebugCompositeType", "Class Structure Union"),
+    ("DebugTypeQualifier", "ConstType VolatileType RestrictType AtomicType"),
+    (
+        "DebugOperation",
+        "Deref Plus Minus PlusUconst BitPiece Swap Xderef StackValue Constu Fragment",
+    ),
+    ("DebugImportedEntity", "ImportedModule ImportedDeclaration"),
+];
+
+fn debug_enumerants(kind: &str) -> Vec<Entry> {
+    let names = DEBUG_ENUMERATIONS.iter().filter(|it| it.0 == kind).flat_map(|it| it.1.split(' '));
+    let numbered = names.zip(0..).filter(|&(name, _)| name != "-");
+    let plain = |(name, value)| entry(name, value, &[], &[]);
+    if kind == "DebugInfoFlags" {
+        let bits = numbered.map(|(name, bit)| (name, 1 << bit));
+        bits.chain([("None", 0), ("FlagIsPublic", 3)]).map(plain).collect()
+    } else {
+        numbered.map(plain).collect()
     }
 }

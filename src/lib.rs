@@ -4,6 +4,7 @@ mod binary;
 mod eval;
 mod grammar;
 mod hash;
+mod text;
 
 mod pipeline;
 
@@ -13,6 +14,9 @@ mod batch;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+
+/// The version of rspirv that [`Optimizer::run_module`] takes.
+pub use rspirv;
 
 pub use grammar::{TargetEnv, UnknownTargetEnv};
 pub use pipeline::{Error, ErrorKind, Optimized, Optimizer, Warning};

@@ -3,7 +3,9 @@
 //! Each subcommand is a file with an `Args` and its `run`. Every failure, a mistake in the
 //! arguments included, exits with 1, as in spirv-opt.
 
+mod asm;
 mod batch;
+mod dis;
 mod flags;
 mod io;
 mod optimize;
@@ -33,12 +35,18 @@ struct Cli {
 enum Command {
     /// Optimize many modules: files, folders and Fossilize archives
     Batch(batch::Args),
+    /// Assemble text in the syntax of spirv-as
+    Asm(asm::Args),
+    /// Print a module as text in the syntax of spirv-dis
+    Dis(dis::Args),
 }
 
 impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Batch(args) => args.run(),
+            Self::Asm(args) => args.run(),
+            Self::Dis(args) => args.run(),
         }
     }
 }

@@ -19,6 +19,8 @@ pub enum ExtSet {
     AmdBallot,
     AmdVertexParameter,
     AmdMinMax,
+    ArmMotionEngine,
+    Tosa,
     OtherNonSemantic,
     Unknown,
 }
@@ -36,6 +38,8 @@ impl ExtSet {
             b"SPV_AMD_shader_ballot" => Self::AmdBallot,
             b"SPV_AMD_shader_explicit_vertex_parameter" => Self::AmdVertexParameter,
             b"SPV_AMD_shader_trinary_minmax" => Self::AmdMinMax,
+            b"Arm.MotionEngine.100" => Self::ArmMotionEngine,
+            b"TOSA.001000.1" => Self::Tosa,
             _ if name.starts_with(b"NonSemantic.Shader.DebugInfo.") => Self::ShaderDebugInfo,
             _ if name.starts_with(b"NonSemantic.ClspvReflection.") => Self::ClspvReflection,
             _ if name.starts_with(b"NonSemantic.VkspReflection") => Self::VkspReflection,
@@ -59,6 +63,8 @@ impl ExtSet {
             Self::AmdBallot => tables::AMD_BALLOT,
             Self::AmdVertexParameter => tables::AMD_VERTEX,
             Self::AmdMinMax => tables::AMD_MIN_MAX,
+            Self::ArmMotionEngine => tables::ARM_MOTION_ENGINE,
+            Self::Tosa => tables::TOSA,
             Self::OtherNonSemantic | Self::Unknown => &[],
         }
     }

@@ -3,6 +3,8 @@
 mod extended;
 mod operands;
 mod target;
+#[cfg(test)]
+mod tests;
 
 #[allow(clippy::upper_case_acronyms, clippy::enum_variant_names)]
 mod tables {
@@ -20,6 +22,8 @@ pub use target::{TargetEnv, UnknownTargetEnv, Version};
 #[derive(Debug)]
 pub struct Entry {
     pub name: &'static str,
+    /// Former spellings of the name.
+    pub aliases: &'static [&'static str],
     pub value: u32,
     /// An instruction's operands, or the parameters that follow an enumerant.
     pub operands: &'static [Operand],

@@ -2,6 +2,7 @@
 
 mod error;
 mod flags;
+mod interop;
 mod optimizer;
 
 pub use error::{Error, ErrorKind, Warning};

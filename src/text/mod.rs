@@ -1,0 +1,22 @@
+//! Assembly text to words and back, in the syntax of spirv-as and spirv-dis.
+//!
+//! Both directions work on words and the grammar alone, never on the IR, so they take invalid
+//! modules too. Whatever has no faithful spelling is printed as `!` words, so that text always
+//! assembles to the instructions that it came from.
+
+mod assembler;
+mod disassembler;
+mod float;
+mod lexer;
+mod names;
+mod number;
+mod scope;
+#[cfg(test)]
+mod tests;
+
+pub use assembler::{AssembleOptions, assemble, assemble_named};
+pub use disassembler::{DisassembleOptions, disassemble, instruction_text};
+pub use lexer::AssembleError;
+
+/// The id of each `%name` in a source, without the `%`.
+pub type IdNames = std::collections::BTreeMap<String, u32>;

@@ -1,0 +1,50 @@
+//! What earlier instructions say about the spelling of later ones.
+
+use super::number::NumberType;
+use crate::binary::RawInst;
+use crate::grammar::{Context, ExtSet, Op, decode_string};
+use crate::hash::HashMap;
+
+#[derive(Default)]
+pub struct Scope {
+    /// For a scalar numeric type or a value of one, that type.
+    numbers: HashMap<u32, NumberType>,
+    sets: HashMap<u32, ExtSet>,
+}
+
+impl Scope {
+    pub fn note(&mut self, inst: &RawInst<'_>) {
+        if inst.op == Op::ExtInstImport {
+            self.sets.insert(inst.result, ExtSet::from_name(&decode_string(inst.inputs)));
+        } else if let Some(number) = NumberType::declared_by(inst.op, inst.inputs)
+            .or_else(|| self.number(inst.result_type).filter(|_| inst.op.has_type()))
+        {
+            self.numbers.insert(inst.result, number);
+        }
+    }
+
+    pub fn number(&self, id: u32) -> Option<NumberType> {
+        self.numbers.get(&id).copied()
+    }
+
+    pub fn set(&self, id: u32) -> Option<ExtSet> {
+        self.sets.get(&id).copied()
+    }
+
+    /// The type of the literals of a constant or a switch.
+    pub fn literal_type(&self, inst: &RawInst<'_>) -> Option<NumberType> {
+        self.number(if inst.op == Op::Switch { *inst.inputs.first()? } else { inst.result_type })
+    }
+
+    pub fn context(&self, inst: &RawInst<'_>) -> Context {
+        match (inst.op, inst.inputs) {
+            (Op::Switch, _) if self.literal_type(inst).is_some_and(|ty| ty.width() > 32) => {
+                Context::WideSwitch
+            }
+            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[set, ..]) => {
+                self.set(set).map_or(Context::None, Context::Set)
+            }
+            _ => Context::None,
+        }
+    }
+}
