@@ -2,6 +2,7 @@
 
 mod aliases;
 mod enumerations;
+mod identity;
 mod supplement;
 
 use std::fmt::Write;
@@ -130,6 +131,9 @@ fn write_extended_sets(out: &mut String) -> std::fmt::Result {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build");
+    if cfg!(feature = "cli") {
+        identity::export()?;
+    }
     let mut out = String::new();
     write_opcodes(&mut out)?;
     write_extended_sets(&mut out)?;

@@ -2,13 +2,19 @@
 //!
 //! A file is written beside its destination and renamed over it. That holds under a kill or a full
 //! disk. Nothing is synced, so after a power cut the file system's own guarantees apply.
+//!
+//! A writer holds a lock on its temporary file. One that is not locked was left by a killed run,
+//! and a later run removes it without disturbing others that share the folder.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+const PREFIX: &str = ".spvopt-";
+const SUFFIX: &str = ".tmp";
 /// Linux gives up after as many.
 const MAX_LINKS: usize = 40;
 
@@ -42,17 +48,24 @@ impl Draft {
         Ok(Self { file: File::options().append(true).open(path)?, rename: None })
     }
 
-    /// Starts a file at a path that is known to be free, or to hold nothing worth keeping.
+    /// Starts a file at a path that is known to be free.
     pub fn fresh(path: &Path) -> io::Result<Self> {
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".spvopt-")
-            .make_in(folder_of(path), |temporary| File::create_new(temporary))?
-            .into_parts();
-        Ok(Self { file, rename: Some((temporary, path.to_owned())) })
+        loop {
+            let (file, temporary) = tempfile::Builder::new()
+                .prefix(PREFIX)
+                .suffix(SUFFIX)
+                .make_in(folder_of(path), |temporary| File::create_new(temporary))?
+                .into_parts();
+            // Where there are no locks, nothing is ever taken for abandoned.
+            file.lock().ok();
+            // Another run may have removed the file just before it was locked.
+            if temporary.try_exists()? {
+                return Ok(Self { file, rename: Some((temporary, path.to_owned())) });
+            }
+        }
     }
 
     pub fn commit(self) -> io::Result<()> {
-        drop(self.file);
         self.rename.map_or(Ok(()), |(temporary, path)| Ok(temporary.persist(path)?))
     }
 
@@ -60,10 +73,56 @@ impl Draft {
         self.file.write_all(bytes)?;
         self.commit()
     }
+
+    /// Leaves the destination untouched if it already holds what was written.
+    pub fn commit_if_different(self) -> io::Result<()> {
+        match &self.rename {
+            Some((new, old)) if have_same_bytes(new, old).unwrap_or(false) => Ok(()),
+            _ => self.commit(),
+        }
+    }
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Draft::replacing(path)?.commit_with(bytes)
+}
+
+/// Leaves a file that already holds `bytes` untouched, so that build systems see no change.
+pub fn write_if_different(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let is_right = fs::metadata(path).is_ok_and(|old| old.len() == bytes.len() as u64)
+        && fs::read(path).is_ok_and(|old| old == bytes);
+    if is_right { Ok(()) } else { write_atomically(path, bytes) }
+}
+
+fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
+    let open = |path| File::open(path).map(|file| BufReader::with_capacity(1 << 16, file));
+    let (mut one, mut other) = (open(one)?, open(other)?);
+    loop {
+        let (ours, theirs) = (one.fill_buf()?, other.fill_buf()?);
+        let common = ours.len().min(theirs.len());
+        if common == 0 || ours[..common] != theirs[..common] {
+            return Ok(ours.is_empty() && theirs.is_empty());
+        }
+        one.consume(common);
+        other.consume(common);
+    }
+}
+
+pub fn is_temporary(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name.starts_with(PREFIX.as_bytes()) && name.ends_with(SUFFIX.as_bytes())
+}
+
+/// Removes the temporary files that killed runs left in a folder, as far as it can.
+pub fn remove_abandoned(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for path in entries.filter(|entry| is_temporary(&entry.file_name())).map(|entry| entry.path()) {
+        if let Ok(file) = File::open(&path)
+            && file.try_lock_shared().is_ok()
+        {
+            fs::remove_file(&path).ok();
+        }
+    }
 }
 
 /// Such a link stands for an open file, which must be written and not replaced.
@@ -73,4 +132,35 @@ fn names_descriptor(link: &Path) -> bool {
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sweeping_removes_abandoned_files_and_spares_those_being_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let (abandoned, output) = (folder.path().join(".spvopt-old.tmp"), folder.path().join("a"));
+        fs::write(&abandoned, "half").unwrap();
+        let draft = Draft::fresh(&output).unwrap();
+
+        remove_abandoned(folder.path());
+
+        assert!(!abandoned.exists() && !output.exists());
+        draft.commit_with(b"whole").unwrap();
+        assert_eq!(fs::read(output).unwrap(), b"whole");
+    }
+
+    #[test]
+    fn a_draft_that_only_starts_like_the_old_file_replaces_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = folder.path().join("a");
+        for content in ["ab", "abc", "ab", "ax", ""] {
+            let mut draft = Draft::replacing(&output).unwrap();
+            draft.file.write_all(content.as_bytes()).unwrap();
+            draft.commit_if_different().unwrap();
+            assert_eq!(fs::read_to_string(&output).unwrap(), content);
+        }
+    }
 }

@@ -23,6 +23,10 @@ impl Workers {
             .map_err(|cause| Failure::new(format!("cannot start threads: {cause}")))
     }
 
+    pub fn count(&self) -> usize {
+        self.0.as_ref().map_or(1, ThreadPool::current_num_threads)
+    }
+
     /// The optimizer to run on these workers: without a pool it must not start rayon's global one.
     pub fn adapt(&self, optimizer: Optimizer) -> Result<Optimizer, Failure> {
         Ok(if self.0.is_some() { optimizer } else { optimizer.flag("--serial")? })

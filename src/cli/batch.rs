@@ -2,51 +2,138 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Instant;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::flags::OptimizerFlags;
-use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::Workers;
+use super::report::report_file;
+use super::{Failure, Outcome, exit_status, io};
+use crate::batch::{
+    Batch, Cache, Destination, Filter, Ledger, Plan, Recipes, ReportFile, Run, Search, Shard,
+    Workers,
+};
+
+static STOP: AtomicBool = AtomicBool::new(false);
+static SIGNAL: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Modules and folders
-    #[arg(required = true)]
+    /// Modules, Fossilize archives, and folders to search for them
+    #[arg(value_name = "INPUT", required_unless_present = "files_from")]
     inputs: Vec<PathBuf>,
     /// The folder to write to
-    #[arg(short, long, value_name = "OUTDIR")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "OUTDIR", required_unless_present = "in_place")]
+    output: Option<PathBuf>,
+    /// Replace the inputs
+    #[arg(long, conflicts_with = "output")]
+    in_place: bool,
+    /// Read more inputs from a list, one a line; - is standard input
+    #[arg(long, value_name = "LIST")]
+    files_from: Vec<PathBuf>,
+    /// Put each input under OUTDIR at its path relative to DIR
+    #[arg(long, value_name = "DIR")]
+    base: Option<PathBuf>,
+    /// Take only the files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Leave out the files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Keep results in DIR, and reuse them
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// The size that the cache is trimmed to, such as 500MB or 2GiB [default: 5GB]
+    #[arg(long, value_name = "SIZE", requires = "cache", value_parser = size)]
+    cache_limit: Option<u64>,
+    /// Write a report, named .json or .html; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
+    report: Vec<ReportFile>,
+    /// Do only part I of N, counting from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Show no progress and no summary
+    #[arg(short, long)]
+    quiet: bool,
     #[command(flatten)]
     flags: OptimizerFlags,
 }
 
 impl Args {
     pub fn run(self) -> Outcome {
+        let started = Instant::now();
         let workers = Workers::new(self.jobs)?;
-        let optimizer = workers.adapt(self.flags.optimizer()?)?;
-        let mut files = Vec::new();
-        for root in &self.inputs {
-            for entry in walkdir::WalkDir::new(root).follow_links(true) {
-                let entry = entry.at(root)?;
-                let path = entry.path();
-                let is_module = entry.depth() == 0 || path.extension().is_some_and(|e| e == "spv");
-                if entry.file_type().is_file() && is_module {
-                    let name = match entry.depth() {
-                        0 => entry.file_name().as_ref(),
-                        _ => path.strip_prefix(root).at(path)?,
-                    };
-                    files.push((path.to_owned(), self.output.join(name)));
-                }
-            }
-        }
-        let results = workers.map(&files, |(input, output)| -> Result<(), Failure> {
-            let optimized = optimizer.run(&io::read_module(input)?).at(input)?;
-            output.parent().map_or(Ok(()), std::fs::create_dir_all).at(output)?;
-            io::write_module(output, &optimized.words)
+        let recipes = Recipes::new(self.flags.optimizer()?, &workers)?;
+        let cache = self.cache.as_ref().map(|folder| Cache::new(folder, self.cache_limit));
+        let cache = cache.transpose()?;
+        let destination = self.output.as_deref().map_or(Destination::InPlace, Destination::Folder);
+        let plan = Plan::new(self.search()?.find(&self.roots()?)?, destination, self.shard)?;
+        self.report.iter().try_for_each(ReportFile::prepare)?;
+
+        stop_gently_on_signals().map_err(Failure::new)?;
+        let input_bytes = plan.jobs().map(|job| job.input.size).sum();
+        let ledger = Ledger::new(input_bytes, !self.quiet, !self.report.is_empty());
+        let (target, stop) = (self.flags.target(), &STOP);
+        Batch { destination, recipes, target, cache, workers: &workers, ledger: &ledger, stop }
+            .run(plan)?;
+
+        let mut report = ledger.close();
+        let (seconds, interrupted) = (started.elapsed().as_secs_f64(), STOP.load(Ordering::SeqCst));
+        report.runs.push(Run {
+            spvopt: concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPVOPT_BUILD")).into(),
+            flags: self.flags.flags,
+            shard: self.shard,
+            threads: workers.count(),
+            seconds,
+            interrupted,
         });
-        let failures = results.into_iter().filter_map(Result::err).map(io::complain).count();
-        Ok(exit_status(failures == 0))
+        if !self.quiet {
+            io::complain(format_args!("{} in {seconds:.2} s", report.totals));
+        }
+        self.report.iter().try_for_each(|file| file.write(&report))?;
+        if interrupted {
+            io::complain("interrupted; run the same command again to finish");
+            // Ending by the signal tells a calling shell to stop too.
+            let signal = SIGNAL.load(Ordering::SeqCst) as i32;
+            signal_hook::low_level::emulate_default_handler(signal).ok();
+        }
+        Ok(exit_status(report.totals.failed == 0 && !interrupted))
     }
+
+    fn search(&self) -> Result<Search<'_>, Failure> {
+        Ok(Search {
+            filter: Filter::new(&self.include, &self.exclude)?,
+            base: self.base.as_deref(),
+            written: self.output.iter().chain(&self.cache).map(PathBuf::as_path).collect(),
+        })
+    }
+
+    /// A list's lines may also end in a zero byte, as those of `find -print0` do.
+    fn roots(&self) -> Result<Vec<PathBuf>, Failure> {
+        let mut roots = self.inputs.clone();
+        for list in &self.files_from {
+            let list = io::read_text(list)?;
+            let lines = list.split(['\n', '\r', '\0']).filter(|line| !line.trim().is_empty());
+            roots.extend(lines.map(PathBuf::from));
+        }
+        Ok(roots)
+    }
+}
+
+fn size(text: &str) -> Result<u64, parse_size::Error> {
+    parse_size::parse_size(text)
+}
+
+/// The first signal lets the modules in flight finish. A second ends the program at once.
+fn stop_gently_on_signals() -> std::io::Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, &STOP)?;
+        signal_hook::flag::register_usize(signal, &SIGNAL, signal as usize)?;
+        signal_hook::flag::register(signal, &STOP)?;
+    }
+    Ok(())
 }

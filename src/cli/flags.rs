@@ -11,8 +11,8 @@ use std::path::Path;
 use clap::Command;
 
 use super::{At, Failure, io};
-use crate::Optimizer;
 use crate::pipeline::flag_help;
+use crate::{Optimizer, TargetEnv};
 
 const CARRIER: &str = "optimizer-flag";
 const CONFIG: &str = "-Oconfig=";
@@ -27,12 +27,17 @@ impl OptimizerFlags {
     pub fn optimizer(&self) -> Result<Optimizer, Failure> {
         Ok(self.flags.iter().try_fold(Optimizer::new(), |optimizer, flag| optimizer.flag(flag))?)
     }
+
+    /// What assembly text is assembled for.
+    pub fn target(&self) -> Option<TargetEnv> {
+        self.flags.iter().rev().find_map(|flag| flag.strip_prefix("--target-env=")?.parse().ok())
+    }
 }
 
 /// Readies a command and its arguments for clap, if the chosen subcommand takes optimizer flags.
 pub fn route(mut root: Command, args: Vec<OsString>) -> Result<(Command, Vec<OsString>), Failure> {
     let mut chosen = &mut root;
-    for name in args.iter().skip(1) {
+    for name in args.iter().skip(1).skip_while(|arg| *arg == "help") {
         if chosen.find_subcommand(name).is_none() {
             break;
         }

@@ -1,12 +1,13 @@
 //! Files and standard streams, for every subcommand. The path `-` is the standard stream.
 
-use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::{At, Failure};
-use crate::batch::write_atomically;
+use crate::TargetEnv;
+pub use crate::batch::complain;
+use crate::batch::{assemble_for, has_suffix, print_with, write_atomically};
 use crate::binary::{MAX_WORDS, bytes_from_words, words_from_bytes};
 
 /// No input is read past this, so that an endless one is refused. Text is longer than its binary.
@@ -40,9 +41,18 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
 }
 
-/// Reads a binary module.
+/// Reads a binary module, or assembles one that is named `.spvasm`.
 pub fn read_module(path: &Path) -> Result<Vec<u32>, Failure> {
-    words_from_bytes(&read_bytes(path)?).at(input_name(path))
+    read_module_for(path, None)
+}
+
+pub fn read_module_for(path: &Path, target: Option<TargetEnv>) -> Result<Vec<u32>, Failure> {
+    let bytes = read_bytes(path)?;
+    if has_suffix(path, "spvasm") {
+        assemble_for(&bytes, target).at(path)
+    } else {
+        words_from_bytes(&bytes).at(input_name(path))
+    }
 }
 
 pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Failure> {
@@ -54,16 +64,7 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if is_stream(path) { print(bytes) } else { write_atomically(path, bytes).at(path) }
 }
 
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+/// Writes to standard output, which its reader may close early.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.at(Path::new("standard output")),
-    }
-}
-
-/// Writes `spvopt: message` to standard error, in one piece, and never panics.
-pub fn complain(message: impl Display) {
-    io::stderr().write_all(format!("spvopt: {message}\n").as_bytes()).ok();
+    print_with(|stdout| stdout.write_all(bytes.as_ref()))
 }

@@ -5,10 +5,12 @@
 
 mod asm;
 mod batch;
+mod cache;
 mod dis;
 mod flags;
 mod io;
 mod optimize;
+mod report;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -35,6 +37,12 @@ struct Cli {
 enum Command {
     /// Optimize many modules: files, folders and Fossilize archives
     Batch(batch::Args),
+    /// Inspect or empty a cache of batch results
+    #[command(subcommand)]
+    Cache(cache::Args),
+    /// Work with the reports of batch runs
+    #[command(subcommand)]
+    Report(report::Args),
     /// Assemble text in the syntax of spirv-as
     Asm(asm::Args),
     /// Print a module as text in the syntax of spirv-dis
@@ -45,6 +53,8 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Batch(args) => args.run(),
+            Self::Cache(args) => args.run(),
+            Self::Report(args) => args.run(),
             Self::Asm(args) => args.run(),
             Self::Dis(args) => args.run(),
         }

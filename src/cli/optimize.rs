@@ -29,7 +29,7 @@ impl Args {
     pub fn run(self) -> Outcome {
         let output = self.output.expect("clap requires it when there is no subcommand");
         let optimizer = self.flags.optimizer()?;
-        let words = io::read_module(&self.input)?;
+        let words = io::read_module_for(&self.input, self.flags.target())?;
         let name = io::input_name(&self.input);
         let optimized = if self.jobs.is_some() {
             let workers = Workers::new(self.jobs)?;

@@ -1,0 +1,114 @@
+//! `spvopt [FLAGS] IN -o OUT`, and how optimizer flags reach the optimizer.
+
+use std::fs::File;
+
+use serde_json::json;
+
+use crate::sandbox::{SOURCE, Sandbox, assert_says, expect_status, module, optimized};
+
+#[test]
+fn a_module_goes_through_files_or_streams() {
+    let sandbox = Sandbox::with_modules(1);
+    let expected = optimized("-O", &module(0));
+    for args in
+        ["-O in/0.spv -o 'o ut'", "in/0.spv -j 1 -o 'o ut' -O", "-j2 -O -o 'o ut' -- in/0.spv"]
+    {
+        sandbox.write("o ut", "old");
+        sandbox.succeed(args);
+        assert_eq!(sandbox.read("o ut"), expected);
+    }
+    for args in ["-O - -o -", "-O -o -"] {
+        let input = File::open(sandbox.path("in/0.spv")).unwrap();
+        assert_eq!(sandbox.command(args).stdin(input).output().unwrap().stdout, expected);
+    }
+}
+
+#[test]
+fn assembly_gets_the_older_of_its_own_version_and_the_targets() {
+    let sandbox = Sandbox::new();
+    sandbox.write("stated.SpvAsm", SOURCE);
+    sandbox.write("unstated.spvasm", SOURCE.replace("; Version: 1.0", ""));
+    let minor = |file| sandbox.succeed(&format!("--target-env vulkan1.1 {file} -o -")).stdout[5];
+    assert_eq!([minor("stated.SpvAsm"), minor("unstated.spvasm")], [0, 3]);
+}
+
+#[test]
+fn a_failure_names_its_file_and_keeps_the_old_output() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.write("shader.frag", "#version 450");
+    sandbox.write("out", "old");
+    sandbox.fail("-O shader.frag -o out", "spvopt: shader.frag: not a SPIR-V module");
+    sandbox.fail("-O absent.spv -o out", "spvopt: absent.spv: ");
+    sandbox.fail("-O in/0.spv -o absent/out", "spvopt: absent/out: ");
+    sandbox.fail("-O in/0.spv", "--output");
+    sandbox.fail("in/0.spv -o out --target-env", "--target-env needs a value");
+    assert_eq!(sandbox.read("out"), b"old");
+}
+
+#[test]
+fn flags_keep_their_order_through_config_files() {
+    let sandbox = Sandbox::with_modules(1);
+    let config = "\u{feff}# it's a comment\r\n\r\n--ccp\t--target-env 'vulkan1.2' # -Os\r\n";
+    let utf16: Vec<_> = config.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [config.as_bytes(), &utf16] {
+        sandbox.write("cfg", bytes);
+        sandbox.succeed("batch --skip-validation in -Oconfig=cfg -o out -O --report=r.json --ccp");
+        assert_eq!(
+            sandbox.json("r.json")["runs"][0]["flags"],
+            json!(["--skip-validation", "--ccp", "--target-env=vulkan1.2", "-O", "--ccp"])
+        );
+    }
+    sandbox.write("cfg", "-O\n-Oconfig=cfg");
+    sandbox.fail("-Oconfig=cfg in/0.spv -o out.spv", "cfg: line 2: -Oconfig cannot be used");
+}
+
+#[test]
+fn help_lists_the_optimizer_flags_where_they_are_taken() {
+    let sandbox = Sandbox::new();
+    let help = |args| String::from_utf8(sandbox.succeed(args).stdout).unwrap();
+    for args in ["--help", "batch -h", "help batch"] {
+        assert!(help(args).contains("--skip-validation"), "{args}");
+    }
+    assert!(!help("cache --help").contains("--skip-validation"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let sandbox = Sandbox::with_modules(1);
+    for args in ["in/0.spv -o -", "--help", "batch in -o out --report -"] {
+        let writer = std::io::pipe().unwrap().1;
+        let mut command = sandbox.command(args);
+        let status = command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
+        assert_eq!(status.code(), Some(0), "{args}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_pipes_and_permissions_survive_as_outputs() {
+    let sandbox = Sandbox::with_modules(1);
+    let script = "set -e
+        echo old > target; chmod 640 target; ln -s target link; ln -s later dangling; mkfifo pipe
+        cat pipe > piped &
+        for output in link dangling pipe; do spvopt in/0.spv -o $output; done
+        wait
+        test -L link -a -L dangling -a -p pipe
+        ls -l target >&2
+        printf before > appended; spvopt in/0.spv -o /dev/fd/1 >> appended";
+    assert_says(&expect_status(0, sandbox.shell(script)), "-rw-r-----");
+    for file in ["target", "later", "piped"] {
+        assert_eq!(sandbox.read(file), module(0));
+    }
+    assert_eq!(sandbox.read("appended"), [&b"before"[..], &module(0)].concat());
+}
+
+#[cfg(unix)]
+#[test]
+fn under_the_name_spirv_opt_there_are_no_subcommands() {
+    let sandbox = Sandbox::new();
+    sandbox.write("batch", module(7));
+    std::os::unix::fs::symlink(crate::sandbox::PROGRAM, sandbox.path("spirv-opt")).unwrap();
+    let output = expect_status(0, sandbox.shell("./spirv-opt batch -O -o -"));
+    assert_eq!(output.stdout, optimized("-O", &module(7)));
+    expect_status(1, sandbox.shell("./spirv-opt batch batch -o -"));
+}
