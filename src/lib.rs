@@ -5,6 +5,7 @@ mod eval;
 mod grammar;
 mod hash;
 mod text;
+mod validate;
 
 mod pipeline;
 

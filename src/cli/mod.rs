@@ -11,6 +11,7 @@ mod flags;
 mod io;
 mod optimize;
 mod report;
+mod validate;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -47,6 +48,8 @@ enum Command {
     Asm(asm::Args),
     /// Print a module as text in the syntax of spirv-dis
     Dis(dis::Args),
+    /// Check that modules are valid SPIR-V
+    Validate(validate::Args),
 }
 
 impl Command {
@@ -57,6 +60,7 @@ impl Command {
             Self::Report(args) => args.run(),
             Self::Asm(args) => args.run(),
             Self::Dis(args) => args.run(),
+            Self::Validate(args) => args.run(),
         }
     }
 }

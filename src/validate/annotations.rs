@@ -1,0 +1,234 @@
+//! Names and decorations: that their targets exist and are of the right kind.
+
+use super::error::{Check, Locate};
+use super::module::{Def, Module, Role};
+use super::ty::{Form, Id};
+use crate::binary::RawInst;
+use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
+use crate::grammar::{Context, Enumeration, Kind, Op};
+use crate::hash::{HashMap, HashSet};
+
+/// What later checks need to know of the decorations.
+#[derive(Default)]
+pub struct Decorations {
+    /// Whether an object with the `WorkgroupSize` built-in gives the size of workgroups.
+    pub has_workgroup_size: bool,
+    pub linked: HashSet<Id>,
+    /// For each target, or member of one, the decorations below 64 that it has.
+    present: HashMap<(Id, Option<u32>), u64>,
+}
+
+pub fn check(module: &Module, annotations: &[RawInst]) -> Check<Decorations> {
+    let mut decorations = Decorations::default();
+    for inst in annotations {
+        annotation(module, inst, &mut decorations).at(inst.at)?;
+    }
+    Ok(decorations)
+}
+
+#[inline]
+fn annotation(module: &Module, inst: &RawInst, decorations: &mut Decorations) -> Check {
+    let exists = |id: Id| {
+        ensure!(module.def(id).role != Role::Undefined, "%{id} is never defined");
+        Ok(())
+    };
+    match (inst.op, inst.inputs) {
+        (Op::Name, &[target, ref name @ ..]) if is_one_string(name) => return exists(target),
+        (Op::MemberName, &[target, member, ref name @ ..]) if is_one_string(name) => {
+            return check_member(module, target, member);
+        }
+        _ => module.check_operands(inst, Context::None, exists)?,
+    }
+    match (inst.op, inst.inputs) {
+        (
+            Op::Decorate | Op::DecorateId | Op::DecorateString,
+            &[target, value, ref parameters @ ..],
+        ) => {
+            let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
+            check_opcode(inst.op, value)?;
+            check_target(module, module.def(target), decoration)?;
+            decorations.add(target, None, decoration, parameters)
+        }
+        (
+            Op::MemberDecorate | Op::MemberDecorateString,
+            &[target, member, value, ref parameters @ ..],
+        ) => {
+            check_member(module, target, member)?;
+            let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
+            ensure!(fits_member(decoration), "{decoration:?} cannot decorate a member");
+            decorations.add(target, Some(member), decoration, parameters)
+        }
+        (Op::GroupDecorate | Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
+            let is_group = |id: Id| module.def(id).op == Op::DecorationGroup;
+            ensure!(is_group(group), "%{group} is not a decoration group");
+            if inst.op == Op::GroupMemberDecorate {
+                let (members, _) = targets.as_chunks();
+                return members
+                    .iter()
+                    .try_for_each(|&[target, member]| check_member(module, target, member));
+            }
+            ensure!(!targets.iter().copied().any(is_group), "a group cannot be applied to a group");
+            if decorations.linked.contains(&group) {
+                decorations.linked.extend(targets);
+            }
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether the last word, and no other, holds a zero byte.
+#[inline]
+fn is_one_string(words: &[u32]) -> bool {
+    let has_zero = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
+    words.split_last().is_some_and(|(last, rest)| has_zero(last) && !rest.iter().any(has_zero))
+}
+
+#[inline]
+fn check_member(module: &Module, target: Id, member: u32) -> Check {
+    ensure!(module.def(target).op == Op::TypeStruct, "%{target} is not a struct type");
+    let exists = (member as usize) < module.inputs(target).len();
+    ensure!(exists, "the struct %{target} has no member {member}");
+    Ok(())
+}
+
+fn check_opcode(op: Op, decoration: u32) -> Check {
+    let Some(entry) = Enumeration::Decoration.find(decoration) else { return Ok(()) };
+    let takes_ids = entry.operands.iter().any(|operand| operand.kind == Kind::Id);
+    match op {
+        Op::DecorateId => ensure!(takes_ids, "{} takes no ids, and needs OpDecorate", entry.name),
+        Op::Decorate => ensure!(!takes_ids, "{} takes ids, and needs OpDecorateId", entry.name),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn fits_member(decoration: Decoration) -> bool {
+    use Decoration::*;
+    !matches!(
+        decoration,
+        SpecId
+            | Block
+            | BufferBlock
+            | ArrayStride
+            | GLSLShared
+            | GLSLPacked
+            | CPacked
+            | Aliased
+            | Constant
+            | Uniform
+            | UniformId
+            | SaturatedConversion
+            | Index
+            | Binding
+            | DescriptorSet
+            | FuncParamAttr
+            | FPRoundingMode
+            | FPFastMathMode
+            | LinkageAttributes
+            | NoContraction
+            | InputAttachmentIndex
+            | Alignment
+            | MaxByteOffset
+            | NoSignedWrap
+            | NoUnsignedWrap
+            | NonUniform
+            | RestrictPointer
+            | AliasedPointer
+            | CounterBuffer
+    )
+}
+
+fn check_target(module: &Module, target: &Def, decoration: Decoration) -> Check {
+    use Decoration::*;
+    if target.op == Op::DecorationGroup {
+        return Ok(());
+    }
+    let is_type = target.role == Role::Type;
+    let is_memory_object = target.is_variable()
+        || (target.op == Op::FunctionParameter && target.ty.is_pointer())
+        || matches!(target.op, Op::RawAccessChainNV | Op::BufferPointerEXT);
+    let (fits, wanted) = match decoration {
+        SpecId => (
+            matches!(target.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse),
+            "a scalar specialization constant",
+        ),
+        Block | BufferBlock | GLSLShared | GLSLPacked | CPacked => {
+            (target.op == Op::TypeStruct, "a struct type")
+        }
+        ArrayStride => (
+            is_type
+                && (target.ty.is_array() || matches!(target.ty.form, Form::Pointer | Form::Opaque)),
+            "an array or pointer type",
+        ),
+        RowMajor | ColMajor | MatrixStride => (false, "a struct's member"),
+        BuiltIn => (target.is_variable() || target.is_constant(), "a variable or a constant"),
+        NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Aliased | Volatile
+        | Coherent | NonWritable | NonReadable | XfbBuffer | XfbStride | Component | Stream
+        | RestrictPointer | AliasedPointer => {
+            (is_memory_object, "a variable or a pointer parameter")
+        }
+        Invariant | Constant | Location | Index | Binding | DescriptorSet
+        | InputAttachmentIndex => (target.is_variable(), "a variable"),
+        NoSignedWrap | NoUnsignedWrap => (
+            matches!(
+                target.op,
+                Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate | Op::ExtInst
+            ),
+            "integer arithmetic that can wrap",
+        ),
+        Uniform | UniformId => (target.is_value(), "a value"),
+        RelaxedPrecision => {
+            (!is_type || target.op == Op::TypeStruct, "a value, a function or a struct")
+        }
+        _ => return Ok(()),
+    };
+    ensure!(fits, "{decoration:?} can decorate only {wanted}");
+
+    if matches!(decoration, Binding | DescriptorSet) && module.is_vulkan() {
+        let is_local = [
+            StorageClass::Function,
+            StorageClass::Private,
+            StorageClass::Input,
+            StorageClass::Output,
+        ]
+        .iter()
+        .any(|&class| target.ty.points_into(class));
+        ensure!(!is_local, "in Vulkan, {decoration:?} can decorate only a resource");
+    }
+    Ok(())
+}
+
+impl Decorations {
+    fn add(
+        &mut self,
+        target: Id,
+        member: Option<u32>,
+        decoration: Decoration,
+        parameters: &[u32],
+    ) -> Check {
+        use Decoration::*;
+        let rival = match decoration {
+            BuiltIn => {
+                self.has_workgroup_size |= parameters == [self::BuiltIn::WorkgroupSize as u32];
+                return Ok(());
+            }
+            LinkageAttributes => {
+                self.linked.insert(target);
+                return Ok(());
+            }
+            Block => BufferBlock,
+            BufferBlock => Block,
+            RowMajor => ColMajor,
+            ColMajor => RowMajor,
+            Restrict => Aliased,
+            Aliased => Restrict,
+            ArrayStride | MatrixStride | Offset => decoration,
+            _ => return Ok(()),
+        };
+        let present = self.present.entry((target, member)).or_default();
+        ensure!(*present >> rival as u32 & 1 == 0, "this target is already decorated {rival:?}");
+        *present |= 1 << decoration as u32;
+        Ok(())
+    }
+}

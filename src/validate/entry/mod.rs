@@ -1,0 +1,194 @@
+//! Entry points: their functions, modes and interfaces, and what their call trees may do.
+
+mod calls;
+mod models;
+mod modes;
+
+pub use models::Models;
+
+use calls::{CallGraph, index_of};
+use modes::Modes;
+
+use super::annotations::Decorations;
+use super::error::{Check, Locate};
+use super::module::{Module, Role};
+use super::scan::{Function, Outline};
+use super::ty::{Form, Id};
+use crate::binary::RawInst;
+use crate::grammar::spirv::{Capability, ExecutionMode, StorageClass};
+use crate::grammar::{Context, decode_string};
+use crate::hash::{HashMap, HashSet};
+
+struct EntryPoint<'w> {
+    at: usize,
+    model: Models,
+    function: Id,
+    /// The function's index in the outline.
+    index: usize,
+    name: Vec<u8>,
+    interface: &'w [Id],
+}
+
+pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> Check {
+    let functions = &outline.functions[..];
+    let read = |inst| EntryPoint::read(module, functions, inst).at(inst.at);
+    let entries = outline.entry_points.iter().map(read).collect::<Check<Vec<_>>>()?;
+    ensure!(
+        !entries.is_empty() || module.has(Capability::Linkage),
+        "a module needs an entry point, or the capability Linkage"
+    );
+
+    let mut models = HashMap::<Id, Models>::default();
+    let mut names = HashSet::default();
+    for entry in &entries {
+        *models.entry(entry.function).or_insert(Models::empty()) |= entry.model;
+        if !names.insert((entry.model.bits(), &entry.name)) {
+            return repeated_name(entry).at(entry.at);
+        }
+    }
+    for function in functions {
+        check_linkage(function, decorations).at(function.inst.at)?;
+        for call in &function.calls {
+            check_callee(call.inputs[0], &models).at(call.at)?;
+        }
+    }
+
+    let mut modes = Modes::default();
+    for inst in &outline.modes {
+        modes
+            .declare(module, inst, decorations, |function| models.get(&function).copied())
+            .at(inst.at)?;
+    }
+    for entry in &entries {
+        modes.check_entry_point(module, entry, decorations).at(entry.at)?;
+    }
+
+    let mut graph = CallGraph::new(module, functions);
+    if module.is_vulkan() {
+        let recursive = graph.recursive();
+        entries
+            .iter()
+            .try_for_each(|entry| forbid_recursion(recursive[entry.index]).at(entry.at))?;
+    }
+    for batch in entries.chunks(u64::BITS as usize) {
+        let roots = batch.iter().enumerate().map(|(bit, entry)| (entry.index, 1 << bit));
+        let reached = graph.reach(roots);
+        check_instructions(batch, &modes, functions, &reached)?;
+        check_interfaces(module, batch, functions, &reached)?;
+    }
+    Ok(())
+}
+
+impl<'w> EntryPoint<'w> {
+    fn read(module: &Module, functions: &[Function], inst: &RawInst<'w>) -> Check<Self> {
+        module.check_operands(inst, Context::None, |id| module.expect_defined(id))?;
+        let (model, function) = (Models::of(inst.inputs[0]), inst.inputs[1]);
+        let def = module.def(function);
+        ensure!(def.role == Role::Function, "%{function} is not a function");
+        ensure!(def.ty.form == Form::Void, "an entry point cannot return a value");
+        let has_parameters = module.inputs(module.inputs(function)[1]).len() > 1;
+        ensure!(
+            model == Models::Kernel || !has_parameters,
+            "a shader's entry point takes no parameters"
+        );
+
+        let name = decode_string(&inst.inputs[2..]);
+        let interface = &inst.inputs[2 + name.len() / 4 + 1..];
+        let index = index_of(module, functions, function);
+        Ok(Self { at: inst.at, model, function, index, name, interface })
+    }
+}
+
+fn repeated_name(entry: &EntryPoint) -> Check {
+    fail!("two {} entry points are named \"{}\"", entry.model, entry.name.escape_ascii())
+}
+
+fn check_linkage(function: &Function, decorations: &Decorations) -> Check {
+    let is_linked = || decorations.linked.contains(&function.inst.result);
+    ensure!(function.has_body || is_linked(), "a function without a body must be imported");
+    Ok(())
+}
+
+fn check_callee(callee: Id, entry_functions: &HashMap<Id, Models>) -> Check {
+    ensure!(!entry_functions.contains_key(&callee), "the entry point %{callee} cannot be called");
+    Ok(())
+}
+
+fn forbid_recursion(is_recursive: bool) -> Check {
+    ensure!(!is_recursive, "Vulkan does not allow recursion, which this entry point reaches");
+    Ok(())
+}
+
+/// The entry points of `batch` whose bits are set in `marks`.
+fn marked<'b, 'w>(
+    batch: &'b [EntryPoint<'w>],
+    marks: u64,
+) -> impl Iterator<Item = &'b EntryPoint<'w>> {
+    batch.iter().enumerate().filter(move |(bit, _)| marks >> bit & 1 == 1).map(|(_, entry)| entry)
+}
+
+/// Some instructions are only for some execution models.
+fn check_instructions(
+    batch: &[EntryPoint],
+    modes: &Modes,
+    functions: &[Function],
+    reached: &[(usize, u64)],
+) -> Check {
+    let check = |inst: &RawInst, entry: &EntryPoint| {
+        let (name, allowed) = (inst.op.name(), Models::running(inst.op).unwrap_or(Models::all()));
+        ensure!(allowed.contains(entry.model), "a {} entry point cannot run Op{name}", entry.model);
+        if entry.model == Models::GLCompute && models::takes_derivatives(inst.op) {
+            let groups =
+                [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
+            let is_grouped = groups.iter().any(|&mode| modes.has(entry.function, mode));
+            ensure!(is_grouped, "outside fragment shaders, Op{name} needs a derivative group mode");
+        }
+        Ok(())
+    };
+    for &(function, marks) in reached {
+        for inst in &functions[function].restricted {
+            marked(batch, marks).try_for_each(|entry| check(inst, entry)).at(inst.at)?;
+        }
+    }
+    Ok(())
+}
+
+/// Before SPIR-V 1.4 an interface lists the inputs and outputs used; since then, every global used.
+fn check_interfaces(
+    module: &Module,
+    batch: &[EntryPoint],
+    functions: &[Function],
+    reached: &[(usize, u64)],
+) -> Check {
+    let belongs = |id: Id| {
+        let ty = module.ty(id);
+        module.since(4)
+            || ty.points_into(StorageClass::Input)
+            || ty.points_into(StorageClass::Output)
+    };
+    let mut listed_by = HashMap::<Id, u64>::default();
+    for (bit, entry) in batch.iter().enumerate() {
+        let list = |&id: &Id| {
+            ensure!(module.def(id).role == Role::GlobalVariable, "%{id} is not a global variable");
+            ensure!(
+                belongs(id),
+                "before SPIR-V 1.4 an interface has only inputs and outputs, not %{id}"
+            );
+            let marks = listed_by.entry(id).or_default();
+            ensure!(*marks >> bit & 1 == 0 || !module.since(4), "%{id} is listed twice");
+            *marks |= 1 << bit;
+            Ok(())
+        };
+        entry.interface.iter().try_for_each(list).at(entry.at)?;
+    }
+    let omits = |id: Id| -> Check { fail!("the entry point uses %{id}, but does not list it") };
+    for &(function, marks) in reached {
+        for &id in functions[function].globals.iter().filter(|&&id| belongs(id)) {
+            let missing = marks & !listed_by.get(&id).unwrap_or(&0);
+            if missing != 0 {
+                return omits(id).at(batch[missing.trailing_zeros() as usize].at);
+            }
+        }
+    }
+    Ok(())
+}

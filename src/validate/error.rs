@@ -1,0 +1,138 @@
+//! What the validator says against a module.
+//!
+//! A rule states only what is wrong. Its caller adds the place, and the instruction is turned into
+//! text once, at the very end.
+
+use std::fmt;
+
+use crate::binary::{RawInst, ReadError};
+
+pub type Check<T = ()> = Result<T, Invalid>;
+
+/// Fails with the formatted rule.
+macro_rules! fail {
+    ($($rule:tt)+) => {
+        return Err($crate::validate::Invalid::rule(format_args!($($rule)+)))
+    };
+}
+
+/// Fails with the formatted rule unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($rule:tt)+) => {
+        if !$holds {
+            fail!($($rule)+);
+        }
+    };
+}
+
+/// A broken rule, with its place. Boxed, so that a passing check returns one word.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invalid(Box<Fault>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Fault {
+    class: Class,
+    rule: String,
+    /// The index of the first word of the instruction at fault.
+    at: Option<usize>,
+    instruction: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    Rule,
+    Unknown,
+    Limit,
+}
+
+impl Invalid {
+    /// Whether the module may be right and merely newer than the grammar.
+    pub fn is_unknown(&self) -> bool {
+        self.0.class == Class::Unknown
+    }
+
+    /// Whether the module is past a limit of size or nesting.
+    pub fn is_limit(&self) -> bool {
+        self.0.class == Class::Limit
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn new(class: Class, rule: fmt::Arguments) -> Self {
+        Self(Box::new(Fault { class, rule: rule.to_string(), at: None, instruction: None }))
+    }
+
+    #[cold]
+    pub(super) fn rule(rule: fmt::Arguments) -> Self {
+        Self::new(Class::Rule, rule)
+    }
+
+    #[cold]
+    pub(super) fn unknown(what: fmt::Arguments) -> Self {
+        Self::new(Class::Unknown, what)
+    }
+
+    pub(super) fn quoting(mut self, words: &[u32]) -> Self {
+        const LONGEST_QUOTE: usize = 300;
+        self.0.instruction = self.0.at.filter(|&at| RawInst::read(words, at).is_ok()).map(|at| {
+            let text = crate::text::instruction_text(words, at);
+            let line = text.trim().lines().next().unwrap_or_default();
+            let start: String = line.chars().take(LONGEST_QUOTE).collect();
+            if start.len() < text.trim().len() { start + " ..." } else { start }
+        });
+        self
+    }
+}
+
+pub fn within_limit(what: &str, count: usize, limit: usize) -> Check {
+    if count > limit {
+        let rule = format_args!("{what} is {count}, past the limit of {limit}");
+        return Err(Invalid::new(Class::Limit, rule));
+    }
+    Ok(())
+}
+
+pub trait Locate {
+    /// Blames the instruction at this word, unless a place is known already.
+    fn at(self, at: usize) -> Self;
+}
+
+impl<T> Locate for Check<T> {
+    #[inline(always)]
+    fn at(self, at: usize) -> Self {
+        self.map_err(|mut invalid| {
+            invalid.0.at.get_or_insert(at);
+            invalid
+        })
+    }
+}
+
+impl From<ReadError> for Invalid {
+    #[cold]
+    fn from(error: ReadError) -> Self {
+        let class = match error {
+            ReadError::TooLarge => Class::Limit,
+            _ if error.is_unknown() => Class::Unknown,
+            _ => Class::Rule,
+        };
+        if let ReadError::Operands { at, op, cause } = error {
+            let mut invalid = Self::new(class, format_args!("Op{}: {cause}", op.name()));
+            invalid.0.at = Some(at);
+            return invalid;
+        }
+        Self::new(class, format_args!("{error}"))
+    }
+}
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Fault { rule, at, instruction, .. } = &*self.0;
+        if let Some(at) = at {
+            write!(f, "word {at}: ")?;
+        }
+        f.write_str(rule)?;
+        instruction.iter().try_for_each(|text| write!(f, "\n    {text}"))
+    }
+}
+
+impl std::error::Error for Invalid {}

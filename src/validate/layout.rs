@@ -1,0 +1,161 @@
+//! The order of sections in a module, and of instructions in a function.
+
+use super::error::Check;
+use super::opcodes::Class;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Capabilities,
+    Extensions,
+    Imports,
+    MemoryModel,
+    EntryPoints,
+    ExecutionModes,
+    Sources,
+    Names,
+    Processes,
+    Annotations,
+    Globals,
+    Functions,
+}
+
+impl Section {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Capabilities => "capabilities",
+            Self::Extensions => "extensions",
+            Self::Imports => "imports",
+            Self::MemoryModel => "memory model",
+            Self::EntryPoints => "entry points",
+            Self::ExecutionModes => "execution modes",
+            Self::Sources => "strings and sources",
+            Self::Names => "names",
+            Self::Processes => "OpModuleProcessed notes",
+            Self::Annotations => "decorations",
+            Self::Globals => "types, constants and global variables",
+            Self::Functions => "functions",
+        }
+    }
+}
+
+/// What may come next in a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Position {
+    Outside,
+    Parameters,
+    BetweenBlocks,
+    Variables,
+    Phis,
+    Code,
+    AfterMerge,
+}
+
+pub struct Layout {
+    section: Section,
+    position: Position,
+    has_definition: bool,
+}
+
+impl Layout {
+    pub fn new() -> Self {
+        Self { section: Section::Capabilities, position: Position::Outside, has_definition: false }
+    }
+
+    pub fn in_function(&self) -> bool {
+        self.position != Position::Outside
+    }
+
+    /// Accepts the next instruction, if one of its class may stand here.
+    #[inline(always)]
+    pub fn advance(&mut self, class: Class) -> Check {
+        use Position::*;
+        self.position = match (class, self.position) {
+            (Class::Terminator, Variables | Phis | Code | AfterMerge) => BetweenBlocks,
+            (_, AfterMerge) => fail!("a merge instruction must directly precede its branch"),
+            (Class::Code | Class::ExtInst | Class::Undef, Variables | Phis | Code) => Code,
+            (Class::Merge, Variables | Phis | Code) => AfterMerge,
+            (Class::Variable, Variables) | (Class::Phi, Phis) => return Ok(()),
+            (Class::Label, BetweenBlocks) => Phis,
+            (Class::Preamble(section), _) => return self.enter(section),
+            (Class::Type | Class::Constant, _) => return self.enter(Section::Globals),
+            _ => return self.advance_rare(class),
+        };
+        Ok(())
+    }
+
+    fn advance_rare(&mut self, class: Class) -> Check {
+        use Position::*;
+        self.position = match (class, self.position) {
+            (Class::Unplaced, _) => return Ok(()),
+            (Class::Line, _) => return self.enter(self.section.max(Section::Globals)),
+            (Class::Variable | Class::Undef, Outside) => return self.enter(Section::Globals),
+            (Class::Function, Outside) => self.enter(Section::Functions).map(|()| Parameters)?,
+            (Class::Parameter, Parameters) => Parameters,
+            (Class::Label, Parameters) => {
+                self.has_definition = true;
+                Variables
+            }
+            (Class::FunctionEnd, BetweenBlocks) => Outside,
+            (Class::FunctionEnd, Parameters) => {
+                ensure!(!self.has_definition, "functions without a body must come first");
+                Outside
+            }
+            (_, Outside) => fail!("this instruction must be inside a function"),
+            (Class::Function, _) => fail!("the function before this one has no OpFunctionEnd"),
+            (Class::Parameter, _) => fail!("parameters must directly follow OpFunction"),
+            (Class::Label | Class::FunctionEnd, _) => fail!("the last block has no terminator"),
+            (Class::Variable, _) => fail!("variables must come first in a function's first block"),
+            (Class::Phi, _) => fail!("phis must come first in a block other than the entry block"),
+            _ => fail!("this instruction must be inside a block"),
+        };
+        Ok(())
+    }
+
+    /// Accepts a non-semantic instruction, which may also stand among globals and between functions.
+    pub fn advance_non_semantic(&mut self) -> Check {
+        if self.in_function() {
+            return self.advance(Class::ExtInst);
+        }
+        self.enter(self.section.max(Section::Globals))
+    }
+
+    /// Accepts a debug instruction that describes a type, a variable or a source.
+    pub fn advance_debug_declaration(&mut self) -> Check {
+        self.enter(Section::Globals)
+    }
+
+    /// Accepts a debug instruction that describes the code around it.
+    pub fn advance_debug_code(&mut self, is_non_semantic: bool) -> Check {
+        ensure!(self.in_function(), "this debug instruction must be inside a function");
+        match self.position {
+            Position::Variables | Position::Phis if !is_non_semantic => Ok(()),
+            Position::Parameters | Position::BetweenBlocks => Ok(()),
+            _ => self.advance(Class::ExtInst),
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, section: Section) -> Check {
+        let current = self.section;
+        if section == current && section != Section::MemoryModel {
+            return Ok(());
+        }
+        ensure!(section != current, "a module has only one OpMemoryModel");
+        ensure!(
+            section > current,
+            "the {} must come before the {}",
+            section.name(),
+            current.name()
+        );
+        let skips_model = current < Section::MemoryModel && section > Section::MemoryModel;
+        ensure!(!skips_model, "OpMemoryModel must come before the {}", section.name());
+        self.section = section;
+        Ok(())
+    }
+
+    pub fn finish(&self) -> Check {
+        ensure!(self.section >= Section::MemoryModel, "the module has no OpMemoryModel");
+        ensure!(!self.in_function(), "the module ends inside a function");
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! The validator: whether words are a module that the passes may rely on.
+//!
+//! It reads words and shares nothing with the IR, so it can judge the optimizer's output. It is
+//! never stricter than spirv-val: where the specification and spirv-val differ, spirv-val wins.
+//!
+//! Ids are defined before their uses, with few exceptions, so one [`scan`] checks most rules. The
+//! exceptions wait: branches and phis for the end of their function ([`flow`]), and calls, names,
+//! decorations and entry points for the end of the module.
+
+#[macro_use]
+mod error;
+
+mod annotations;
+mod entry;
+mod features;
+mod flow;
+mod layout;
+mod module;
+mod opcodes;
+mod rules;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod ty;
+
+pub use error::Invalid;
+
+use crate::grammar::TargetEnv;
+
+/// The specification's universal limit on the id bound.
+const DEFAULT_MAX_ID_BOUND: u32 = 0x3f_ffff;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Adds the environment's own rules and its limit on the version.
+    pub target_env: Option<TargetEnv>,
+    /// Tolerates what HLSL front ends leave for legalization. Implies `relax_logical_pointer`.
+    pub before_hlsl_legalization: bool,
+    /// Lets logical pointers be stored, loaded, selected and returned.
+    pub relax_logical_pointer: bool,
+    /// Lets a struct be stored through a pointer to another struct with the same members.
+    pub relax_struct_store: bool,
+    /// Replaces the universal limit on the id bound.
+    pub max_id_bound: Option<u32>,
+    /// Continued source text must directly follow what it continues. spirv-val does not ask this.
+    pub strict_debug_order: bool,
+}
+
+/// Checks a module whose words are in native byte order, and returns the first fault found.
+pub fn validate(words: &[u32], options: &Options) -> Result<(), Invalid> {
+    check(words, options).map_err(|invalid| invalid.quoting(words))
+}
+
+fn check(words: &[u32], options: &Options) -> error::Check {
+    let mut module = module::Module::new(words, options)?;
+    let outline = scan::scan(&mut module)?;
+    let decorations = annotations::check(&module, &outline.annotations)?;
+    entry::check(&module, &outline, &decorations)
+}

@@ -1,0 +1,144 @@
+//! Building composites and taking them apart.
+
+use crate::binary::RawInst;
+use crate::grammar::Op;
+use crate::hash::HashSet;
+use crate::validate::error::{Check, within_limit};
+use crate::validate::module::Module;
+use crate::validate::ty::{Form, Id, Ty};
+
+pub const MAX_INDEXES: usize = 255;
+const UNDEFINED_LANE: u32 = u32::MAX;
+
+pub fn construct(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    if result.form != Form::Vector {
+        return one_per_part(module, result, inst.inputs);
+    }
+    ensure!(inst.inputs.len() >= 2, "a vector is built from at least two constituents");
+    let mut lanes = 0;
+    for &part in inst.inputs {
+        let ty = module.ty(part);
+        if ty.form == Form::Cooperative {
+            return Ok(());
+        }
+        ensure!(ty.component() == result.inner, "%{part} must have the result's component type");
+        lanes += usize::from(ty.lanes);
+    }
+    ensure!(
+        lanes == usize::from(result.lanes),
+        "{lanes} components are given for {}",
+        result.lanes
+    );
+    Ok(())
+}
+
+/// Each constituent is exactly one component, column, element or member.
+pub fn one_per_part(module: &Module, result: &Ty, parts: &[Id]) -> Check {
+    if let Some(count) = module.part_count(result) {
+        ensure!(count == parts.len() as u64, "{} constituents are given for {count}", parts.len());
+    }
+    let expect = |(&part, &wanted)| module.expect_type("the constituent", part, wanted);
+    match result.form {
+        Form::Struct => parts.iter().zip(module.inputs(result.id)).try_for_each(expect),
+        Form::Vector | Form::Matrix | Form::Array => {
+            parts.iter().zip(std::iter::repeat(&result.inner)).try_for_each(expect)
+        }
+        Form::Cooperative => Ok(()),
+        _ => fail!("the result must be a composite"),
+    }
+}
+
+#[inline]
+pub fn extract(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    let part = part_type(module, module.ty(inst.inputs[0]), &inst.inputs[1..])?;
+    ensure!(part == result.id, "the indexes lead to type %{part}, not to the result type");
+    Ok(())
+}
+
+pub fn insert(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    module.expect_type("the composite", inst.inputs[1], result.id)?;
+    module.expect_type("the object", inst.inputs[0], part_type(module, result, &inst.inputs[2..])?)
+}
+
+#[inline(always)]
+fn part_type(module: &Module, composite: &Ty, indexes: &[u32]) -> Check<Id> {
+    if let (Form::Vector, &[lane]) = (composite.form, indexes)
+        && lane < composite.lanes.into()
+    {
+        return Ok(composite.inner);
+    }
+    ensure!(!indexes.is_empty(), "at least one index is needed");
+    within_limit("the number of indexes", indexes.len(), MAX_INDEXES)?;
+    indexes.iter().try_fold(composite.id, |outer, &index| {
+        let ty = module.ty(outer);
+        let is_in_range = module.part_count(ty).is_none_or(|count| u64::from(index) < count);
+        ensure!(is_in_range, "index {index} is past the end of type %{outer}");
+        match ty.form {
+            Form::Struct => Ok(module.inputs(outer)[index as usize]),
+            Form::Vector | Form::Matrix | Form::Array | Form::RuntimeArray | Form::Cooperative => {
+                Ok(ty.inner)
+            }
+            _ => fail!("type %{outer} is not a composite, and cannot be indexed"),
+        }
+    })
+}
+
+pub fn shuffle(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    let (sources, lanes) = inst.inputs.split_at(2);
+    let mut available = 0;
+    for ty in [result, module.ty(sources[0]), module.ty(sources[1])] {
+        if ty.form == Form::Cooperative {
+            return Ok(());
+        }
+        let fits = ty.form == Form::Vector && ty.inner == result.inner;
+        ensure!(fits, "the operands and the result must be vectors of one component type");
+        available += u32::from(ty.lanes);
+    }
+    available -= u32::from(result.lanes);
+    ensure!(
+        lanes.len() == usize::from(result.lanes),
+        "{} components are given for {}",
+        lanes.len(),
+        result.lanes
+    );
+    for &lane in lanes {
+        ensure!(
+            lane < available || lane == UNDEFINED_LANE,
+            "the operands have no component {lane}"
+        );
+    }
+    Ok(())
+}
+
+pub fn copy(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    let source = inst.inputs[0];
+    if inst.op == Op::CopyObject {
+        ensure!(result.form != Form::Void, "a void result cannot be copied");
+        return module.expect_type("the operand", source, result.id);
+    }
+    let from = module.ty(source).id;
+    ensure!(from != result.id, "OpCopyLogical must change the type");
+    ensure!(match_logically(module, from, result.id), "the two types must have the same structure");
+    Ok(())
+}
+
+/// Whether two types differ only in the identity of their arrays and structs.
+pub fn match_logically(module: &Module, left: Id, right: Id) -> bool {
+    let (mut work, mut seen) = (vec![(left, right)], HashSet::default());
+    while let Some((left, right)) = work.pop() {
+        if left == right || !seen.insert((left, right)) {
+            continue;
+        }
+        let (left, right) = (module.ty(left), module.ty(right));
+        if left.form != right.form || module.part_count(left) != module.part_count(right) {
+            return false;
+        }
+        let members = |ty: &Ty| module.inputs(ty.id).iter().copied();
+        match left.form {
+            Form::Array | Form::RuntimeArray => work.push((left.inner, right.inner)),
+            Form::Struct => work.extend(members(left).zip(members(right))),
+            _ => return false,
+        }
+    }
+    true
+}

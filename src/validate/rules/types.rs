@@ -1,0 +1,257 @@
+//! Type declarations: their rules, and the summary that values of the type will carry.
+
+use crate::binary::RawInst;
+use crate::grammar::Op;
+use crate::grammar::spirv::{AddressingModel, Capability, Dim, StorageClass};
+use crate::validate::error::{Check, within_limit};
+use crate::validate::module::{Module, Role};
+use crate::validate::ty::{FLOAT, Form, Holds, INT, Id, NUMBER, Scalar, Ty};
+
+const MAX_MEMBERS: usize = 16_383;
+const MAX_PARAMETERS: usize = 255;
+const MAX_STRUCT_DEPTH: u8 = 255;
+
+/// Aggregates and pointers may be declared twice, to be decorated differently.
+pub fn must_be_unique(op: Op) -> bool {
+    use Op::*;
+    !matches!(
+        op,
+        TypeArray
+            | TypeRuntimeArray
+            | TypeStruct
+            | TypePointer
+            | TypeUntypedPointerKHR
+            | TypeNodePayloadArrayAMDX
+    )
+}
+
+pub fn declare_type(module: &Module, inst: &RawInst) -> Check<Ty> {
+    let of_form = |form| Ty { form, ..Ty::NONE };
+    let ty = match (inst.op, inst.inputs) {
+        (Op::TypeVoid, _) => of_form(Form::Void),
+        (Op::TypeBool, _) => scalar(Scalar::BOOL, 1, Holds::BOOL),
+        (Op::TypeInt, &[width, signedness]) => integer(module, width, signedness)?,
+        (Op::TypeFloat, &[width]) => float(module, width)?,
+        (Op::TypeFloat, &[width, _encoding]) => scalar(Scalar::FLOAT, width, Holds::empty()),
+        (Op::TypeVector, &[component, count]) => vector(module, component, count)?,
+        (Op::TypeMatrix, &[column, count]) => matrix(module, column, count)?,
+        (Op::TypeArray | Op::TypeRuntimeArray, &[element, ref length @ ..]) => {
+            array(module, element, length.first().copied())?
+        }
+        (Op::TypeStruct, members) => structure(module, members)?,
+        (Op::TypePointer, &[class, pointee]) => {
+            Ty { inner: named(module, pointee)?.id, ..pointer(module, class) }
+        }
+        (Op::TypeUntypedPointerKHR, &[class, ..]) => pointer(module, class),
+        (Op::TypeFunction, &[returned, ref parameters @ ..]) => {
+            within_limit("the number of parameters", parameters.len(), MAX_PARAMETERS)?;
+            parameters.iter().try_for_each(|&parameter| data(module, parameter).map(drop))?;
+            Ty { inner: named(module, returned)?.id, ..of_form(Form::Function) }
+        }
+        (Op::TypeImage, _) => image(module, inst.inputs)?,
+        (Op::TypeSampler, _) => Ty { holds: Holds::HANDLE, ..of_form(Form::Sampler) },
+        (Op::TypeSampledImage, &[image]) => sampled_image(module, image)?,
+        (
+            Op::TypeCooperativeMatrixKHR
+            | Op::TypeCooperativeMatrixNV
+            | Op::TypeVectorIdEXT
+            | Op::TypeTensorARM,
+            &[component, ref sizes @ ..],
+        ) => {
+            ensure!(
+                named(module, component)?.form == Form::Scalar,
+                "%{component} must be a scalar type"
+            );
+            let is_constant = |&id: &Id| module.def(id).is_constant();
+            ensure!(sizes.iter().all(is_constant), "the operands after the type must be constants");
+            Ty { inner: component, ..of_form(Form::Cooperative) }
+        }
+        _ => of_form(Form::Opaque),
+    };
+    Ok(Ty { id: inst.result, ..ty })
+}
+
+pub fn forward_pointer(module: &Module, inst: &RawInst) -> Check<Ty> {
+    Ok(Ty { id: inst.inputs[0], ..pointer(module, inst.inputs[1]) })
+}
+
+fn named<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
+    let def = module.def(id);
+    ensure!(matches!(def.role, Role::Type | Role::ForwardPointer), "%{id} is not a type");
+    Ok(&def.ty)
+}
+
+/// A type that a member, an element or a parameter may have.
+fn data<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
+    let ty = named(module, id)?;
+    ensure!(!matches!(ty.form, Form::Void | Form::Function), "no value can have type %{id}");
+    Ok(ty)
+}
+
+fn scalar(scalar: Scalar, width: u32, holds: Holds) -> Ty {
+    let width = u8::try_from(width).unwrap_or(u8::MAX);
+    Ty { form: Form::Scalar, scalar, width, lanes: 1, holds, ..Ty::NONE }
+}
+
+fn integer(module: &Module, width: u32, signedness: u32) -> Check<Ty> {
+    ensure!(signedness <= 1, "signedness must be 0 or 1");
+    ensure!(signedness == 0 || !module.has(Capability::Kernel), "a kernel's integers have no sign");
+    let holds = match width {
+        8 => narrow(module, Capability::Int8, Holds::STORAGE_8, &[])?,
+        16 => narrow(module, Capability::Int16, Holds::STORAGE_16, &["SPV_AMD_gpu_shader_int16"])?,
+        32 => Holds::empty(),
+        64 if module.has(Capability::Int64) => Holds::empty(),
+        64 => fail!("64-bit integers need the capability Int64"),
+        _ if module.has(Capability::ArbitraryPrecisionIntegersALTERA) => Holds::empty(),
+        4 if module.has(Capability::Int4TypeINTEL) => Holds::empty(),
+        _ => fail!("an integer cannot be {width} bits wide"),
+    };
+    Ok(scalar(if signedness == 1 { Scalar::SIGNED } else { Scalar::UNSIGNED }, width, holds))
+}
+
+fn float(module: &Module, width: u32) -> Check<Ty> {
+    const EXTENSIONS: &[&str] =
+        &["SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_half_float_fetch"];
+    let holds = match width {
+        16 if module.has(Capability::Float16Buffer) => Holds::empty(),
+        16 => narrow(module, Capability::Float16, Holds::STORAGE_16, EXTENSIONS)?,
+        32 => Holds::empty(),
+        64 if module.has(Capability::Float64) => Holds::empty(),
+        64 => fail!("64-bit floats need the capability Float64"),
+        _ => fail!("a float cannot be {width} bits wide"),
+    };
+    Ok(scalar(Scalar::FLOAT, width, holds))
+}
+
+/// Without its arithmetic capability, a narrow number may exist only for storage.
+fn narrow(
+    module: &Module,
+    arithmetic: Capability,
+    mark: Holds,
+    extensions: &[&str],
+) -> Check<Holds> {
+    use Capability::*;
+    if module.has(arithmetic) {
+        return Ok(Holds::empty());
+    }
+    let storage: &[_] = if mark == Holds::STORAGE_8 {
+        &[StorageBuffer8BitAccess, StoragePushConstant8, WorkgroupMemoryExplicitLayout8BitAccessKHR]
+    } else {
+        &[
+            StorageBuffer16BitAccess,
+            StoragePushConstant16,
+            StorageInputOutput16,
+            WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        ]
+    };
+    ensure!(
+        storage.iter().any(|&capability| module.has(capability))
+            || extensions.iter().any(|name| module.features.has_extension(name)),
+        "this type needs the capability {arithmetic:?}, or one that allows it in storage"
+    );
+    Ok(if module.has(Shader) { mark } else { Holds::empty() })
+}
+
+fn vector(module: &Module, component: Id, count: u32) -> Check<Ty> {
+    let scalar = named(module, component)?;
+    if scalar.is_pointer() && module.has(Capability::MaskedGatherScatterINTEL) {
+        return Ok(Ty { form: Form::Cooperative, inner: component, ..Ty::NONE });
+    }
+    ensure!(scalar.form == Form::Scalar, "the component %{component} must be a scalar type");
+    let form = match count {
+        2..=4 => Form::Vector,
+        8 | 16 if module.has(Capability::Vector16) => Form::Vector,
+        1.. if module.has(Capability::LongVectorEXT) => {
+            return Ok(Ty { form: Form::Cooperative, inner: component, ..Ty::NONE });
+        }
+        _ => fail!("a vector cannot have {count} components"),
+    };
+    Ok(Ty { form, inner: component, lanes: count as u8, ..*scalar })
+}
+
+fn matrix(module: &Module, column: Id, count: u32) -> Check<Ty> {
+    let vector = named(module, column)?;
+    ensure!(vector.is(FLOAT.vector()), "the column %{column} must be a float vector type");
+    ensure!((2..=4).contains(&count), "a matrix cannot have {count} columns");
+    Ok(Ty {
+        form: Form::Matrix,
+        inner: column,
+        lanes: count as u8,
+        holds: vector.holds,
+        ..Ty::NONE
+    })
+}
+
+fn array(module: &Module, element: Id, length: Option<Id>) -> Check<Ty> {
+    let holds = data(module, element)?.holds;
+    let Some(length) = length else {
+        let holds = holds | Holds::RUNTIME_ARRAY;
+        return Ok(Ty { form: Form::RuntimeArray, inner: element, holds, ..Ty::NONE });
+    };
+    ensure!(module.def(length).is_constant(), "the length %{length} must be a constant");
+    module.expect("the length", length, INT.scalar())?;
+    let is_signed = module.ty(length).scalar == Scalar::SIGNED;
+    let is_empty =
+        module.integer(length).is_some_and(|count| count == 0 || (is_signed && count < 0));
+    ensure!(!is_empty, "the length %{length} must be at least 1");
+    Ok(Ty { form: Form::Array, inner: element, holds, ..Ty::NONE })
+}
+
+fn structure(module: &Module, members: &[Id]) -> Check<Ty> {
+    within_limit("the number of members", members.len(), MAX_MEMBERS)?;
+    let (mut holds, mut depth) = (Holds::empty(), 0);
+    for (index, &member) in members.iter().enumerate() {
+        let ty = data(module, member)?;
+        if ty.form == Form::RuntimeArray && module.is_vulkan() {
+            ensure!(
+                index + 1 == members.len(),
+                "in Vulkan, a runtime array must be the last member"
+            );
+        }
+        holds |= ty.holds;
+        depth = depth.max(ty.struct_depth);
+    }
+    within_limit("the nesting depth of structs", usize::from(depth) + 1, MAX_STRUCT_DEPTH.into())?;
+    Ok(Ty { form: Form::Struct, holds, struct_depth: depth + 1, ..Ty::NONE })
+}
+
+fn pointer(module: &Module, class: u32) -> Ty {
+    let is_physical = matches!(
+        module.features.addressing,
+        AddressingModel::Physical32 | AddressingModel::Physical64
+    );
+    let is_logical = !is_physical && class != StorageClass::PhysicalStorageBuffer as u32;
+    let holds = if is_logical { Holds::LOGICAL_POINTER } else { Holds::empty() };
+    Ty { form: Form::Pointer, storage: class as u16, holds, ..Ty::NONE }
+}
+
+fn image(module: &Module, inputs: &[u32]) -> Check<Ty> {
+    let &[sampled_type, dim, depth, arrayed, multisampled, sampled, format, ..] = inputs else {
+        fail!("an operand is missing");
+    };
+    let texel = named(module, sampled_type)?;
+    let is_texel = texel.form == Form::Void || texel.is(NUMBER.scalar());
+    ensure!(is_texel, "the sampled type %{sampled_type} must be void or a numeric scalar");
+    if texel.is(INT.bits(64)) {
+        ensure!(
+            module.has(Capability::Int64ImageEXT),
+            "64-bit texels need the capability Int64ImageEXT"
+        );
+    }
+    ensure!(depth <= 2 && sampled <= 2, "Depth and Sampled must be 0, 1 or 2");
+    ensure!(arrayed <= 1 && multisampled <= 1, "Arrayed and MS must be 0 or 1");
+    ensure!(sampled != 0 || !module.is_vulkan(), "in Vulkan, Sampled must be 1 or 2");
+    if dim == Dim::DimSubpassData as u32 {
+        ensure!(sampled == 2 && format == 0, "subpass data needs Sampled 2 and the format Unknown");
+    }
+    Ok(Ty { form: Form::Image, inner: sampled_type, holds: Holds::HANDLE, ..Ty::NONE })
+}
+
+fn sampled_image(module: &Module, image: Id) -> Check<Ty> {
+    ensure!(named(module, image)?.form == Form::Image, "%{image} must be an image type");
+    let info = super::image::Image::of_type(module, image);
+    ensure!(!info.is_storage, "a storage image cannot be sampled");
+    let is_buffer = info.dim == Dim::DimBuffer;
+    ensure!(!(is_buffer && module.since(6)), "since SPIR-V 1.6 a buffer image cannot be sampled");
+    Ok(Ty { form: Form::SampledImage, inner: image, holds: Holds::HANDLE, ..Ty::NONE })
+}

@@ -1,0 +1,330 @@
+//! The one pass over the instructions. Each is placed, has its operands and its own rules checked,
+//! and only then defines its result, so a rule may trust the shape of any definition it finds.
+
+mod extended;
+mod operands;
+mod preamble;
+
+use super::Invalid;
+use super::error::{Check, Locate, within_limit};
+use super::flow::Body;
+use super::layout::Layout;
+use super::module::{Def, Module, Role};
+use super::opcodes::{self, Class, Plan};
+use super::rules;
+use super::ty::{Id, Ty};
+use crate::binary::{HEADER_WORDS, RawInst};
+use crate::grammar::{Context, Op};
+use crate::hash::HashSet;
+
+const MAX_GLOBAL_VARIABLES: usize = 65_535;
+const MAX_LOCAL_VARIABLES: usize = 524_287;
+
+/// What the scan leaves for the checks that need every definition.
+#[derive(Default)]
+pub struct Outline<'w> {
+    pub entry_points: Vec<RawInst<'w>>,
+    pub modes: Vec<RawInst<'w>>,
+    /// Names and decorations.
+    pub annotations: Vec<RawInst<'w>>,
+    /// In the module's order.
+    pub functions: Vec<Function<'w>>,
+}
+
+pub struct Function<'w> {
+    pub inst: RawInst<'w>,
+    pub has_body: bool,
+    pub calls: Vec<RawInst<'w>>,
+    /// Each use of a global variable.
+    pub globals: Vec<Id>,
+    /// Instructions that only some execution models may run.
+    pub restricted: Vec<RawInst<'w>>,
+}
+
+/// A use that the specification allows ahead of its definition.
+struct ForwardUse {
+    at: usize,
+    id: Id,
+    must_be_function: bool,
+}
+
+struct Scan<'m, 'w> {
+    module: &'m mut Module<'w>,
+    outline: Outline<'w>,
+    layout: Layout,
+    plans: [Option<Plan>; Op::ALL.len()],
+    body: Body<'w>,
+    /// The current block and the current function's entry block, numbered as in [`Def::block`].
+    block: u32,
+    entry_block: u32,
+    /// The types of the parameters that the current function has yet to declare.
+    missing_parameters: &'w [Id],
+    forward_uses: Vec<ForwardUse>,
+    /// The declarations of types that must be unique.
+    unique_types: HashSet<(Op, &'w [u32])>,
+    capabilities: Vec<RawInst<'w>>,
+    global_variables: usize,
+    local_variables: usize,
+    /// Where the previous instruction starts.
+    previous: usize,
+}
+
+pub fn scan<'w>(module: &mut Module<'w>) -> Check<Outline<'w>> {
+    let words = module.words;
+    let mut scan = Scan {
+        module,
+        outline: Outline::default(),
+        layout: Layout::new(),
+        plans: [None; _],
+        body: Body::default(),
+        block: 0,
+        entry_block: 0,
+        missing_parameters: &[],
+        forward_uses: Vec::new(),
+        unique_types: HashSet::default(),
+        capabilities: Vec::new(),
+        global_variables: 0,
+        local_variables: 0,
+        previous: 0,
+    };
+    let mut at = HEADER_WORDS;
+    while at < words.len() {
+        let (inst, next) = RawInst::read(words, at)?;
+        scan.instruction(&inst).at(at)?;
+        scan.previous = at;
+        at = next;
+    }
+    scan.finish()
+}
+
+impl<'w> Scan<'_, 'w> {
+    #[inline(always)]
+    fn instruction(&mut self, inst: &RawInst<'w>) -> Check {
+        let plan = match self.plans[inst.op as usize] {
+            Some(plan) => plan,
+            None => self.first_use(inst.op)?,
+        };
+        if plan.class == Class::ExtInst {
+            return self.extended_instruction(inst);
+        }
+        self.layout.advance(plan.class)?;
+        if plan.is_restricted
+            && let Some(function) = self.outline.functions.last_mut()
+        {
+            function.restricted.push(*inst);
+        }
+        match plan.class {
+            Class::Code => self.code(inst, plan),
+            Class::Preamble(section) => self.preamble(inst, section),
+            Class::Type => self.type_declaration(inst),
+            Class::Variable => self.variable(inst),
+            Class::Function | Class::Parameter | Class::FunctionEnd => self.function_frame(inst),
+            Class::Label | Class::Phi | Class::Merge | Class::Terminator => self.flow(inst, plan),
+            _ => self.declaration(inst, plan),
+        }
+    }
+
+    #[cold]
+    fn first_use(&mut self, op: Op) -> Check<Plan> {
+        if opcodes::has_foreign_layout(op) {
+            return Err(Invalid::unknown(format_args!("Op{} is not supported", op.name())));
+        }
+        self.module.features.allow_opcode(op)?;
+        Ok(*self.plans[op as usize].insert(Plan::of(op)))
+    }
+
+    #[inline(always)]
+    fn code(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        self.operands(inst, plan)?;
+        if inst.result_type == 0 && !inst.op.has_result() {
+            return rules::statement(self.module, inst);
+        }
+        let ty = self.result_type(inst)?;
+        rules::value(self.module, inst, ty)?;
+        let ty = *ty;
+        if inst.op == Op::FunctionCall
+            && let Some(function) = self.outline.functions.last_mut()
+        {
+            function.calls.push(*inst);
+        }
+        let role = match inst.op {
+            Op::SampledImage => Role::SampledImage,
+            _ => value_role(&ty),
+        };
+        self.define(inst, role, ty)
+    }
+
+    /// A constant, an undefined value or a line.
+    fn declaration(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        self.operands(inst, plan)?;
+        if !inst.op.has_type() {
+            if inst.op == Op::Line {
+                self.expect_string(inst.inputs[0])?;
+            }
+            return if inst.op.has_result() { self.define_untyped(inst) } else { Ok(()) };
+        }
+        let ty = *self.result_type(inst)?;
+        rules::constant(self.module, inst, &ty)?;
+        self.define(inst, value_role(&ty), ty)
+    }
+
+    fn type_declaration(&mut self, inst: &RawInst<'w>) -> Check {
+        if inst.op == Op::TypeForwardPointer {
+            self.module.check_operands(inst, Context::None, |_| Ok(()))?;
+            let ty = rules::forward_pointer(self.module, inst)?;
+            self.forward_uses.push(ForwardUse { at: inst.at, id: ty.id, must_be_function: false });
+            let role = Role::ForwardPointer;
+            let def = Def { ty, at: inst.at as u32, block: 0, op: inst.op, role };
+            let is_repeat = self.module.def(ty.id).role != Role::Undefined;
+            return if is_repeat { Ok(()) } else { self.module.define(ty.id, def) };
+        }
+        self.module.check_operands(inst, Context::None, |id| self.module.expect_defined(id))?;
+        let ty = rules::declare_type(self.module, inst)?;
+        if rules::must_be_unique(inst.op) && !self.unique_types.insert((inst.op, inst.inputs)) {
+            let is_waived =
+                self.module.features.has_extension("SPV_VALIDATOR_ignore_type_decl_unique");
+            ensure!(is_waived, "this type is declared twice; only aggregates and pointers may be");
+        }
+        self.define(inst, Role::Type, ty)
+    }
+
+    fn variable(&mut self, inst: &RawInst<'w>) -> Check {
+        match *inst.inputs {
+            [class] => self.module.check_storage_class(class)?,
+            _ => self.walk_operands(inst, Context::None)?,
+        }
+        let (ty, is_local) = (*self.result_type(inst)?, self.layout.in_function());
+        rules::variable(self.module, inst, &ty, is_local)?;
+        if is_local {
+            self.local_variables += 1;
+            within_limit(
+                "the number of local variables",
+                self.local_variables,
+                MAX_LOCAL_VARIABLES,
+            )?;
+            return self.define(inst, Role::Value, ty);
+        }
+        self.global_variables += 1;
+        within_limit(
+            "the number of global variables",
+            self.global_variables,
+            MAX_GLOBAL_VARIABLES,
+        )?;
+        self.define(inst, Role::GlobalVariable, ty)
+    }
+
+    fn function_frame(&mut self, inst: &RawInst<'w>) -> Check {
+        self.module.check_operands(inst, Context::None, |id| self.module.expect_defined(id))?;
+        match inst.op {
+            Op::Function => {
+                let ty = *self.result_type(inst)?;
+                self.missing_parameters = rules::function(self.module, inst)?;
+                self.define(inst, Role::Function, ty)?;
+                self.entry_block = self.body.begin(ty.id);
+                self.block = self.entry_block;
+                self.local_variables = 0;
+                let (calls, globals, restricted) = Default::default();
+                let function =
+                    Function { inst: *inst, has_body: false, calls, globals, restricted };
+                self.outline.functions.push(function);
+                Ok(())
+            }
+            Op::FunctionParameter => {
+                let Some(&wanted) = self.missing_parameters.split_off_first() else {
+                    fail!("the function has more parameters than its type");
+                };
+                ensure!(inst.result_type == wanted, "this parameter must have type %{wanted}");
+                let ty = *self.result_type(inst)?;
+                self.define(inst, value_role(&ty), ty)
+            }
+            _ => {
+                (self.block, self.entry_block) = (0, 0);
+                if let Some(function) = self.outline.functions.last_mut() {
+                    function.has_body = !self.body.is_empty();
+                    let is_global = |&id: &Id| self.module.def(id).role == Role::GlobalVariable;
+                    function.globals.extend(self.body.phi_values().filter(is_global));
+                }
+                self.body.check(self.module)
+            }
+        }
+    }
+
+    fn flow(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        let mut context = Context::None;
+        if let (Op::BranchConditional | Op::Switch, Some(&selector)) =
+            (inst.op, inst.inputs.first())
+        {
+            self.use_id(inst, selector)?;
+            if self.module.ty(selector).width > 32 {
+                context = Context::WideSwitch;
+            }
+        }
+        match inst.op {
+            Op::ReturnValue | Op::EmitMeshTasksEXT => self.operands(inst, plan)?,
+            _ if plan.plain_ids(inst.inputs).is_some() => {}
+            // Labels and incoming values wait for the end of the function.
+            _ => self.module.check_operands(inst, context, |_| Ok(()))?,
+        }
+        match plan.class {
+            Class::Label => {
+                self.block = self.body.add_block(inst);
+                self.define_untyped(inst)
+            }
+            Class::Phi => {
+                let ty = *self.result_type(inst)?;
+                rules::phi(self.module, &ty)?;
+                self.body.add_phi(inst);
+                self.define(inst, value_role(&ty), ty)
+            }
+            Class::Merge => self.body.add_merge(inst),
+            _ => self.body.add_terminator(self.module, inst),
+        }
+    }
+
+    #[inline(always)]
+    fn result_type(&self, inst: &RawInst) -> Check<&Ty> {
+        let def = self.module.def(inst.result_type);
+        ensure!(def.role == Role::Type, "the result type %{} is not a type", inst.result_type);
+        Ok(&def.ty)
+    }
+
+    #[inline(always)]
+    fn define(&mut self, inst: &RawInst, role: Role, ty: Ty) -> Check {
+        let def = Def { ty, at: inst.at as u32, block: self.block, op: inst.op, role };
+        self.module.define(inst.result, def)
+    }
+
+    fn define_untyped(&mut self, inst: &RawInst) -> Check {
+        self.define(inst, Role::Untyped, Ty::NONE)
+    }
+
+    fn finish(self) -> Check<Outline<'w>> {
+        self.layout.finish()?;
+        let module = &*self.module;
+        for inst in &self.capabilities {
+            module.check_operands(inst, Context::None, |_| Ok(())).at(inst.at)?;
+        }
+        for forward in &self.forward_uses {
+            forward.check(module).at(forward.at)?;
+        }
+        for call in self.outline.functions.iter().flat_map(|function| &function.calls) {
+            rules::call(module, call).at(call.at)?;
+        }
+        Ok(self.outline)
+    }
+}
+
+impl ForwardUse {
+    fn check(&self, module: &Module) -> Check {
+        let (id, role) = (self.id, module.def(self.id).role);
+        ensure!(!matches!(role, Role::Undefined | Role::ForwardPointer), "%{id} is never defined");
+        let fits = role == Role::Function || !self.must_be_function;
+        ensure!(fits, "%{id} is used before its definition");
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn value_role(ty: &Ty) -> Role {
+    if ty.is_storage_only() { Role::StorageOnly } else { Role::Value }
+}
