@@ -8,7 +8,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -89,9 +89,21 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Leaves a file that already holds `bytes` untouched, so that build systems see no change.
 pub fn write_if_different(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let is_right = fs::metadata(path).is_ok_and(|old| old.len() == bytes.len() as u64)
-        && fs::read(path).is_ok_and(|old| old == bytes);
+    let size = bytes.len() as u64;
+    let is_right = fs::metadata(path).is_ok_and(|old| old.len() == size)
+        && read_sized(path, size).is_ok_and(|old| old == bytes);
     if is_right { Ok(()) } else { write_atomically(path, bytes) }
+}
+
+/// Reads a file in one call if it still has the size that it was found with. `fs::read` takes three.
+pub fn read_sized(path: &Path, size: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, vec![0; size as usize + 1]);
+    let length = file.read(&mut bytes)?;
+    bytes.truncate(length);
+    if length as u64 != size {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
@@ -150,6 +162,15 @@ mod tests {
         assert!(!abandoned.exists() && !output.exists());
         draft.commit_with(b"whole").unwrap();
         assert_eq!(fs::read(output).unwrap(), b"whole");
+    }
+
+    #[test]
+    fn a_file_whose_size_changed_is_read_whole() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "four").unwrap();
+        for size in 0..8 {
+            assert_eq!(read_sized(file.path(), size).unwrap(), b"four");
+        }
     }
 
     #[test]

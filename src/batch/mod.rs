@@ -12,6 +12,7 @@ mod engine;
 mod failure;
 mod inputs;
 mod ledger;
+mod memo;
 mod plan;
 mod report;
 mod run;

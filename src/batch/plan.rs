@@ -6,10 +6,11 @@ use std::cmp::Reverse;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::atomic::{folder_of, remove_abandoned};
-use super::engine::MEMO_BYTES;
 use super::inputs::{Input, Kind};
+use super::memo::{MEMO_BYTES, Memo};
 use super::{At, Failure, Shard, Workers};
 use crate::hash::{HashMap, HashSet};
 
@@ -22,8 +23,8 @@ pub enum Destination<'a> {
 pub struct Job {
     pub input: Input,
     pub output: PathBuf,
-    /// Whether another input has the same size. If not, it is no use looking for an equal one.
-    pub may_repeat: bool,
+    /// Shared by the inputs of one size, since only they can be equal, and freed with the last.
+    pub memo: Option<Arc<Memo>>,
 }
 
 pub struct Plan {
@@ -52,7 +53,8 @@ impl Plan {
         let archives = jobs.extract_if(.., |job| job.input.kind == Kind::Archive).collect();
         jobs.sort_by_key(|job| Reverse(job.input.size));
         for same_size in jobs.chunk_by_mut(have_same_size).filter(|jobs| jobs.len() > 1) {
-            same_size.iter_mut().for_each(|job| job.may_repeat = true);
+            let memo = Arc::new(Memo::default());
+            same_size.iter_mut().for_each(|job| job.memo = Some(memo.clone()));
         }
         Ok(Self { archives, modules: jobs, others })
     }
@@ -61,16 +63,16 @@ impl Plan {
         self.archives.iter().chain(&self.modules)
     }
 
-    /// Where more modules have one size than the engine remembers, puts equal ones side by side.
+    /// Where more modules have one size than a memo holds, puts equal ones side by side.
     pub fn gather_equal_modules(&mut self, workers: &Workers) {
         for same_size in self.modules.chunk_by_mut(have_same_size) {
             let size = same_size[0].input.size;
             if size < MEMO_BYTES && size * same_size.len() as u64 > MEMO_BYTES {
-                let checksums = workers.map(same_size, |job| {
-                    fs::read(&job.input.path).map_or(0, |bytes| crc32fast::hash(&bytes))
-                });
-                let outputs = same_size.iter().map(|job| job.output.clone());
-                let checksums: HashMap<_, _> = outputs.zip(checksums).collect();
+                let checksum =
+                    |job: &Job| fs::read(&job.input.path).map(|bytes| crc32fast::hash(&bytes));
+                let checksums =
+                    workers.map(same_size.iter(), |job| (job.output.clone(), checksum(job).ok()));
+                let checksums: HashMap<_, _> = checksums.into_iter().collect();
                 same_size.sort_by_cached_key(|job| checksums[&job.output]);
             }
         }
@@ -113,7 +115,7 @@ fn assign_outputs(inputs: Vec<Input>, destination: Destination) -> Result<Vec<Jo
             }
             Destination::InPlace => input.path.canonicalize().at(&input.path)?,
         };
-        jobs.push(Job { input, output, may_repeat: false });
+        jobs.push(Job { input, output, memo: None });
     }
     jobs.sort_unstable_by(|a, b| a.output.cmp(&b.output).then(a.input.name.cmp(&b.input.name)));
     let real = |job: &Job| job.input.path.canonicalize().ok();

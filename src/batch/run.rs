@@ -2,15 +2,16 @@
 
 use std::error::Error;
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use super::archive;
-use super::atomic::{Draft, write_if_different};
-use super::engine::{Engine, Recipes};
+use super::atomic::{Draft, read_sized, write_if_different};
+use super::engine::Recipes;
 use super::inputs::{Input, Kind};
+use super::memo::Memo;
 use super::plan::{Destination, Job, Plan};
 use super::report::Record;
 use super::{Cache, Failure, Ledger, Workers, assemble_for};
@@ -40,16 +41,17 @@ impl Batch<'_> {
             }
         }
 
-        let engine = Engine::new(self.cache.as_ref());
+        let memo = Memo::default();
         for job in plan.archives.iter().take_while(|_| !self.is_stopping()) {
-            if let Err(cause) = archive::optimize(self, &engine, job) {
+            if let Err(cause) = archive::optimize(self, &memo, job) {
                 self.enter_failure(job, blank_record(&job.input), cause);
             }
         }
+        drop(memo);
         plan.gather_equal_modules(self.workers);
-        self.workers.map(&plan.modules, |job| {
+        self.workers.map(plan.modules.into_iter(), |job| {
             if !self.is_stopping() {
-                self.optimize_file(&engine, job, outputs_are_new);
+                self.optimize_file(&job, outputs_are_new);
                 self.ledger.advance(job.input.size);
             }
         });
@@ -62,13 +64,14 @@ impl Batch<'_> {
         self.stop.load(Ordering::Relaxed)
     }
 
-    fn optimize_file(&self, engine: &Engine, job: &Job, output_is_new: bool) {
+    fn optimize_file(&self, job: &Job, output_is_new: bool) {
         let (started, blank) = (Instant::now(), blank_record(&job.input));
         let module = match read_module(&job.input, self.target) {
             Ok(module) => module,
             Err(cause) => return self.enter_failure(job, blank, cause),
         };
-        let answered = engine.answer(&self.recipes.for_files, &module, job.may_repeat);
+        let answered =
+            self.recipes.for_files.answer(&module, job.memo.as_deref(), self.cache.as_ref());
         let record = self.ledger.describe(blank, &module, &answered, started);
         let written = match &answered.0 {
             Err(cause) => return self.enter_failure(job, record, cause),
@@ -116,7 +119,7 @@ fn read_module(input: &Input, target: Option<TargetEnv>) -> Result<Vec<u8>, Box<
     if input.size > 4 * MAX_WORDS as u64 {
         return Err(ReadError::TooLarge.into());
     }
-    let bytes = fs::read(&input.path)?;
+    let bytes = read_sized(&input.path, input.size)?;
     Ok(match input.kind {
         Kind::Assembly => bytes_from_words(&assemble_for(&bytes, target)?),
         _ => bytes,

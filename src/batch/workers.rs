@@ -1,8 +1,7 @@
 //! The threads of a run.
 
 use std::num::NonZeroUsize;
-use std::sync::Barrier;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Barrier, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -45,14 +44,18 @@ impl Workers {
     /// A thread never starts an item in the middle of another, as it may in a parallel iterator.
     /// So one item may wait for another, and no more are in memory than there are threads. Threads
     /// that run out of items help with the functions of the last ones.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let Some(pool) = &self.0 else { return items.iter().map(work).collect() };
-        let next = AtomicUsize::new(0);
+    pub fn map<T, R: Send>(
+        &self,
+        items: impl Iterator<Item = T> + Send,
+        work: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
+        let Some(pool) = &self.0 else { return items.map(work).collect() };
+        let items = Mutex::new(items.fuse().enumerate());
         let all_started = Barrier::new(pool.current_num_threads());
         let shares = pool.broadcast(|_| {
             all_started.wait();
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .map_while(|index| Some((index, work(items.get(index)?))))
+            std::iter::from_fn(|| items.lock().expect("no holder panics").next())
+                .map(|(index, item)| (index, work(item)))
                 .collect::<Vec<_>>()
         });
         let mut results: Vec<_> = shares.into_iter().flatten().collect();

@@ -19,7 +19,7 @@ pub use self::reader::has_magic;
 use self::reader::{Obstacle, Reader};
 use super::Batch;
 use super::atomic::Draft;
-use super::engine::Engine;
+use super::memo::Memo;
 use super::plan::Job;
 use super::report::{Record, Status};
 use super::run::{blank_record, cannot_write};
@@ -43,9 +43,9 @@ fn damaged(how: impl ToString) -> Unusable {
 }
 
 /// Writes the optimized archive, or on an error or an interruption nothing.
-pub fn optimize(batch: &Batch, engine: &Engine, job: &Job) -> io::Result<()> {
+pub fn optimize(batch: &Batch, memo: &Memo, job: &Job) -> io::Result<()> {
     let mut reader = Reader::new(File::open(&job.input.path)?)?;
-    let rewriter = Rewriter { batch, engine, job };
+    let rewriter = Rewriter { batch, memo, job };
     let draft = Draft::replacing(&job.output).map_err(|cause| rewriter.unwritable(cause))?;
     let mut output = BufWriter::with_capacity(1 << 16, &draft.file);
     output.write_all(&reader.file_header)?;
@@ -71,7 +71,7 @@ pub fn optimize(batch: &Batch, engine: &Engine, job: &Job) -> io::Result<()> {
 
 struct Rewriter<'a> {
     batch: &'a Batch<'a>,
-    engine: &'a Engine<'a>,
+    memo: &'a Memo,
     job: &'a Job,
 }
 
@@ -80,7 +80,7 @@ impl Rewriter<'_> {
     fn rewrite_all(&self, entries: &[Entry]) -> Vec<Option<Entry>> {
         let mut order: Vec<_> = (0..entries.len()).collect();
         order.sort_by_key(|&index| Reverse(entries[index].stored.len()));
-        let mut rewritten = self.batch.workers.map(&order, |&index| {
+        let mut rewritten = self.batch.workers.map(order.into_iter(), |index| {
             let entry = &entries[index];
             let replacement = self.rewrite(entry).unwrap_or_else(|cause| {
                 self.batch.ledger.enter(self.record(&entry.header.label()).failed(cause));
@@ -103,16 +103,17 @@ impl Rewriter<'_> {
             return Ok(None);
         }
         let mut payload = Payload::parse(&entry.decompress()?)?;
+        let Batch { recipes, cache, ledger, .. } = self.batch;
         let mut is_changed = false;
         for (hash, module) in &mut payload.modules {
             let started = Instant::now();
-            let answered = self.engine.answer(&self.batch.recipes.for_archives, module, true);
-            let record = self.batch.ledger.describe(self.record(hash), module, &answered, started);
+            let answered = recipes.for_archives.answer(module, Some(self.memo), cache.as_ref());
+            let record = ledger.describe(self.record(hash), module, &answered, started);
             if let (Status::Optimized, Ok(product)) = (record.status, answered.0) {
                 module.clone_from(&product.bytes);
                 is_changed = true;
             }
-            self.batch.ledger.enter(record);
+            ledger.enter(record);
         }
         Ok(is_changed.then(|| entry.with_payload(payload.into_bytes())))
     }
