@@ -172,3 +172,16 @@ fn an_archive_with_a_bad_header_fails_and_is_copied() {
     assert_says(&output, "short.foz: not a Fossilize archive");
     assert_eq!(sandbox.tree("out"), sandbox.tree("in"));
 }
+
+#[test]
+fn an_entry_too_large_to_load_is_copied_and_later_ones_are_still_optimized() {
+    let mut before = entries(PLAIN);
+    let size = (64 << 20) + 1;
+    let mut huge = [&before[0][..56], &vec![0; size]].concat();
+    [STORED_SIZE, SIZE].into_iter().for_each(|field| set_number(&mut huge, field, size));
+    before[0] = huge;
+    let sandbox = Sandbox::new();
+    sandbox.write("a.foz", archive(&before));
+    assert_says(&sandbox.succeed("batch -O a.foz -o out"), "4 modules");
+    assert_rewritten(&before, &entries(&sandbox.read("out/a.foz")));
+}

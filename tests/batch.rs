@@ -85,7 +85,7 @@ fn lists_and_globs_choose_the_inputs() {
     sandbox.succeed("batch in -o globbed --include '*.frag.spv' --exclude debug/");
     assert_eq!(sandbox.names("globbed"), ["a.frag.spv", "sub/d.frag.spv"]);
 
-    sandbox.write("list", "\u{feff}in/b c.vert.spv\r\n\r\nin/sub/d.frag.spv\0in/a.frag.spv");
+    sandbox.write("list", "\u{feff}in/b c.vert.spv \r\n\r\nin/sub/d.frag.spv\0in/a.frag.spv");
     let mut command = sandbox.command("batch --files-from - -o listed --exclude a.*");
     expect_status(0, command.stdin(File::open(sandbox.path("list")).unwrap()).output().unwrap());
     assert_eq!(sandbox.names("listed"), ["b c.vert.spv", "d.frag.spv"]);

@@ -50,7 +50,7 @@ fn flags_keep_their_order_through_config_files() {
     let sandbox = Sandbox::with_modules(1);
     let config = "\u{feff}# it's a comment\r\n\r\n--ccp\t--target-env 'vulkan1.2' # -Os\r\n";
     let utf16: Vec<_> = config.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [config.as_bytes(), &utf16] {
+    for bytes in [config.as_bytes(), &utf16, config.replace('\n', "").as_bytes()] {
         sandbox.write("cfg", bytes);
         sandbox.succeed("batch --skip-validation in -Oconfig=cfg -o out -O --report=r.json --ccp");
         assert_eq!(

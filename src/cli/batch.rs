@@ -117,7 +117,7 @@ impl Args {
         let mut roots = self.inputs.clone();
         for list in &self.files_from {
             let list = io::read_text(list)?;
-            let lines = list.split(['\n', '\r', '\0']).filter(|line| !line.trim().is_empty());
+            let lines = list.split(['\n', '\0']).map(str::trim_end).filter(|line| !line.is_empty());
             roots.extend(lines.map(PathBuf::from));
         }
         Ok(roots)

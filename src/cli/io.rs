@@ -36,9 +36,9 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
-/// Reads UTF-8, or what a byte order mark announces.
+/// Reads UTF-8, or what a byte order mark announces. Every kind of line ending becomes `\n`.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
-    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Reads a binary module, or assembles one that is named `.spvasm`.

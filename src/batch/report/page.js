@@ -107,9 +107,17 @@ function drawTotals() {
     keys.map((key) => `${count(totals[key])} ${key}`).join(", ");
   const cards = [
     ["Modules", count(totals.modules), tally("optimized", "unchanged", "failed", "skipped")],
-    ["Bytes saved", percent(saved(totals)), `${bytes(totals.bytes_before)} to ${bytes(totals.bytes_after)}`],
+    [
+      "Bytes saved",
+      percent(saved(totals)),
+      `${bytes(totals.bytes_before)} to ${bytes(totals.bytes_after)}`,
+    ],
     ["Instructions removed", percent(share(before, after)), `${count(before)} to ${count(after)}`],
-    [runs.length > 1 ? `Longest of ${runs.length} runs` : "Time", time(longest * 1e6), tally("cached", "duplicates")],
+    [
+      runs.length > 1 ? `Longest of ${runs.length} runs` : "Time",
+      time(longest * 1e6),
+      tally("cached", "duplicates"),
+    ],
   ];
   for (const [title, value, detail] of cards) {
     const figure = element("dd", value, element("small", detail));
