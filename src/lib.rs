@@ -4,6 +4,7 @@ mod binary;
 mod eval;
 mod grammar;
 mod hash;
+mod interpret;
 mod text;
 mod validate;
 

@@ -12,6 +12,7 @@ mod io;
 mod optimize;
 mod report;
 mod validate;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -50,6 +51,8 @@ enum Command {
     Dis(dis::Args),
     /// Check that modules are valid SPIR-V
     Validate(validate::Args),
+    /// Run two modules on the same inputs and compare what they do
+    Verify(verify::Args),
 }
 
 impl Command {
@@ -61,6 +64,7 @@ impl Command {
             Self::Asm(args) => args.run(),
             Self::Dis(args) => args.run(),
             Self::Validate(args) => args.run(),
+            Self::Verify(args) => args.run(),
         }
     }
 }

@@ -17,7 +17,7 @@ pub fn glsl_lane(inst: Glsl, result: Scalar, args: &[Lane]) -> Evaluated<u64> {
             scale(x.float(), exponent.signed(), width)?
         }
         _ if args.iter().any(|arg| arg.scalar != result) => return Err(Unmodelled),
-        [x] if inst == Glsl::FAbs => return Ok(x.bits & !x.sign_bit()),
+        [x] if inst == Glsl::FAbs => return Ok(x.bits & !x.scalar.sign_bit()),
         [x] => unary(inst, x.float())?,
         [x, y] => binary(inst, x.float(), y.float())?,
         [x, y, z] => ternary(inst, Precision(width), x.float(), y.float(), z.float())?,

@@ -70,11 +70,11 @@ fn unary(op: Op, result: Scalar, x: Lane) -> Evaluated<u64> {
         }
         (Op::FConvert, Float { width }, Float { .. }) => from_f64(x.float(), width),
         (Op::QuantizeToF16, Float { width }, Float { .. }) => from_f64(quantize(x.float()), width),
-        (Op::FNegate, Float { .. }, Float { .. }) => x.bits ^ x.sign_bit(),
+        (Op::FNegate, Float { .. }, Float { .. }) => x.bits ^ x.scalar.sign_bit(),
         (Op::IsNan, Bool, Float { .. }) => x.float().is_nan().into(),
         (Op::IsInf, Bool, Float { .. }) => x.float().is_infinite().into(),
         (Op::IsFinite, Bool, Float { .. }) => x.float().is_finite().into(),
-        (Op::SignBitSet, Bool, Float { .. }) => u64::from(x.bits & x.sign_bit() != 0),
+        (Op::SignBitSet, Bool, Float { .. }) => u64::from(x.bits & x.scalar.sign_bit() != 0),
         _ => return Err(Unmodelled),
     })
 }
@@ -120,7 +120,7 @@ fn integer_arithmetic(op: Op, x: Lane, y: Lane) -> Evaluated<u64> {
     match op {
         Op::UDiv | Op::UMod => undefined_if(y.bits == 0)?,
         Op::SDiv | Op::SRem | Op::SMod => {
-            undefined_if(y.signed() == 0 || (y.signed() == -1 && x.bits == x.sign_bit()))?;
+            undefined_if(y.signed() == 0 || (y.signed() == -1 && x.bits == x.scalar.sign_bit()))?;
             require(x.scalar.width() == y.scalar.width())?;
         }
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {

@@ -5,7 +5,7 @@ use super::{Evaluated, require, to_f64};
 /// The lanes of a 4 x 4 matrix.
 pub const MAX_LANES: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,
     Int {
@@ -31,6 +31,10 @@ impl Scalar {
     #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.width().clamp(1, 64))
+    }
+
+    pub fn sign_bit(self) -> u64 {
+        self.mask() ^ (self.mask() >> 1)
     }
 
     #[inline]
@@ -116,9 +120,5 @@ impl Lane {
     #[inline]
     pub fn float(self) -> f64 {
         to_f64(self.bits, self.scalar.width())
-    }
-
-    pub(super) fn sign_bit(self) -> u64 {
-        self.scalar.mask() ^ (self.scalar.mask() >> 1)
     }
 }

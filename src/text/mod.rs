@@ -17,6 +17,7 @@ mod tests;
 pub use assembler::{AssembleOptions, assemble, assemble_named};
 pub use disassembler::{DisassembleOptions, disassemble, instruction_text};
 pub use lexer::AssembleError;
+pub use number::NumberType;
 
 /// The id of each `%name` in a source, without the `%`.
 pub type IdNames = std::collections::BTreeMap<String, u32>;

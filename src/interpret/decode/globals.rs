@@ -1,0 +1,171 @@
+//! Types, constants, global variables and the size of the workgroup.
+
+use super::types::Kind;
+use super::{Decoder, Typed, ensure, locate, malformed};
+use crate::binary::RawInst;
+use crate::grammar::Op;
+use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use crate::hash::HashSet;
+use crate::interpret::constants::join;
+use crate::interpret::place::Resource;
+use crate::interpret::program::{Action, SHARED, Slot, Stop, unmodelled};
+use crate::interpret::run::compute;
+
+impl Decoder<'_> {
+    pub(super) fn globals(&mut self) -> Result<(), Stop> {
+        if self.entry.model == Some(ExecutionModel::Kernel) {
+            return unmodelled("OpenCL kernels have no model");
+        }
+        self.declare_pointers()?;
+        let interface: HashSet<u32> = self.entry.interface.iter().copied().collect();
+        for inst in self.source.globals().iter().filter(|inst| inst.op.has_result()) {
+            let outcome = match inst.op {
+                Op::Variable => self.global_variable(inst, interface.contains(&inst.result)),
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.describe(inst),
+                Op::TypePointer | Op::TypeFunction => Ok(()),
+                op if op.has_type() => self.global_constant(inst),
+                op if op.name().starts_with("Type") => self.declare_type(inst),
+                _ => Ok(()),
+            };
+            if let Err(stop) = outcome {
+                self.values.remove(&inst.result);
+                self.failures.insert(inst.result, locate(inst, stop));
+            }
+        }
+        self.float_modes = self.read_float_modes()?;
+        self.program.workgroup = self.workgroup_size()?;
+        Ok(())
+    }
+
+    fn global_constant(&mut self, inst: &RawInst) -> Result<(), Stop> {
+        let value = self.declare(inst)?;
+        let literal = match (inst.op, inst.inputs) {
+            (Op::Undef, _) => return Ok(()),
+            (Op::ConstantNull | Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
+            (Op::Constant | Op::SpecConstant, words) => join(words),
+            _ => return self.computed_constant(inst),
+        };
+        let mut bits = literal;
+        if let Kind::Scalar(scalar) = value.ty.kind {
+            if let Some(id) = self.source.decoration(inst.result, Decoration::SpecId) {
+                bits = self.constants.value(id, scalar, literal, self.entry.has_workgroup());
+            }
+            bits &= scalar.mask();
+        } else {
+            ensure(inst.op == Op::ConstantNull)?;
+        }
+        self.program.cells[value.slot.range()].fill(Some(bits));
+        Ok(())
+    }
+
+    fn computed_constant(&mut self, inst: &RawInst) -> Result<(), Stop> {
+        let (op, inputs) = match (inst.op, inst.inputs) {
+            (Op::ConstantComposite | Op::SpecConstantComposite, parts) => {
+                (Op::CompositeConstruct, parts)
+            }
+            (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, part) => {
+                (Op::CompositeConstructReplicateEXT, part)
+            }
+            (Op::SpecConstantOp, [code, args @ ..]) => {
+                (Op::from_code(*code).ok_or_else(malformed)?, args)
+            }
+            _ => return unmodelled("it has no model"),
+        };
+        let decoded = self.instruction(&RawInst { op, inputs, ..*inst });
+        let steps = std::mem::take(&mut self.program.steps);
+        decoded?;
+        for step in steps {
+            let Action::Pure(pure) = &step.action else { return unmodelled("it has no model") };
+            compute(pure, step.result, &mut self.program.cells, None);
+        }
+        Ok(())
+    }
+
+    fn global_variable(&mut self, inst: &RawInst, is_listed: bool) -> Result<(), Stop> {
+        use StorageClass::{Input, Output, Workgroup};
+        let variable = self.declare(inst)?;
+        let pointer = self.pointer(&variable)?;
+        let initializer = inst.inputs.get(1).map(|&id| self.value(id)).transpose()?;
+        let initializer = initializer.map_or(Slot::default(), |value| value.slot);
+        let address = if pointer.is_in_buffer() {
+            self.resource(inst.result, pointer.class, pointer.pointee.holds_handles())?
+        } else {
+            let len = pointer.pointee.cells;
+            ensure([0, len].contains(&initializer.len))?;
+            let (start, space) = if matches!(pointer.class, Workgroup | Output) {
+                self.charge(len.into())?;
+                let (shared, cells) = (&mut self.program.shared, &self.program.cells);
+                let start = shared.len();
+                shared.extend(&cells[initializer.range()]);
+                shared.resize(start + len as usize, None);
+                (start, SHARED)
+            } else {
+                let start = self.allocate(len, None)?.start as usize;
+                self.program.cells.copy_within(initializer.range(), start);
+                (start, 0)
+            };
+            self.program.uses_shared_memory |= pointer.class == Workgroup;
+            if is_listed && matches!(pointer.class, Input | Output) {
+                self.connect(inst.result, &pointer.pointee, pointer.class, start)?;
+            }
+            start as u64 | space
+        };
+        self.program.cells[variable.single()?] = Some(address);
+        Ok(())
+    }
+
+    fn resource(&mut self, id: u32, class: StorageClass, is_image: bool) -> Result<u64, Stop> {
+        use StorageClass::{AtomicCounter, StorageBuffer, Uniform, UniformConstant};
+        let decoration = |kind| self.source.decoration(id, kind);
+        let set = decoration(Decoration::DescriptorSet).unwrap_or(0);
+        let resource = match (decoration(Decoration::Binding), decoration(Decoration::Location)) {
+            _ if !matches!(class, UniformConstant | Uniform | StorageBuffer | AtomicCounter) => {
+                Resource::Class(class as u32)
+            }
+            (Some(binding), _) if is_image => Resource::Image { set, binding },
+            (Some(binding), _) => Resource::Buffer { set, binding },
+            (None, Some(location)) => Resource::Uniform { location },
+            (None, None) => return unmodelled("it has no binding"),
+        };
+        let Some(address) = self.names.address(resource) else {
+            return unmodelled("the module has too many bindings");
+        };
+        if decoration(Decoration::Aliased).is_some() && !self.program.aliased.contains(&address) {
+            self.program.aliased.push(address);
+        }
+        Ok(address + u64::from(decoration(Decoration::Offset).unwrap_or(0)))
+    }
+
+    fn workgroup_size(&self) -> Result<Option<[u32; 3]>, Stop> {
+        let mode = |mode| self.source.modes(self.entry.function, mode).next();
+        let literal = |words: &[u32]| words.iter().map(|&word| Some(word.into())).collect();
+        let size: Vec<_> = if self.entry.model == Some(ExecutionModel::TessellationControl) {
+            let vertices = mode(ExecutionMode::OutputVertices).and_then(<[u32]>::first);
+            literal(&[vertices.copied().unwrap_or(1), 1, 1])
+        } else if !self.entry.has_workgroup() {
+            return Ok(None);
+        } else if let Some(built_in) = self.workgroup_size_constant() {
+            self.program.cells[built_in.slot.range()].to_vec()
+        } else if let Some(ids) = mode(ExecutionMode::LocalSizeId) {
+            ids.iter().map(|&id| self.constant(id).ok()).collect()
+        } else {
+            literal(mode(ExecutionMode::LocalSize).unwrap_or(&[1; 3]))
+        };
+        match size[..] {
+            [Some(x @ 1..=4096), Some(y @ 1..=4096), Some(z @ 1..=4096)] if x * y * z <= 4096 => {
+                Ok(Some([x, y, z].map(|side| side as u32)))
+            }
+            _ => unmodelled("the workgroup does not have 1 to 4096 invocations"),
+        }
+    }
+
+    fn workgroup_size_constant(&self) -> Option<&Typed> {
+        let is_size = |inst: &&RawInst| {
+            matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite)
+                && self.source.decoration(inst.result, Decoration::BuiltIn)
+                    == Some(BuiltIn::WorkgroupSize as u32)
+        };
+        self.values.get(&self.source.globals().iter().find(is_size)?.result)
+    }
+}

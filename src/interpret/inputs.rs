@@ -1,0 +1,195 @@
+//! Seeded inputs, made when they are first read.
+//!
+//! The first read of a byte decides its value, for the type that reads it. All runs on one seed
+//! share the result, so they see the same memory however they go about reading it.
+
+use std::hash::{BuildHasher, BuildHasherDefault};
+
+use super::constants::join;
+use super::place::{DEVICE_MEMORY, ELEMENT, Place, Port, RESOURCE};
+use super::program::Leaf;
+use crate::eval::{Lane, Scalar, from_f64};
+use crate::hash::{HashMap, MixedFx};
+
+/// How many of the values that were read a report shows.
+const SHOWN: usize = 8;
+
+/// Combines two words into well-spread bits.
+#[inline]
+pub fn mix(x: u64, y: u64) -> u64 {
+    let mut bits = (x.rotate_left(23) ^ y).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
+}
+
+/// A number in `0..1`.
+#[inline]
+pub fn fraction(noise: u64) -> f64 {
+    (noise >> 40) as f64 / f64::from(1 << 24)
+}
+
+/// Shaders take integers as counts, indices and sets of flags; no one range suits them all.
+#[derive(Clone, Copy, PartialEq)]
+enum Integers {
+    Between(u64, u64),
+    PowersOfTwo,
+    /// Small, but for one in this many.
+    Wide(u64),
+}
+
+/// The two lists have coprime lengths, so that seeds go through every pairing.
+const INTEGERS: [Integers; 8] = [
+    Integers::Between(1, 8),
+    Integers::Between(0, 3),
+    Integers::Wide(2),
+    Integers::PowersOfTwo,
+    Integers::Between(0, 1),
+    Integers::Between(0, 24),
+    Integers::Wide(6),
+    Integers::Between(1, 3),
+];
+
+/// The least and the greatest float, and the share that are exactly zero or one.
+const FLOATS: [(f64, f64, f64); 7] = [
+    (0.05, 1.0, 0.0),
+    (-1.0, 1.0, 0.0),
+    (0.0, 1.0, 0.3),
+    (0.1, 2.0, 0.0),
+    (0.01, 0.4, 0.0),
+    (-2.0, 6.0, 0.1),
+    (0.5, 12.0, 0.0),
+];
+
+/// Eight aligned bytes, of which those in the mask `present` have a value.
+#[derive(Clone, Copy, Default)]
+pub struct Chunk {
+    pub bits: u64,
+    pub present: u64,
+}
+
+/// Where a scalar lies. An address that is not aligned is rounded down.
+pub struct Field {
+    pub chunk: u64,
+    pub shift: u64,
+    pub mask: u64,
+}
+
+impl Field {
+    #[inline]
+    pub fn new(address: u64, scalar: Scalar) -> Self {
+        let bytes = u64::from(scalar.width().div_ceil(8));
+        let shift = (address % 8 & bytes.wrapping_neg()) * 8;
+        Self { chunk: address / 8, shift, mask: scalar.mask() << shift }
+    }
+}
+
+pub struct Inputs {
+    pub seed: u32,
+    memory: HashMap<u64, Chunk>,
+    /// The buffers that are one and the same on this seed.
+    aliased: Vec<u64>,
+    /// The size of the one buffer that was given and not generated.
+    given_bytes: Option<u64>,
+    /// The first values that were read.
+    pub shown: Vec<(Place, Lane)>,
+}
+
+impl Inputs {
+    pub fn new(seed: u32, aliased: &[u64]) -> Self {
+        let aliased = if seed % 3 == 1 { aliased.to_vec() } else { Vec::new() };
+        Self { seed, memory: HashMap::default(), aliased, given_bytes: None, shown: Vec::new() }
+    }
+
+    pub fn with_buffer(address: u64, words: &[u32]) -> Self {
+        let mut inputs = Self { given_bytes: Some(words.len() as u64 * 4), ..Self::new(0, &[]) };
+        for (chunk, pair) in (address / 8..).zip(words.chunks(2)) {
+            inputs.memory.insert(chunk, Chunk { bits: join(pair), present: u64::MAX });
+        }
+        inputs
+    }
+
+    /// Bits that depend on the seed and the key alone.
+    #[inline]
+    pub fn noise(&self, key: u64) -> u64 {
+        mix(self.seed.into(), key)
+    }
+
+    fn integers(&self) -> Integers {
+        INTEGERS[self.seed as usize % INTEGERS.len()]
+    }
+
+    /// Whether a loop that counts up to an input is likely to run for ever.
+    pub fn has_wide_integers(&self) -> bool {
+        matches!(self.integers(), Integers::Wide(_))
+    }
+
+    pub fn number(&self, noise: u64, scalar: Scalar) -> u64 {
+        let (choice, noise) = (noise, mix(noise, 1));
+        let bits = match (scalar, self.integers()) {
+            (Scalar::Float { width }, _) => {
+                let (least, greatest, whole_share) = FLOATS[self.seed as usize % FLOATS.len()];
+                let is_whole = fraction(choice) < whole_share;
+                let any = least + (greatest - least) * fraction(noise);
+                from_f64(if is_whole { (noise & 1) as f64 } else { any }, width)
+            }
+            // Narrow integers are packed data more often than counts.
+            (Scalar::Bool | Scalar::Int { width: 8 | 16, .. }, _) => noise,
+            (_, Integers::Between(least, greatest)) => least + noise % (greatest - least + 1),
+            (_, Integers::PowersOfTwo) => 1 << (noise % 7),
+            (_, Integers::Wide(rarity)) if choice % rarity != 0 => noise % 5,
+            (_, Integers::Wide(_)) => match choice >> 61 {
+                0 => (noise % 4).wrapping_neg(),
+                1 => (scalar.mask() >> 1) + noise % 2,
+                _ => noise,
+            },
+        };
+        bits & scalar.mask()
+    }
+
+    pub fn port(&mut self, port: Port, scalar: Scalar) -> u64 {
+        let key = BuildHasherDefault::<MixedFx>::default().hash_one(port);
+        let bits = self.number(self.noise(key), scalar);
+        self.show(Place::Port { stage: 0, emitted: 0, port }, Lane { scalar, bits });
+        bits
+    }
+
+    /// What memory holds before anything is written.
+    pub fn memory(&mut self, address: u64, leaf: Leaf) -> u64 {
+        let (scalar, field) = (leaf.scalar(), Field::new(address, leaf.scalar()));
+        let mut chunk = self.memory.get(&field.chunk).copied().unwrap_or_default();
+        let missing = field.mask & !chunk.present;
+        if missing != 0 {
+            let bits = match leaf {
+                Leaf::Number(scalar) => self.number(self.noise(address), scalar),
+                _ => DEVICE_MEMORY + self.noise(address) % (RESOURCE / ELEMENT) * ELEMENT,
+            };
+            chunk.bits |= bits << field.shift & missing;
+            chunk.present |= missing;
+            self.memory.insert(field.chunk, chunk);
+            self.show(Place::Memory(address), Lane { scalar, bits });
+        }
+        (chunk.bits & field.mask) >> field.shift
+    }
+
+    fn show(&mut self, place: Place, value: Lane) {
+        if self.shown.len() < SHOWN && self.shown.iter().all(|shown| shown.0 != place) {
+            self.shown.push((place, value));
+        }
+    }
+
+    /// The address in the first of the buffers that are the same as this one.
+    #[inline]
+    pub fn resolve(&self, address: u64) -> u64 {
+        let offset = address % RESOURCE;
+        if self.aliased.contains(&(address - offset)) { self.aliased[0] + offset } else { address }
+    }
+
+    /// The length of the runtime array that starts `offset` bytes into a buffer.
+    pub fn array_length(&self, buffer: u64, offset: u64, stride: u64) -> u64 {
+        match self.given_bytes {
+            Some(bytes) => bytes.saturating_sub(offset) / stride.max(1),
+            None => 8 + self.noise(!buffer) % 32,
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Runs programs: one workgroup, or one invocation of a stage that has none.
+//!
+//! Invocations take turns, each running until a barrier, a subgroup operation or its end. To find
+//! who takes part in a subgroup operation, they also wait at the back edge of each loop, and those
+//! that are earliest in the program go on first. As blocks lie in structured order, this reconverges
+//! at every merge, whatever an optimizer has inlined or unrolled.
+
+mod compute;
+mod disturbance;
+mod invocation;
+mod launch;
+mod outcome;
+mod stand_in;
+mod subgroup;
+mod trace;
+
+pub use self::compute::compute;
+use self::disturbance::Disturbance;
+use self::invocation::{Invocation, State};
+pub use self::launch::Launch;
+pub use self::outcome::Outcome;
+use self::subgroup::SUBGROUP_SIZE;
+pub use self::subgroup::is_subgroup_op;
+use self::trace::Trace;
+use super::inputs::Inputs;
+use super::place::{Place, Port, PortName};
+use super::program::{Action, Cell, MAX_CELLS, Pin, Program, Step, Stop, unmodelled};
+use crate::eval::Scalar;
+use crate::hash::HashMap;
+
+pub const WORD: Scalar = Scalar::Int { width: 32, signed: false };
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The most steps of one invocation.
+    pub invocation: u64,
+    /// The most steps of all together.
+    pub run: u64,
+}
+
+/// Which of the behaviours that the specification allows a run shows.
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
+    /// Seeds other rounding, other signs of zero, and no meaning for NaN.
+    pub disturbance: Option<u32>,
+    /// Whether invocations take their turns from last to first.
+    pub is_reversed: bool,
+    pub traces: bool,
+}
+
+pub struct Stage<'a> {
+    pub program: &'a Program,
+    pub launch: &'a Launch,
+    pub blocks_run: &'a mut [bool],
+}
+
+/// The outputs of the stage before.
+type Feed = HashMap<Port, Cell>;
+
+/// Runs the stages in order. The outputs with a location feed the next stage, and only it.
+pub fn run<'a>(
+    stages: impl ExactSizeIterator<Item = Stage<'a>>,
+    inputs: &mut Inputs,
+    limits: Limits,
+    manner: Manner,
+    outcome: &mut Outcome,
+) -> Result<(), Stop> {
+    let (count, mut feed) = (stages.len(), None);
+    for (stage, Stage { program, launch, blocks_run }) in stages.enumerate() {
+        let mut machine = Machine {
+            program,
+            launch,
+            blocks_run,
+            inputs,
+            outcome,
+            limits,
+            stage,
+            is_last: stage + 1 == count,
+            is_reversed: manner.is_reversed,
+            traces: manner.traces,
+            disturbance: manner.disturbance.map(Disturbance::new),
+            shared: program.shared.clone(),
+            emitted: 0,
+            in_flight: Vec::new(),
+        };
+        machine.run(feed.as_ref())?;
+        feed = Some(program.outputs.iter().map(|pin| (pin.port, machine.shared[pin.at])).collect());
+    }
+    if outcome.trace.is_too_large() {
+        unmodelled("its variables take too many values")
+    } else {
+        Ok(())
+    }
+}
+
+struct Machine<'a> {
+    program: &'a Program,
+    launch: &'a Launch,
+    blocks_run: &'a mut [bool],
+    inputs: &'a mut Inputs,
+    outcome: &'a mut Outcome,
+    limits: Limits,
+    stage: usize,
+    is_last: bool,
+    is_reversed: bool,
+    traces: bool,
+    disturbance: Option<Disturbance>,
+    shared: Vec<Cell>,
+    emitted: u32,
+    /// The values of phis on their way along an edge.
+    in_flight: Vec<Cell>,
+}
+
+impl Machine<'_> {
+    fn run(&mut self, feed: Option<&Feed>) -> Result<(), Stop> {
+        let (program, launch) = (self.program, self.launch);
+        let cells = launch.invocations.len() * program.cells.len() + program.shared.len();
+        if cells > MAX_CELLS {
+            return unmodelled(format!("its workgroup takes more than {MAX_CELLS} scalars"));
+        }
+        self.outcome.steps += (cells / 16 + launch.invocations.len() * program.inputs.len()) as u64;
+        let mut invocations: Vec<_> =
+            launch.invocations.iter().map(|&index| self.start(index, feed)).collect();
+        if self.is_reversed {
+            invocations.reverse();
+        }
+        while invocations.iter().any(|invocation| invocation.state != State::Done) {
+            let together =
+                |x: &Invocation, y: &Invocation| x.index / SUBGROUP_SIZE == y.index / SUBGROUP_SIZE;
+            invocations.chunk_by_mut(together).try_for_each(|group| self.run_subgroup(group))?;
+            for invocation in invocations.iter_mut().filter(|it| it.state == State::AtBarrier) {
+                invocation.state = State::Ready;
+            }
+            self.outcome.steps += invocations.len() as u64;
+        }
+        self.finish(&invocations);
+        Ok(())
+    }
+
+    fn steps_left(&self) -> u64 {
+        self.limits.run.saturating_sub(self.outcome.steps)
+    }
+
+    fn start(&mut self, index: u32, feed: Option<&Feed>) -> Invocation {
+        let mut cells = self.program.cells.clone();
+        for &Pin { port, scalar, at, .. } in &self.program.inputs {
+            let cell = match (port.name, feed) {
+                (PortName::Location { .. }, Some(feed)) => feed.get(&port).copied().flatten(),
+                _ => self
+                    .launch
+                    .built_in(self.program, port, index)
+                    .or_else(|| Some(self.inputs.port(port, scalar))),
+            };
+            cells[at] = cell.map(|bits| bits & scalar.mask());
+        }
+        let first = self.program.functions[0].block;
+        self.blocks_run[first] = true;
+        Invocation {
+            index,
+            cells,
+            state: State::Ready,
+            next: self.program.blocks[first],
+            calls: Vec::new(),
+            effects: 0,
+            steps: 0,
+            is_discarded: false,
+        }
+    }
+
+    /// Runs until each invocation is done or at a barrier.
+    fn run_subgroup(&mut self, subgroup: &mut [Invocation]) -> Result<(), Stop> {
+        loop {
+            for invocation in subgroup.iter_mut().filter(|it| it.state == State::Ready) {
+                self.resume(invocation)?;
+            }
+            let waiting = subgroup.iter().filter_map(|invocation| match invocation.state {
+                State::Waiting(step) => Some((&invocation.calls, step)),
+                _ => None,
+            });
+            let earliest =
+                waiting.min_by(|x, y| x.0.iter().chain([&x.1]).cmp(y.0.iter().chain([&y.1])));
+            let Some((calls, step)) = earliest.map(|(calls, step)| (calls.clone(), step)) else {
+                return Ok(());
+            };
+            self.outcome.steps += (subgroup.len() * (1 + calls.len() / 4)) as u64;
+            let is_there =
+                |it: &&mut Invocation| it.state == State::Waiting(step) && it.calls == calls;
+            let mut members: Vec<_> = subgroup.iter_mut().filter(is_there).collect();
+            members.sort_unstable_by_key(|member| member.index);
+            if let Step { result, action: Action::Subgroup(operation) } = &self.program.steps[step]
+            {
+                let lanes = operation.args.first().map_or(1, |arg| arg.slot.len.max(result.len));
+                self.outcome.steps += members.len().pow(2) as u64 * u64::from(lanes) / 4;
+                subgroup::execute(
+                    operation,
+                    *result,
+                    &mut members,
+                    self.program.workgroup.is_none(),
+                );
+            }
+            members.iter_mut().for_each(|member| member.state = State::Ready);
+        }
+    }
+
+    fn finish(&mut self, invocations: &[Invocation]) {
+        for invocation in invocations {
+            let place = Place::EffectCount { stage: self.stage, invocation: invocation.index };
+            self.outcome.record(place, WORD, Some(invocation.effects.into()));
+        }
+        for (axis, &side) in self.program.workgroup.iter().flatten().enumerate() {
+            self.outcome.record(Place::WorkgroupSize(axis), WORD, Some(side.into()));
+        }
+        let is_discarded = invocations.iter().any(|invocation| invocation.is_discarded);
+        self.outcome.record(Place::Discarded, Scalar::Bool, Some(is_discarded.into()));
+        if !is_discarded {
+            self.record_outputs();
+        }
+        self.outcome.steps += self.program.outputs.len() as u64;
+    }
+
+    fn record_outputs(&mut self) {
+        for &Pin { port, scalar, at, is_captured } in &self.program.outputs {
+            if self.is_last || is_captured || matches!(port.name, PortName::BuiltIn(_)) {
+                let place = Place::Port { stage: self.stage, emitted: self.emitted, port };
+                self.outcome.record(place, scalar, self.shared[at]);
+            }
+        }
+    }
+}
