@@ -105,7 +105,7 @@ impl Args {
         }
         let names = modules_under(&self.before)?;
         let verdicts = Workers::new(self.jobs)?
-            .map(&names, |name| self.judge(&[self.before.join(name), self.after.join(name)]));
+            .map(names.iter(), |name| self.judge(&[self.before.join(name), self.after.join(name)]));
         let mut findings = Vec::new();
         for (name, verdict) in names.iter().zip(verdicts) {
             match verdict {
