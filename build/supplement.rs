@@ -18,6 +18,12 @@ fn entry(name: &str, value: u32, kinds: &[OperandKind], capabilities: &[u32]) ->
 }
 
 impl Entry {
+    /// Adds another extension that provides it.
+    fn or(mut self, extension: &'static str) -> Self {
+        self.extensions.push(extension);
+        self
+    }
+
     fn then(mut self, kind: OperandKind, quantifier: OperandQuantifier) -> Self {
         self.operands.push(operand(&LogicalOperand { kind, quantifier }));
         self
@@ -67,6 +73,7 @@ pub fn extended_instructions(set: &str) -> Vec<Entry> {
 pub fn enumerants(kind: &str) -> Vec<Entry> {
     const MICROSCALING: &str = "SPV_EXT_ocp_microscaling_types";
     const MATRIX_MAINTENANCE: &str = "SPV_EXT_cooperative_matrix_maintenance1";
+    const MATRIX_2: &str = "SPV_NV_cooperative_matrix2";
     const MIXED_DOT: &str = "SPV_VALVE_mixed_float_dot_product";
     const DECODE_VECTOR: &str = "SPV_NV_cooperative_matrix_decode_vector";
     const MICROMAP: &str = "SPV_KHR_opacity_micromap";
@@ -95,6 +102,13 @@ pub fn enumerants(kind: &str) -> Vec<Entry> {
             capability("DotProductBFloat16AccVALVE", 6914, &[5116], MIXED_DOT),
             capability("DotProductFloat8AccFloat32VALVE", 6915, &[4212], MIXED_DOT),
             capability("IntrinsicSAMSUNG", 7041, &[], "SPV_SAMSUNG_intrinsic"),
+            capability("RayTracingOpacityMicromapEXT", 5381, &[1], MICROMAP)
+                .or("SPV_EXT_opacity_micromap"),
+            capability("CooperativeMatrixReductionsNV", 5430, &[], MATRIX_MAINTENANCE).or(MATRIX_2),
+            capability("CooperativeMatrixPerElementOperationsNV", 5432, &[], MATRIX_MAINTENANCE)
+                .or(MATRIX_2),
+            capability("SplitBarrierINTEL", 6141, &[], "SPV_EXT_split_barrier")
+                .or("SPV_INTEL_split_barrier"),
         ],
         "Decoration" => vec![
             entry("UTFEncodedKHR", 5145, &[], &[5146]),

@@ -6,3 +6,4 @@ mod cache;
 mod command_line;
 mod reports;
 mod sandbox;
+mod validation;

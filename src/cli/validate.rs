@@ -27,7 +27,7 @@ pub struct Args {
     /// The highest id bound to accept, in place of 4194303
     #[arg(long, value_name = "N")]
     max_id_bound: Option<u32>,
-    /// Also require continued source text to directly follow what it continues
+    /// Add the rules of order that spirv-val lets pass, such as that of DebugSourceContinued
     #[arg(long)]
     strict: bool,
 }

@@ -4,22 +4,27 @@ use super::error::{Check, Locate};
 use super::module::{Def, Module, Role};
 use super::ty::{Form, Id};
 use crate::binary::RawInst;
-use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
+use crate::grammar::spirv::{BuiltIn, Capability, Decoration, StorageClass};
 use crate::grammar::{Context, Enumeration, Kind, Op};
-use crate::hash::{HashMap, HashSet};
+use crate::hash::HashSet;
 
 /// What later checks need to know of the decorations.
 #[derive(Default)]
 pub struct Decorations {
-    /// Whether an object with the `WorkgroupSize` built-in gives the size of workgroups.
-    pub has_workgroup_size: bool,
+    /// The object with the `WorkgroupSize` built-in, which overrides the execution modes.
+    pub workgroup_size: Option<Id>,
     pub linked: HashSet<Id>,
-    /// For each target, or member of one, the decorations below 64 that it has.
-    present: HashMap<(Id, Option<u32>), u64>,
+    /// Each target and member, with each of its decorations.
+    present: HashSet<(Id, u32, u32)>,
 }
+
+/// In place of a member's index, for a decoration of the target itself.
+const WHOLE: u32 = u32::MAX;
 
 pub fn check(module: &Module, annotations: &[RawInst]) -> Check<Decorations> {
     let mut decorations = Decorations::default();
+    let names = annotations.partition_point(|inst| matches!(inst.op, Op::Name | Op::MemberName));
+    decorations.present.reserve(annotations.len() - names);
     for inst in annotations {
         annotation(module, inst, &mut decorations).at(inst.at)?;
     }
@@ -46,8 +51,11 @@ fn annotation(module: &Module, inst: &RawInst, decorations: &mut Decorations) ->
         ) => {
             let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
             check_opcode(inst.op, value)?;
-            check_target(module, module.def(target), decoration)?;
-            decorations.add(target, None, decoration, parameters)
+            check_target(module, module.def(target), decoration, parameters)?;
+            if inst.op == Op::DecorateId {
+                return Ok(());
+            }
+            decorations.add(target, WHOLE, decoration, parameters)
         }
         (
             Op::MemberDecorate | Op::MemberDecorateString,
@@ -56,7 +64,7 @@ fn annotation(module: &Module, inst: &RawInst, decorations: &mut Decorations) ->
             check_member(module, target, member)?;
             let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
             ensure!(fits_member(decoration), "{decoration:?} cannot decorate a member");
-            decorations.add(target, Some(member), decoration, parameters)
+            decorations.add(target, member, decoration, parameters)
         }
         (Op::GroupDecorate | Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
             let is_group = |id: Id| module.def(id).op == Op::DecorationGroup;
@@ -139,7 +147,12 @@ fn fits_member(decoration: Decoration) -> bool {
     )
 }
 
-fn check_target(module: &Module, target: &Def, decoration: Decoration) -> Check {
+fn check_target(
+    module: &Module,
+    target: &Def,
+    decoration: Decoration,
+    parameters: &[u32],
+) -> Check {
     use Decoration::*;
     if target.op == Op::DecorationGroup {
         return Ok(());
@@ -162,10 +175,16 @@ fn check_target(module: &Module, target: &Def, decoration: Decoration) -> Check 
             "an array or pointer type",
         ),
         RowMajor | ColMajor | MatrixStride => (false, "a struct's member"),
-        BuiltIn => (target.is_variable() || target.is_constant(), "a variable or a constant"),
+        BuiltIn if names_workgroup_size(parameters) && module.has(self::Capability::Shader) => {
+            (target.is_constant(), "a constant")
+        }
+        BuiltIn => (target.is_variable(), "a variable"),
+        FPRoundingMode if module.has(self::Capability::Shader) => {
+            (target.op == Op::FConvert, "OpFConvert")
+        }
         NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Aliased | Volatile
         | Coherent | NonWritable | NonReadable | XfbBuffer | XfbStride | Component | Stream
-        | RestrictPointer | AliasedPointer => {
+        | RestrictPointer | AliasedPointer | PerPrimitiveEXT => {
             (is_memory_object, "a variable or a pointer parameter")
         }
         Invariant | Constant | Location | Index | Binding | DescriptorSet
@@ -199,36 +218,45 @@ fn check_target(module: &Module, target: &Def, decoration: Decoration) -> Check 
     Ok(())
 }
 
+fn names_workgroup_size(parameters: &[u32]) -> bool {
+    parameters == [BuiltIn::WorkgroupSize as u32]
+}
+
 impl Decorations {
     fn add(
         &mut self,
         target: Id,
-        member: Option<u32>,
+        member: u32,
         decoration: Decoration,
         parameters: &[u32],
     ) -> Check {
         use Decoration::*;
-        let rival = match decoration {
-            BuiltIn => {
-                self.has_workgroup_size |= parameters == [self::BuiltIn::WorkgroupSize as u32];
+        let mut rival = None;
+        match decoration {
+            UserSemantic | FuncParamAttr | CacheControlLoadINTEL | CacheControlStoreINTEL => {
                 return Ok(());
             }
-            LinkageAttributes => {
-                self.linked.insert(target);
-                return Ok(());
-            }
-            Block => BufferBlock,
-            BufferBlock => Block,
-            RowMajor => ColMajor,
-            ColMajor => RowMajor,
-            Restrict => Aliased,
-            Aliased => Restrict,
-            ArrayStride | MatrixStride | Offset => decoration,
-            _ => return Ok(()),
-        };
-        let present = self.present.entry((target, member)).or_default();
-        ensure!(*present >> rival as u32 & 1 == 0, "this target is already decorated {rival:?}");
-        *present |= 1 << decoration as u32;
+            BuiltIn if names_workgroup_size(parameters) => self.workgroup_size = Some(target),
+            LinkageAttributes => self.linked.extend([target]),
+            Block => rival = Some(BufferBlock),
+            BufferBlock => rival = Some(Block),
+            RowMajor => rival = Some(ColMajor),
+            ColMajor => rival = Some(RowMajor),
+            Restrict => rival = Some(Aliased),
+            Aliased => rival = Some(Restrict),
+            _ => {}
+        }
+        let key = |decoration: Decoration| (target, member, decoration as u32);
+        ensure!(
+            self.present.insert(key(decoration)),
+            "this target is already decorated {decoration:?}"
+        );
+        if let Some(rival) = rival {
+            ensure!(
+                !self.present.contains(&key(rival)),
+                "{decoration:?} and {rival:?} exclude each other"
+            );
+        }
         Ok(())
     }
 }

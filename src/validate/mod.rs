@@ -42,7 +42,8 @@ pub struct Options {
     pub relax_struct_store: bool,
     /// Replaces the universal limit on the id bound.
     pub max_id_bound: Option<u32>,
-    /// Continued source text must directly follow what it continues. spirv-val does not ask this.
+    /// Adds the rules of order that spirv-val lets pass: `DebugSourceContinued` directly follows what
+    /// it continues, debug instructions stand in blocks, and all parameters precede the first block.
     pub strict_debug_order: bool,
 }
 

@@ -55,9 +55,7 @@ pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> C
 
     let mut modes = Modes::default();
     for inst in &outline.modes {
-        modes
-            .declare(module, inst, decorations, |function| models.get(&function).copied())
-            .at(inst.at)?;
+        modes.declare(module, inst, |function| models.get(&function).copied()).at(inst.at)?;
     }
     for entry in &entries {
         modes.check_entry_point(module, entry, decorations).at(entry.at)?;

@@ -1,11 +1,11 @@
 //! Execution modes: section 2.16.2 of the specification, and what Vulkan adds to it.
 
 use super::EntryPoint;
-use super::models::{Models, TESSELLATION};
+use super::models::{COMPUTE, Models, TESSELLATION};
 use crate::binary::RawInst;
-use crate::grammar::spirv::{Capability, ExecutionMode};
+use crate::grammar::spirv::ExecutionMode;
 use crate::grammar::{Context, Enumeration, Kind, Op, Version};
-use crate::hash::HashSet;
+use crate::hash::{HashMap, HashSet};
 use crate::validate::annotations::Decorations;
 use crate::validate::error::Check;
 use crate::validate::module::Module;
@@ -68,6 +68,14 @@ const CHOICES: &[Choice] = &[
 pub struct Modes {
     /// The function, the mode, and the float width or type for the modes that are set per type.
     declared: HashSet<(Id, u32, u32)>,
+    sizes: HashMap<Id, WorkgroupSize>,
+}
+
+/// Each axis, unless specialization decides it.
+type WorkgroupSize = [Option<i64>; 3];
+
+fn fixed_size(module: &Module, constants: &[Id]) -> WorkgroupSize {
+    [0, 1, 2].map(|axis| module.integer(*constants.get(axis)?))
 }
 
 impl Modes {
@@ -80,7 +88,6 @@ impl Modes {
         &mut self,
         module: &Module,
         inst: &RawInst,
-        decorations: &Decorations,
         models: impl Fn(Id) -> Option<Models>,
     ) -> Check {
         module.check_operands(inst, Context::None, |id| module.expect_defined(id))?;
@@ -89,7 +96,8 @@ impl Modes {
         let (Some(entry), Some(mode)) =
             (Enumeration::ExecutionMode.find(value), ExecutionMode::from_u32(value))
         else {
-            return Ok(());
+            // Newer than rspirv, so nothing more is known of it.
+            return self.insert(function, value, 0);
         };
 
         let takes_ids = entry.operands.iter().any(|operand| operand.kind == Kind::Id);
@@ -111,13 +119,24 @@ impl Modes {
                 | FloatingPointModeIEEEINTEL
                 | FPFastMathDefault
         );
-        let is_new =
-            self.declared.insert((function, value, if is_per_type { operands[0] } else { 0 }));
-        ensure!(is_new, "{mode:?} is declared twice for this entry point");
-        check_operands(module, mode, operands, decorations)?;
+        self.insert(function, value, if is_per_type { operands[0] } else { 0 })?;
+        check_operands(module, mode, operands)?;
+        if mode == LocalSize {
+            self.sizes.insert(function, [0, 1, 2].map(|axis| Some(operands[axis].into())));
+        } else if mode == LocalSizeId {
+            self.sizes.insert(function, fixed_size(module, operands));
+        }
         if module.is_vulkan() {
             check_vulkan(module, mode, models, operands)?;
         }
+        Ok(())
+    }
+
+    fn insert(&mut self, function: Id, mode: u32, ty: u32) -> Check {
+        ensure!(
+            self.declared.insert((function, mode, ty)),
+            "this mode is declared twice for %{function}"
+        );
         Ok(())
     }
 
@@ -139,37 +158,59 @@ impl Modes {
                 );
             }
         }
-        if module.is_vulkan() && entry.model == Models::GLCompute {
+        self.check_workgroup(module, entry, decorations)
+    }
+
+    fn check_workgroup(
+        &self,
+        module: &Module,
+        entry: &EntryPoint,
+        decorations: &Decorations,
+    ) -> Check {
+        let has = |mode| self.has(entry.function, mode);
+        let declared = self.sizes.get(&entry.function).copied();
+        if module.is_vulkan() && has(TileShadingRateQCOM) {
+            ensure!(declared.is_none(), "TileShadingRateQCOM excludes LocalSize and LocalSizeId");
+            return Ok(());
+        }
+        let size = decorations.workgroup_size.map(|id| match module.def(id).op {
+            Op::ConstantComposite => fixed_size(module, module.inputs(id)),
+            _ => [None; 3],
+        });
+        let Some(size) = size.or(declared) else {
             ensure!(
-                decorations.has_workgroup_size
-                    || [LocalSize, LocalSizeId, TileShadingRateQCOM].iter().any(has),
+                !(module.is_vulkan() && COMPUTE.contains(entry.model)),
                 "in Vulkan, a {} entry point needs LocalSize, LocalSizeId or a WorkgroupSize constant",
                 entry.model
             );
+            return Ok(());
+        };
+        let [Some(x), Some(y), Some(z)] = size else { return Ok(()) };
+        let is_sized = declared.is_some() || COMPUTE.contains(entry.model);
+        ensure!(
+            !is_sized || [x, y, z].iter().all(|&axis| axis != 0),
+            "a workgroup cannot be empty"
+        );
+        if has(DerivativeGroupQuadsKHR) {
+            ensure!(
+                x % 2 == 0 && y % 2 == 0,
+                "DerivativeGroupQuadsKHR needs an even width and height"
+            );
+        }
+        if has(DerivativeGroupLinearKHR) {
+            let count = x.wrapping_mul(y).wrapping_mul(z);
+            ensure!(count % 4 == 0, "DerivativeGroupLinearKHR needs a multiple of 4 invocations");
         }
         Ok(())
     }
 }
 
-fn check_operands(
-    module: &Module,
-    mode: ExecutionMode,
-    operands: &[u32],
-    decorations: &Decorations,
-) -> Check {
-    let is_overridden = decorations.has_workgroup_size;
+fn check_operands(module: &Module, mode: ExecutionMode, operands: &[u32]) -> Check {
     match mode {
-        LocalSize => {
-            ensure!(is_overridden || !operands.contains(&0), "a workgroup cannot be empty")
-        }
         LocalSizeId | LocalSizeHintId | SubgroupsPerWorkgroupId => {
             for &id in operands {
                 ensure!(module.def(id).is_constant(), "%{id} must be a constant");
                 module.expect("the size", id, INT.scalar())?;
-                ensure!(
-                    mode != LocalSizeId || is_overridden || module.integer(id) != Some(0),
-                    "a workgroup cannot be empty"
-                );
             }
         }
         FPFastMathDefault => {
@@ -195,9 +236,13 @@ fn check_vulkan(module: &Module, mode: ExecutionMode, models: Models, operands: 
                 module.options.target_env.is_some_and(|env| env.max_version() >= Version::v1(6));
             ensure!(is_allowed, "LocalSizeId needs Vulkan 1.3");
         }
-        OutputVertices | OutputPrimitivesEXT
-            if models.contains(Models::MeshEXT) && module.has(Capability::MeshShadingEXT) =>
-        {
+        TileShadingRateQCOM => {
+            ensure!(models == Models::GLCompute, "{mode:?} is only for GLCompute")
+        }
+        NonCoherentTileAttachmentReadQCOM => {
+            ensure!(models == Models::Fragment, "{mode:?} is only for Fragment")
+        }
+        OutputVertices | OutputPrimitivesEXT if models.contains(Models::MeshEXT) => {
             ensure!(operands != [0], "in Vulkan, a mesh shader's {mode:?} must be above zero");
         }
         _ => {}

@@ -143,8 +143,7 @@ impl<'w> Body<'w> {
 
     /// The block of this function in which `id` is defined.
     fn block_of(&self, module: &Module, id: Id) -> Option<Node> {
-        let node = module.def(id).block.checked_sub(self.entry_number)? as Node;
-        Some(node)
+        module.def(id).block.checked_sub(self.entry_number).map(|node| node as Node)
     }
 
     fn labelled(&self, module: &Module, label: Id) -> Check<Node> {

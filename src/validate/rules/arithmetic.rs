@@ -40,7 +40,11 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         {
             signature!(BOOL; Lanes(FLOAT), AsFirst)
         }
-        op if (DPdx..=FwidthCoarse).contains(&op) => signature!(FLOAT; Same),
+        op if (DPdx..=FwidthCoarse).contains(&op) => {
+            let takes_halves = result.width == 16
+                && module.features.has_extension("SPV_AMD_gpu_shader_half_float");
+            if takes_halves { signature!(FLOAT; Same) } else { signature!(FLOAT.bits(32); Same) }
+        }
         ConvertFToU => signature!(UINT; Lanes(FLOAT)),
         ConvertFToS => signature!(INT; Lanes(FLOAT)),
         ConvertSToF | ConvertUToF => signature!(FLOAT; Lanes(INT)),

@@ -47,6 +47,8 @@ enum Want {
     Type,
     /// A variable or a parameter.
     Storage,
+    /// A variable, a constant, or the mark of one that is gone.
+    Global,
     Function,
     Index,
 }
@@ -67,8 +69,10 @@ fn wants(op: DebugOp) -> &'static [Want] {
         DebugInlinedAt => &[Number, Scope, INLINED_AT],
         DebugFunctionDefinition => &[Is(DebugFunction), Function],
         DebugLocalVariable => &[Text, Type, FILE, Number, Number, Scope, Number, Number],
-        DebugGlobalVariable => &[Text, Type, FILE, Number, Number, Scope, Text, Anything, Number],
-        DebugFunction => &[Text, Type, FILE, Number, Number, Scope, Text, Number, Number],
+        DebugGlobalVariable => &[Text, Type, FILE, Number, Number, Scope, Text, Global],
+        DebugFunction => {
+            &[Text, Is(DebugTypeFunction), FILE, Number, Number, Scope, Text, Number, Number]
+        }
         DebugLexicalBlock => &[FILE, Number, Number, Scope, Text],
         DebugCompilationUnit => &[Number, Number, FILE, Number],
         DebugSource | DebugSourceContinued => &[Text, Text],
@@ -76,8 +80,10 @@ fn wants(op: DebugOp) -> &'static [Want] {
         DebugTypeVector => &[Is(DebugTypeBasic), Number],
         DebugTypeMatrix => &[Is(DebugTypeVector), Number],
         DebugTypeArray => &[Type],
-        DebugTypeComposite => &[Text, Number, FILE, Number, Number, Scope, Text, Anything, Number],
-        DebugTypeMember => &[Text, Type, FILE, Number, Number, Number, Number, Number],
+        DebugTypeComposite => &[Text, Number, FILE, Number, Number, Scope, Text],
+        DebugTypeMember => &[Text, Type, FILE, Number, Number],
+        DebugTypeFunction => &[Number],
+        DebugTypePointer => &[Type],
         DebugExpression => &[Is(DebugOperation)],
         DebugEntryPoint => &[Is(DebugFunction), Is(DebugCompilationUnit), Text, Text],
         _ => &[],
@@ -130,6 +136,7 @@ impl Want {
                 })
             }
             Self::Storage => def.is_variable() || def.op == Op::FunctionParameter,
+            Self::Global => def.is_variable() || def.is_constant() || op() == Some(DebugInfoNone),
             Self::Function => def.role == Role::Function,
             Self::Index => def.ty.is(INT.scalar()),
         }
@@ -145,6 +152,7 @@ impl Want {
             Self::Scope => "a lexical scope",
             Self::Type => "a debug type",
             Self::Storage => "a variable or a parameter",
+            Self::Global => "a variable, a constant or DebugInfoNone",
             Self::Function => "a function",
             Self::Index => "an integer",
         }

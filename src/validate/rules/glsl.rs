@@ -23,8 +23,8 @@ pub fn glsl(module: &Module, number: u32, operands: &[Id], result: &Ty) -> Check
             signature!(INT; Shape(INT), Shape(INT), Shape(INT))
         }
         FindSMsb | FindUMsb => signature!(INT.bits(32); Shape(INT)),
-        Length => signature!(FLOAT.scalar(); VectorOfResult),
-        Distance => signature!(FLOAT.scalar(); VectorOfResult, AsFirst),
+        Length => signature!(FLOAT.scalar(); MadeOfResult),
+        Distance => signature!(FLOAT.scalar(); MadeOfResult, AsFirst),
         Cross => signature!(FLOAT.lanes(3); Same, Same),
         Refract => signature!(FLOAT; Same, Same, Like(FLOAT.scalar())),
         Ldexp => signature!(FLOAT; Same, Lanes(INT)),

@@ -13,7 +13,9 @@ pub enum Want {
     Component,
     /// The type of the first operand.
     AsFirst,
-    /// The type whose components are of the result type.
+    /// The result type, or a vector of it.
+    MadeOfResult,
+    /// A vector of the result type.
     VectorOfResult,
     Like(Pattern),
     /// As many components as the result.
@@ -49,7 +51,8 @@ pub fn check(module: &Module, signature: Signature, result: &Ty, operands: &[Id]
             Want::Same => ty.id == result.id,
             Want::Component => ty.id == result.component(),
             Want::AsFirst => ty.id == first().id,
-            Want::VectorOfResult => ty.component() == result.id,
+            Want::MadeOfResult => ty.component() == result.id,
+            Want::VectorOfResult => ty.form == Form::Vector && ty.inner == result.id,
             Want::Like(pattern) => ty.is(pattern),
             Want::Lanes(pattern) => ty.is(pattern) && ty.lanes == result.lanes,
             Want::Shape(pattern) => ty.is(pattern) && has_shape(result),
@@ -75,7 +78,8 @@ impl Want {
             Self::Same => "have the result type".into(),
             Self::Component => "have the result's component type".into(),
             Self::AsFirst => "have the type of the first operand".into(),
-            Self::VectorOfResult => "have components of the result type".into(),
+            Self::MadeOfResult => "have the result type, or be a vector of it".into(),
+            Self::VectorOfResult => "be a vector of the result type".into(),
             Self::Like(pattern) => format!("be {pattern}"),
             Self::Lanes(pattern) => format!("be {pattern} with as many components as the result"),
             Self::Shape(pattern) => format!("be {pattern} of the result's length and width"),

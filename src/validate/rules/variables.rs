@@ -33,7 +33,13 @@ pub fn variable(module: &Module, inst: &RawInst, result: &Ty, is_local: bool) ->
     if let Some(&initializer) = inst.inputs.get(1) {
         check_initializer(module, class, contents, initializer)?;
     }
-    if contents.is_logical_pointer() {
+    if contents.holds.contains(Holds::LOGICAL_POINTER) {
+        let is_allowed =
+            module.has(Capability::VariablePointersStorageBuffer) || module.relaxes_pointers();
+        ensure!(
+            is_allowed,
+            "a variable can hold a logical pointer only with a variable-pointers capability"
+        );
         super::variable_pointer(module, contents)?;
         let is_private = matches!(class, Function | Private) || module.relaxes_pointers();
         ensure!(is_private, "only Function and Private variables can hold a logical pointer");

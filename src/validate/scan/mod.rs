@@ -238,6 +238,7 @@ impl<'w> Scan<'_, 'w> {
                 self.define(inst, value_role(&ty), ty)
             }
             _ => {
+                self.expect_all_parameters()?;
                 (self.block, self.entry_block) = (0, 0);
                 if let Some(function) = self.outline.functions.last_mut() {
                     function.has_body = !self.body.is_empty();
@@ -247,6 +248,13 @@ impl<'w> Scan<'_, 'w> {
                 self.body.check(self.module)
             }
         }
+    }
+
+    fn expect_all_parameters(&self) -> Check {
+        let is_tolerated =
+            self.missing_parameters.is_empty() || !self.module.options.strict_debug_order;
+        ensure!(is_tolerated, "the function has fewer parameters than its type");
+        Ok(())
     }
 
     fn flow(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
@@ -267,6 +275,7 @@ impl<'w> Scan<'_, 'w> {
         }
         match plan.class {
             Class::Label => {
+                self.expect_all_parameters()?;
                 self.block = self.body.add_block(inst);
                 self.define_untyped(inst)
             }

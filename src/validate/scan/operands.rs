@@ -1,7 +1,10 @@
 //! Operands: their number and kinds, and whether each id may be used where it is.
 
 use super::{ForwardUse, Scan};
+use smallvec::SmallVec;
+
 use crate::binary::RawInst;
+use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Context, Enumeration, Kind, Op};
 use crate::validate::error::Check;
 use crate::validate::module::{Module, Role};
@@ -28,7 +31,7 @@ impl Module<'_> {
     }
 
     pub fn check_storage_class(&self, class: u32) -> Check {
-        if class == crate::grammar::spirv::StorageClass::Function as u32 {
+        if class == StorageClass::Function as u32 {
             return Ok(());
         }
         self.features.allow_operand(Enumeration::StorageClass, class)
@@ -51,7 +54,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     pub(super) fn walk_operands(&mut self, inst: &RawInst<'w>, context: Context) -> Check {
-        let mut ids = smallvec::SmallVec::<[Id; 16]>::new();
+        let mut ids = SmallVec::<[Id; 16]>::new();
         self.module.check_operands(inst, context, |id| {
             ids.push(id);
             Ok(())
