@@ -6,15 +6,15 @@ use crate::binary::native_order;
 use crate::eval::{Scalar, from_f64, to_f64};
 use crate::grammar::Op;
 use crate::grammar::spirv::Decoration;
-use crate::hash::HashSet;
+use crate::hash::HashMap;
 use crate::text::NumberType;
 
 #[derive(Default)]
 pub struct Specialization<'a> {
     /// Bits by `SpecId`.
     pub given: &'a [(u32, u64)],
-    /// The constants that take seeded values, and the seed.
-    pub varied: Option<(&'a HashSet<u32>, u32)>,
+    /// The constants that take seeded values, each with the value to start from, and the seed.
+    pub varied: Option<(&'a HashMap<u32, u64>, u32)>,
 }
 
 impl Specialization<'_> {
@@ -24,7 +24,9 @@ impl Specialization<'_> {
         if let Some(&(_, bits)) = self.given.iter().rfind(|given| given.0 == id) {
             return bits;
         }
-        let Some((_, seed)) = self.varied.filter(|varied| varied.0.contains(&id)) else {
+        let Some((&default, seed)) =
+            self.varied.and_then(|(open, seed)| Some((open.get(&id)?, seed)))
+        else {
             return default;
         };
         let noise = mix(seed.into(), id.into());
@@ -33,6 +35,9 @@ impl Specialization<'_> {
             Scalar::Bool => noise,
             _ if seed % 2 == 1 && (has_workgroup || seed == 1) => default,
             Scalar::Float { width } => from_f64(to_f64(default, width) + fraction(noise), width),
+            Scalar::Int { .. } if has_workgroup && default > 1 => {
+                default << u8::from(noise.is_multiple_of(4))
+            }
             Scalar::Int { .. } if has_workgroup || seed == 2 => default.wrapping_add(noise % 2),
             Scalar::Int { .. } => noise,
         }

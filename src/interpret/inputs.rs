@@ -33,21 +33,23 @@ pub fn fraction(noise: u64) -> f64 {
 #[derive(Clone, Copy, PartialEq)]
 enum Integers {
     Between(u64, u64),
-    PowersOfTwo,
+    /// By their least and greatest exponent.
+    PowersOfTwo(u64, u64),
     /// Small, but for one in this many.
     Wide(u64),
 }
 
 /// The two lists have coprime lengths, so that seeds go through every pairing.
-const INTEGERS: [Integers; 8] = [
+const INTEGERS: [Integers; 9] = [
     Integers::Between(1, 8),
     Integers::Between(0, 3),
     Integers::Wide(2),
-    Integers::PowersOfTwo,
+    Integers::PowersOfTwo(0, 6),
     Integers::Between(0, 1),
     Integers::Between(0, 24),
     Integers::Wide(6),
     Integers::Between(1, 3),
+    Integers::PowersOfTwo(3, 11),
 ];
 
 /// The least and the greatest float, and the share that are exactly zero or one.
@@ -126,6 +128,7 @@ impl Inputs {
 
     pub fn number(&self, noise: u64, scalar: Scalar) -> u64 {
         let (choice, noise) = (noise, mix(noise, 1));
+        let between = |least: u64, greatest: u64| least + noise % (greatest - least + 1);
         let bits = match (scalar, self.integers()) {
             (Scalar::Float { width }, _) => {
                 let (least, greatest, whole_share) = FLOATS[self.seed as usize % FLOATS.len()];
@@ -135,8 +138,8 @@ impl Inputs {
             }
             // Narrow integers are packed data more often than counts.
             (Scalar::Bool | Scalar::Int { width: 8 | 16, .. }, _) => noise,
-            (_, Integers::Between(least, greatest)) => least + noise % (greatest - least + 1),
-            (_, Integers::PowersOfTwo) => 1 << (noise % 7),
+            (_, Integers::Between(least, greatest)) => between(least, greatest),
+            (_, Integers::PowersOfTwo(least, greatest)) => 1 << between(least, greatest),
             (_, Integers::Wide(rarity)) if choice % rarity != 0 => noise % 5,
             (_, Integers::Wide(_)) => match choice >> 61 {
                 0 => (noise % 4).wrapping_neg(),

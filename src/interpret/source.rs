@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::constants::join;
 use crate::binary::{Header, RawInst, ReadError, instructions};
 use crate::grammar::spirv::{Decoration, ExecutionMode, ExecutionModel};
 use crate::grammar::{ExtSet, Op, decode_string};
@@ -144,13 +145,16 @@ impl<'w> Source<'w> {
         self.modes.iter().filter_map(move |words| words.strip_prefix(&[function, mode as u32]))
     }
 
-    /// The `SpecId` of each specialization constant.
-    pub fn spec_ids(&self) -> impl Iterator<Item = u32> {
+    /// The `SpecId` and the default of each specialization constant.
+    pub fn spec_constants(&self) -> impl Iterator<Item = (u32, u64)> {
         let is_open = |inst: &&RawInst| {
             matches!(inst.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
         };
         let constants = self.globals().iter().filter(is_open);
-        constants.filter_map(|inst| self.decoration(inst.result, Decoration::SpecId))
+        constants.filter_map(|inst| {
+            let default = join(inst.inputs) | u64::from(inst.op == Op::SpecConstantTrue);
+            Some((self.decoration(inst.result, Decoration::SpecId)?, default))
+        })
     }
 
     pub fn imports(&self, set: ExtSet) -> bool {

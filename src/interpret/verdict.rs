@@ -4,12 +4,12 @@ use std::fmt;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The most sets of inputs to try. Fewer run once 32 times the step limit is spent.
+    /// The most sets of inputs to try. Fewer run once 8 times the step limit is spent.
     pub seeds: u32,
     /// How far floats may differ, as a share of their size; near zero, a hundredth of it is allowed
     /// outright. At zero they must have the same bits, or both be NaN.
     pub tolerance: f64,
-    /// The most steps that an invocation of the original may take. A workgroup gets 16 times this.
+    /// The most steps that an invocation of the original may take. A workgroup gets 4 times this.
     pub step_limit: u64,
     /// The bits of the original's specialization constants, by `SpecId`.
     pub before_constants: Vec<(u32, u64)>,
@@ -24,7 +24,7 @@ impl Default for Options {
         Self {
             seeds: 64,
             tolerance: 1e-4,
-            step_limit: 250_000,
+            step_limit: 1_000_000,
             before_constants: Vec::new(),
             after_constants: Vec::new(),
             debug_values: false,

@@ -11,11 +11,11 @@ use super::source::{EntryPoint, Source};
 use super::verdict::{Coverage, Difference, Finding, Options, Verdict};
 use crate::binary::native_order;
 use crate::grammar::ExtSet;
-use crate::hash::HashSet;
+use crate::hash::{HashMap, HashSet};
 
 /// In step limits: what a workgroup may take, and after what no new seed is begun.
-pub const RUN_BUDGET: u64 = 16;
-const TOTAL_BUDGET: u64 = 32;
+pub const RUN_BUDGET: u64 = 4;
+const TOTAL_BUDGET: u64 = 8;
 /// A module that takes this many times the original's steps is held not to finish.
 const SLOWDOWN: u64 = 8;
 /// How many other legal runs of the original may excuse a mismatch.
@@ -112,8 +112,8 @@ struct Side<'a> {
 }
 
 impl Side<'_> {
-    fn spec_ids(&self) -> impl Iterator<Item = u32> {
-        self.stages.iter().flat_map(|(source, _)| source.spec_ids())
+    fn spec_constants(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.stages.iter().flat_map(|(source, _)| source.spec_constants())
     }
 
     fn decode(
@@ -170,29 +170,36 @@ struct Trial<'a> {
     after: Side<'a>,
     options: &'a Options,
     names: Names,
-    /// The specialization constants that both sides leave open.
-    open: HashSet<u32>,
+    /// The specialization constants that both sides leave open, each with its largest default.
+    open: HashMap<u32, u64>,
     specialization: u32,
 }
 
 impl<'a> Trial<'a> {
     fn new(before: Side<'a>, after: Side<'a>, options: &'a Options) -> Self {
-        let mut unset: HashSet<u32> = after.spec_ids().collect();
+        let mut unset: HashSet<u32> = after.spec_constants().map(|(id, _)| id).collect();
         for (id, _) in options.before_constants.iter().chain(&options.after_constants) {
             unset.remove(id);
         }
-        let open = before.spec_ids().filter(|id| unset.contains(id)).collect();
+        // glslang gives `local_size_x_id` a default of 1, whatever the constant with that id has.
+        let mut open = HashMap::default();
+        for (id, default) in before.spec_constants().filter(|(id, _)| unset.contains(id)) {
+            let largest = open.entry(id).or_insert(default);
+            *largest = default.max(*largest);
+        }
         Self { before, after, options, names: Names::default(), open, specialization: 0 }
     }
 
     fn judge(mut self, coverage: &mut Coverage) -> Finding {
-        let values = coverage.values;
+        let Coverage { runs, values, .. } = *coverage;
         let finding = match self.try_seeds(coverage) {
             Err(Setback::Different(difference)) => Finding::Different(difference),
             Err(Setback::Unchecked(reason)) => Finding::Inconclusive(reason),
             _ if coverage.values > values => Finding::Same,
-            Err(Setback::Unusable(reason)) => Finding::Inconclusive(reason),
-            Ok(()) => Finding::Inconclusive("BEFORE wrote no defined output".to_owned()),
+            Err(Setback::Unusable(reason)) if coverage.runs == runs => {
+                Finding::Inconclusive(reason)
+            }
+            _ => Finding::Inconclusive("BEFORE wrote no defined output".to_owned()),
         };
         let blocks = self.before.blocks_run.concat();
         coverage.blocks += blocks.len();
@@ -255,7 +262,7 @@ impl<'a> Trial<'a> {
         let tolerance = Tolerance(if has_freedom { self.options.tolerance } else { 0.0 });
         let manner = Manner { traces: self.options.debug_values, ..Manner::default() };
         let patience =
-            self.options.step_limit / if attempt.inputs.has_wide_integers() { 4 } else { 1 };
+            self.options.step_limit / if attempt.inputs.has_wide_integers() { 8 } else { 1 };
         let limits = Limits { invocation: patience, run: patience.saturating_mul(RUN_BUDGET) };
         let before = self.before.run(attempt, limits, manner).map_err(unusable)?;
         let shown = std::mem::take(&mut attempt.inputs.shown);

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Disturbance;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Value, from_f64};
 use crate::grammar::Op;
+use crate::grammar::spirv::GlslStd450Op;
 use crate::interpret::inputs::mix;
 use crate::interpret::place::{ELEMENT, IMAGE_SIDE, TEXEL_BYTES};
 use crate::interpret::program::{Arithmetic, At, Cell, Function, Index, Operand, Pure, Slot};
@@ -90,11 +91,22 @@ fn lanewise(step: &Arithmetic, result: Slot, cells: &mut [Cell], noise: Option<&
             }
         }
         let args = &mut args[..step.args.len()];
+        if step.function == Function::Glsl(GlslStd450Op::SmoothStep) {
+            order_edges(args);
+        }
         match &mut noise {
             None => step.function.lane(step.result.scalar, args).ok(),
             Some(noise) => noise.lane(step, args),
         }
     });
+}
+
+/// Shaders often give `smoothstep` its edges in reverse, since drivers just apply the formula.
+/// Mirroring all three operands gives that formula's value.
+fn order_edges(args: &mut [Lane]) {
+    if matches!(args, [first, second, _] if first.float() > second.float()) {
+        args.iter_mut().for_each(|arg| arg.bits ^= arg.scalar.sign_bit());
+    }
 }
 
 /// One operand may decide alone. Flattening `a && b` relies on that.
