@@ -1,6 +1,7 @@
 //! The enumerants of each operand kind. rspirv has no list of them, so they are found by probing.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use rspirv::binary::Disassemble;
 use rspirv::dr::Operand;
@@ -8,8 +9,8 @@ use rspirv::spirv;
 
 use crate::{Entry, aliases, operand, supplement, table};
 
-/// Khronos hands out enumerants in blocks, far below this.
-const PROBE_LIMIT: u32 = 10_000;
+/// Khronos hands out small numbers, except where a value mirrors one of Vulkan's.
+const PROBED: [Range<u32>; 2] = [0..10_000, 1_000_491_000..1_000_492_000];
 
 struct Enumeration {
     name: &'static str,
@@ -32,7 +33,9 @@ macro_rules! value_enumerations {
     ($($kind:ident)*) => {[$(Enumeration {
         name: stringify!($kind),
         is_mask: false,
-        entries: (0..PROBE_LIMIT)
+        entries: PROBED
+                .into_iter()
+                .flatten()
             .filter_map(spirv::$kind::from_u32)
             .map(|e| {
                 // rspirv prefixes names that are no identifiers, as in `Dim2D`.

@@ -39,6 +39,11 @@ fn capability(name: &str, value: u32, implies: &[u32], extension: &'static str) 
     Entry { extensions: vec![extension], ..entry(name, value, &[], implies) }
 }
 
+/// The name of a mask's zero, where that is not `None`.
+fn empty_mask(name: &str) -> Entry {
+    Entry { aliases: vec!["None".to_owned()], ..entry(name, 0, &[], &[]) }
+}
+
 pub fn opcodes() -> Vec<Entry> {
     use OperandKind::{ImageOperands, MemoryAccess};
     use OperandQuantifier::{ZeroOrMore, ZeroOrOne};
@@ -127,9 +132,9 @@ pub fn enumerants(kind: &str) -> Vec<Entry> {
             entry("MXInt8EXT", 4227, &[], &[4231]),
         ],
         "LinkageType" => vec![entry("WeakAMD", 3, &[], &[5181])],
-        "MemorySemantics" => {
-            vec![Entry { aliases: vec!["None".into()], ..entry("Relaxed", 0, &[], &[]) }]
-        }
+        "MemorySemantics" => vec![empty_mask("Relaxed")],
+        "RayFlags" | "CooperativeMatrixOperands" => vec![empty_mask("NoneKHR")],
+        "TensorOperands" => vec![empty_mask("NoneARM")],
         "SourceLanguage" => vec![entry("Pred", 14, &[], &[]), entry("ApilaJai", 15, &[], &[])],
         "LoopControl" => vec![entry("MultipleWaitQueuesQCOM", 1 << 28, &[LiteralInteger], &[4539])],
         "TensorAddressingOperands" => vec![entry("DecodeVectorFunc", 4, &[IdRef], &[5447])],
