@@ -17,6 +17,9 @@ mod batch;
 #[doc(hidden)]
 pub mod cli;
 
+#[doc(hidden)]
+pub mod testing;
+
 /// The version of rspirv that [`Optimizer::run_module`] takes.
 pub use rspirv;
 

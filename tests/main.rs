@@ -1,9 +1,11 @@
 //! All integration tests, in one binary to save link time.
 
 mod archives;
+mod assembly;
 mod batch;
 mod cache;
 mod command_line;
+mod random;
 mod reports;
 mod sandbox;
 mod validation;

@@ -1,0 +1,192 @@
+//! Puts a program through the optimizer, judges what comes out, and shrinks what fails.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use fastrand::Rng;
+use spvopt::rspirv::spirv::Op;
+use spvopt::testing::{self, Verdict};
+use spvopt::{Error, Optimizer};
+
+use super::ast::{DebugInfo, Program};
+use super::emit::emit;
+use super::generate::generate;
+use super::shrink::shrink;
+
+const STRICT: &str = "--strict-float";
+const RECIPES: [&[&str]; 4] = [&["-O"], &["-Os"], &["-O", STRICT], &["--legalize-hlsl"]];
+const RANDOM_ORDERS: usize = 2;
+const STRIPPERS: [&str; 2] = ["--strip-debug", "--strip-nonsemantic"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// The generator's fault, or the validator's.
+    InvalidInput,
+    Refused,
+    InvalidOutput,
+    Different,
+    /// These programs use nothing that the interpreter may give up on.
+    Inconclusive,
+    DebugInfoChangesCode,
+}
+
+type Judgement<T = ()> = Result<T, (Fault, String)>;
+
+/// A failure, as small as it could be made.
+pub struct Finding {
+    pub fault: Fault,
+    pub words: Vec<u32>,
+    /// The seed, the flags, the cause and the module, as assembly text.
+    pub report: String,
+}
+
+/// Turns flags and a module into another module.
+type Optimize<'h> = dyn Fn(&[&str], &[u32]) -> Result<Vec<u32>, Error> + 'h;
+
+pub struct Harness<'h> {
+    pub optimize: &'h Optimize<'h>,
+    /// Whether spirv-val judges too.
+    pub asks_spirv_val: bool,
+}
+
+pub fn optimize(flags: &[&str], words: &[u32]) -> Result<Vec<u32>, Error> {
+    let optimizer = flags.iter().try_fold(Optimizer::new(), |it, flag| it.flag(flag))?;
+    let optimized = optimizer.run(words)?;
+    assert_eq!(optimized.changed, optimized.words != words, "`changed` is wrong for {flags:?}");
+    Ok(optimized.words)
+}
+
+/// The instructions after the header, each as its words.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
+    let mut rest = &words[5..];
+    std::iter::from_fn(move || rest.split_off(..(rest.first()? >> 16) as usize))
+}
+
+pub fn opcode(instruction: &[u32]) -> Option<Op> {
+    Op::from_u32(instruction[0] & 0xffff)
+}
+
+impl Harness<'_> {
+    /// Tries the program of this seed with each recipe and with some random orders of passes.
+    pub fn run(&self, seed: u64) -> Option<Finding> {
+        let program = generate(seed);
+        let passes = testing::meaning_preserving_flags();
+        let mut rng = Rng::with_seed(!seed);
+        let mut flag_lists = RECIPES.map(<[_]>::to_vec).to_vec();
+        for _ in 0..RANDOM_ORDERS {
+            let mut flags = if program.settings.has_wild_floats { vec![STRICT] } else { vec![] };
+            flags.extend(
+                (0..rng.u32(1..12)).filter_map(|_| rng.choice(&passes)).map(String::as_str),
+            );
+            flag_lists.push(flags);
+        }
+        let (flags, failure) = self.first_failure(&program, &flag_lists)?;
+        Some(self.shrunk(seed, program, flags.to_vec(), failure.0))
+    }
+
+    fn first_failure<'f>(
+        &self,
+        program: &Program,
+        flag_lists: &'f [Vec<&'f str>],
+    ) -> Option<(&'f [&'f str], (Fault, String))> {
+        let input = emit(program);
+        if let Err(cause) = self.validate(&input) {
+            return Some((&[], (Fault::InvalidInput, cause)));
+        }
+        let mut proven = Vec::new();
+        let mut judge = |flags| self.judge(program, &input, flags, &mut proven).err();
+        flag_lists.iter().find_map(|flags| Some((&flags[..], judge(flags)?)))
+    }
+
+    /// `proven` holds the outputs that passed already, since many flags give the same one.
+    fn judge(
+        &self,
+        program: &Program,
+        input: &[u32],
+        flags: &[&str],
+        proven: &mut Vec<Vec<u32>>,
+    ) -> Judgement {
+        let output = self.output(flags, input)?;
+        if flags == RECIPES[0] && program.settings.debug_info != DebugInfo::None {
+            self.compare_with_stripped(input, &output)?;
+        }
+        if proven.contains(&output) {
+            return Ok(());
+        }
+        self.validate(&output).map_err(|cause| (Fault::InvalidOutput, cause))?;
+        if program.settings.has_wild_floats && !flags.contains(&STRICT) {
+            return Ok(());
+        }
+        match testing::verify(input, &output, program.settings.has_wild_floats) {
+            Verdict::Same => proven.push(output),
+            Verdict::Different(how) => return Err((Fault::Different, how)),
+            Verdict::Inconclusive(why) => return Err((Fault::Inconclusive, why)),
+        }
+        Ok(())
+    }
+
+    fn output(&self, flags: &[&str], input: &[u32]) -> Judgement<Vec<u32>> {
+        (self.optimize)(flags, input).map_err(|error| (Fault::Refused, error.to_string()))
+    }
+
+    /// Stripping before `-O` and after it must give the same code.
+    fn compare_with_stripped(&self, input: &[u32], output: &[u32]) -> Judgement {
+        let code = |words: Vec<u32>| -> Vec<_> {
+            instructions(&words).map(opcode).skip_while(|&op| op != Some(Op::Function)).collect()
+        };
+        let stripped_first = self.output(RECIPES[0], &self.output(&STRIPPERS, input)?)?;
+        if code(stripped_first) == code(self.output(&STRIPPERS, output)?) {
+            return Ok(());
+        }
+        Err((Fault::DebugInfoChangesCode, "stripping first gives other opcodes".into()))
+    }
+
+    fn validate(&self, words: &[u32]) -> Result<(), String> {
+        testing::validate(words)?;
+        if self.asks_spirv_val { spirv_val(words) } else { Ok(()) }
+    }
+
+    fn shrunk(&self, seed: u64, program: Program, mut flags: Vec<&str>, fault: Fault) -> Finding {
+        let cause = |program: &Program, flags: &[&str]| {
+            let (_, (found, cause)) = self.first_failure(program, &[flags.to_vec()])?;
+            (found == fault).then_some(cause)
+        };
+        let program = shrink(program, |smaller| cause(smaller, &flags).is_some());
+        for at in (0..flags.len()).rev() {
+            let fewer = [&flags[..at], &flags[at + 1..]].concat();
+            if cause(&program, &fewer).is_some() {
+                flags = fewer;
+            }
+        }
+        let words = emit(&program);
+        let cause = cause(&program, &flags).unwrap_or("it does not fail every time".into());
+        let report = format!(
+            "; seed: {seed}\n; flags: {}\n; {fault:?}: {}\n{}",
+            flags.join(" "),
+            cause.trim().replace('\n', "\n; "),
+            testing::disassemble(&words, false).unwrap_or_else(|error| error),
+        );
+        Finding { fault, words, report }
+    }
+}
+
+impl Finding {
+    /// Saves the report, which `spvopt` takes as input, and tells where.
+    pub fn save(&self, seed: u64) -> String {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}.spvasm"));
+        std::fs::write(&path, &self.report).unwrap();
+        path.display().to_string()
+    }
+}
+
+fn spirv_val(words: &[u32]) -> Result<(), String> {
+    let mut command = Command::new("spirv-val");
+    command.args(["--target-env", "vulkan1.3", "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect("spirv-val must be on the PATH");
+    let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    child.stdin.take().unwrap().write_all(&bytes).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let complaint = format!("spirv-val: {}", String::from_utf8_lossy(&output.stderr));
+    if output.status.success() { Ok(()) } else { Err(complaint) }
+}

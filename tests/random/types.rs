@@ -1,0 +1,145 @@
+//! The types of random programs.
+
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Bool,
+    Int { width: u32, is_signed: bool },
+    Float(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Void,
+    /// A vector, or with one lane a scalar.
+    Lanes(Scalar, u32),
+    /// Of 32-bit floats.
+    Matrix {
+        columns: u32,
+        rows: u32,
+    },
+    Array(Rc<Type>, u32),
+    /// An array of at least this length, which a specialization constant decides.
+    OpenArray(Rc<Type>, u32),
+    Struct(Rc<[Type]>),
+    /// An array or struct as a buffer holds it, with strides and offsets.
+    LaidOut(Rc<Type>),
+}
+
+pub const U32: Scalar = Scalar::Int { width: 32, is_signed: false };
+pub const I32: Scalar = Scalar::Int { width: 32, is_signed: true };
+pub const F32: Scalar = Scalar::Float(32);
+pub const UINT: Type = Type::Lanes(U32, 1);
+pub const BOOL: Type = Type::Lanes(Scalar::Bool, 1);
+
+impl Scalar {
+    pub fn width(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::Int { width, .. } | Self::Float(width) => width,
+        }
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self, Self::Int { .. })
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float(_))
+    }
+
+    /// The integer of the same width.
+    pub fn as_int(self, is_signed: bool) -> Self {
+        Self::Int { width: self.width(), is_signed }
+    }
+
+    /// A number as a constant holds it: cut to the width, or for a float the bits of an `f64`.
+    pub fn bits_of(self, number: i64) -> u64 {
+        match self {
+            Self::Float(_) => (number as f64).to_bits(),
+            _ => number as u64 & u64::MAX >> (64 - self.width()),
+        }
+    }
+}
+
+impl Type {
+    /// The scalar of a scalar, vector or matrix; anything else counts as one Boolean.
+    pub fn scalar(&self) -> Scalar {
+        match *self {
+            Self::Lanes(scalar, _) => scalar,
+            Self::Matrix { .. } => F32,
+            _ => Scalar::Bool,
+        }
+    }
+
+    pub fn is_lanes(&self) -> bool {
+        matches!(self, Self::Lanes(..))
+    }
+
+    /// The scalar or vector with as many lanes of another scalar.
+    pub fn with(&self, scalar: Scalar) -> Self {
+        Self::Lanes(scalar, self.member_count().max(1))
+    }
+
+    pub fn member_count(&self) -> u32 {
+        match self {
+            Self::Void | Self::Lanes(_, 1) => 0,
+            Self::Lanes(_, count) | Self::Matrix { columns: count, .. } => *count,
+            Self::Array(_, count) | Self::OpenArray(_, count) => *count,
+            Self::Struct(members) => members.len() as u32,
+            Self::LaidOut(plain) => plain.member_count(),
+        }
+    }
+
+    pub fn member(&self, index: u32) -> Self {
+        match self {
+            Self::Void => Self::Void,
+            Self::Lanes(scalar, _) => Self::Lanes(*scalar, 1),
+            Self::Matrix { rows, .. } => Self::Lanes(F32, *rows),
+            Self::Array(element, _) | Self::OpenArray(element, _) => Self::clone(element),
+            Self::Struct(members) => members[index as usize].clone(),
+            Self::LaidOut(plain) => plain.member(index).laid_out(),
+        }
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = Self> {
+        (0..self.member_count()).map(|index| self.member(index))
+    }
+
+    pub fn contains(&self, part: &Self) -> bool {
+        self == part || self.members().any(|member| member.contains(part))
+    }
+
+    /// Its scalars, in order.
+    pub fn leaves(&self) -> Vec<Scalar> {
+        match *self {
+            Self::Lanes(scalar, lanes) => vec![scalar; lanes as usize],
+            _ => self.members().flat_map(|member| member.leaves()).collect(),
+        }
+    }
+
+    pub fn has_floats(&self) -> bool {
+        self.leaves().into_iter().any(Scalar::is_float)
+    }
+
+    /// Whether a buffer can hold it with no further capability or decoration.
+    pub fn fits_buffer(&self) -> bool {
+        match self {
+            Self::Lanes(scalar, _) => scalar.width() >= 32,
+            Self::Array(..) | Self::Struct(_) => self.members().all(|member| member.fits_buffer()),
+            _ => false,
+        }
+    }
+
+    pub fn laid_out(self) -> Self {
+        if self.is_lanes() { self } else { Self::LaidOut(self.into()) }
+    }
+
+    /// The bytes that it takes in a buffer. Each size is a power of two and its own alignment.
+    pub fn stride(&self) -> u32 {
+        let widest = self.members().map(|member| member.stride()).max();
+        let bytes = widest.map_or(self.scalar().width() / 8, |it| it * self.member_count());
+        bytes.next_power_of_two()
+    }
+}
