@@ -199,7 +199,7 @@ impl<'a> Trial<'a> {
             Err(Setback::Unusable(reason)) if coverage.runs == runs => {
                 Finding::Inconclusive(reason)
             }
-            _ => Finding::Inconclusive("BEFORE wrote no defined output".to_owned()),
+            _ => Finding::Inconclusive("BEFORE has no defined, stable output".to_owned()),
         };
         let blocks = self.before.blocks_run.concat();
         coverage.blocks += blocks.len();

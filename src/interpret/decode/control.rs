@@ -41,7 +41,8 @@ impl<'a> Decoder<'a> {
         let numbers = order.iter().map(|block| block[0].result).zip(callee.block..).collect();
         let mut blocks = Blocks { numbers, edges: HashMap::default() };
         for block in order {
-            let start = self.program.steps.len();
+            // The first block begins with any steps that the globals left.
+            let start = if self.program.blocks.is_empty() { 0 } else { self.program.steps.len() };
             self.program.blocks.push(start);
             for inst in &block[1..] {
                 if let Err(stop) = self.block_instruction(inst, block[0].result, &mut blocks) {

@@ -9,6 +9,7 @@ use crate::interpret::program::{Action, Slot, Stop};
 
 /// The number of `Deref` among the operations of an expression.
 const DEREF: u64 = 0;
+const MAX_NAME_WORDS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Described {
@@ -35,10 +36,13 @@ impl Decoder<'_> {
         };
         let described = match (set.find(*number).map_or("", |entry| entry.name), args) {
             ("DebugLocalVariable", &[name, _, _, line, ..]) => {
-                let name = self.source.strings.get(&name).ok_or_else(malformed)?;
-                let name =
-                    String::from_utf8_lossy(&decode_string(&name[..name.len().min(256)])).into();
-                Described::Variable(self.names.variables.number((name, integer(line)?)))
+                Described::Variable(self.variable(name, integer(line)?)?)
+            }
+            // An optimizer may make a local variable of it.
+            ("DebugGlobalVariable", &[name, _, _, line, _, _, _, storage, ..]) => {
+                let variable = self.variable(name, integer(line)?)?;
+                self.show(variable, storage, true, &[]).ok();
+                return Ok(());
             }
             ("DebugOperation", &[operation]) if integer(operation)? == DEREF => {
                 Described::Dereference
@@ -70,11 +74,17 @@ impl Decoder<'_> {
         Ok(())
     }
 
+    fn variable(&mut self, name: u32, line: u64) -> Result<u32, Stop> {
+        let words = self.source.strings.get(&name).ok_or_else(malformed)?;
+        let name = decode_string(&words[..words.len().min(MAX_NAME_WORDS)]);
+        Ok(self.names.variables.number((String::from_utf8_lossy(&name).into_owned(), line)))
+    }
+
     fn show(&mut self, variable: u32, id: u32, is_pointer: bool, ids: &[u32]) -> Result<(), Stop> {
         let value = self.value(id)?;
         // Slang declares parameters that are not pointers.
         let pointer = self.pointer(&value).ok().filter(|_| is_pointer);
-        if self.program.blocks.is_empty() || pointer.as_ref().is_some_and(|it| it.is_in_buffer()) {
+        if pointer.as_ref().is_some_and(|it| it.is_in_buffer()) {
             return Ok(());
         }
         let is_pointer = pointer.is_some();

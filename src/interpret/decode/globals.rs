@@ -72,8 +72,9 @@ impl Decoder<'_> {
             }
             _ => return unmodelled("it has no model"),
         };
+        let first = self.program.steps.len();
         let decoded = self.instruction(&RawInst { op, inputs, ..*inst });
-        let steps = std::mem::take(&mut self.program.steps);
+        let steps = self.program.steps.split_off(first);
         decoded?;
         for step in steps {
             let Action::Pure(pure) = &step.action else { return unmodelled("it has no model") };
