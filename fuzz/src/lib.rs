@@ -1,0 +1,38 @@
+//! What the fuzz targets share. A finding is a panic.
+
+use spvopt::{ErrorKind, Optimizer, testing};
+
+const HEADER_WORDS: usize = 5;
+const RECIPES: [&[&str]; 4] = [&["-O"], &["-Os"], &["-O", "--strip-debug"], &["--legalize-hlsl"]];
+
+pub fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// Runs the optimizer. Any error but an internal one is a fair answer to bad input.
+pub fn optimize(words: &[u32], flags: &[&str]) {
+    let optimizer = flags.iter().try_fold(Optimizer::new(), |optimizer, flag| optimizer.flag(flag));
+    if let Err(error) = optimizer.expect("the flags exist").run(words) {
+        assert_ne!(error.kind(), ErrorKind::Internal, "{flags:?}: {error}");
+    }
+}
+
+/// The header's generator word means nothing to the optimizer, so it picks the recipe.
+pub fn recipe(words: &[u32]) -> &'static [&'static str] {
+    RECIPES[words.get(2).map_or(0, |&generator| generator as usize % RECIPES.len())]
+}
+
+/// Whatever can be disassembled must assemble to the same instructions.
+pub fn check_text_round_trip(words: &[u32]) {
+    let Ok(text) = testing::disassemble(words, true) else { return };
+    let friendly = testing::disassemble(words, false).expect("names make no difference");
+    testing::assemble(friendly.as_bytes()).expect(&friendly);
+    let again = testing::assemble(text.as_bytes()).expect(&text);
+    // These two are no ids, so the assembler takes them as names.
+    let is_renumbered = text.split_whitespace().any(|token| ["%0", "%4294967295"].contains(&token));
+    let is_swapped = words[0] != again[0];
+    assert!(
+        is_renumbered || is_swapped || again[HEADER_WORDS..] == words[HEADER_WORDS..],
+        "{text}"
+    );
+}
