@@ -8,6 +8,7 @@ use spvopt::rspirv::spirv::{Op, SelectionControl};
 use super::globals::literal;
 use super::{Emitter, Value};
 use crate::random::ast::{Action, Case, Expr, Jump, Node, Stmt, Style};
+use crate::random::types::BOOL;
 
 /// A block that is not emitted yet, with the block and the bindings of each edge into it.
 pub struct Join {
@@ -26,6 +27,8 @@ pub struct Exits {
     pub loop_merge: Option<Target>,
     pub loop_continue: Option<Target>,
     pub may_return: bool,
+    /// In a continue construct, even a merge block that nothing reaches must lead to the back edge.
+    pub must_go_on: bool,
     /// Whether there are two invocations and both come here.
     pub is_in_step: bool,
 }
@@ -153,7 +156,10 @@ impl Emitter<'_> {
             Jump::Continue => self.exits.loop_continue,
         };
         let Some(target) = target else { return };
-        let Some(condition) = stmt.exprs.first() else { return self.branch(target) };
+        let always = self.exits.must_go_on.then(|| Expr::number(&BOOL, 1));
+        let Some(condition) = stmt.exprs.first().or(always.as_ref()) else {
+            return self.branch(target);
+        };
         let (condition, next) = (self.expr(condition).id, self.target());
         self.branch_on(
             condition,

@@ -62,7 +62,7 @@ impl Emitter<'_> {
 
         let is_reached = is_one_block || self.open(continuing);
         if is_reached {
-            self.exits = Exits::default();
+            self.exits = Exits { must_go_on: true, ..Exits::default() };
             self.statements(&stmt.blocks[1]);
             let count = self.expr(&frame.counter);
             let subtracts = shape.step < 0 && !stmt.style.has(2, 2);
