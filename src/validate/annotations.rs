@@ -2,6 +2,7 @@
 
 use super::error::{Check, Locate};
 use super::module::{Def, Module, Role};
+use super::scan::Outline;
 use super::ty::{Form, Id};
 use crate::binary::RawInst;
 use crate::grammar::spirv::{BuiltIn, Capability, Decoration, StorageClass};
@@ -21,29 +22,63 @@ pub struct Decorations {
 /// In place of a member's index, for a decoration of the target itself.
 const WHOLE: u32 = u32::MAX;
 
-pub fn check(module: &Module, annotations: &[RawInst]) -> Check<Decorations> {
+pub fn check(module: &Module, outline: &Outline) -> Check<Decorations> {
+    for inst in &outline.names {
+        name(module, inst).at(inst.at)?;
+    }
     let mut decorations = Decorations::default();
-    let names = annotations.partition_point(|inst| matches!(inst.op, Op::Name | Op::MemberName));
-    decorations.present.reserve(annotations.len() - names);
-    for inst in annotations {
-        annotation(module, inst, &mut decorations).at(inst.at)?;
+    decorations.present.reserve(outline.decorations.len());
+    let mut approved = 0;
+    for inst in &outline.decorations {
+        check_operands(module, inst, &mut approved).at(inst.at)?;
+        decorate(module, inst, &mut decorations).at(inst.at)?;
     }
     Ok(decorations)
 }
 
 #[inline]
-fn annotation(module: &Module, inst: &RawInst, decorations: &mut Decorations) -> Check {
-    let exists = |id: Id| {
-        ensure!(module.def(id).role != Role::Undefined, "%{id} is never defined");
-        Ok(())
-    };
+fn expect_target(module: &Module, id: Id) -> Check {
+    ensure!(module.def(id).role != Role::Undefined, "%{id} is never defined");
+    Ok(())
+}
+
+#[inline]
+fn name(module: &Module, inst: &RawInst) -> Check {
     match (inst.op, inst.inputs) {
-        (Op::Name, &[target, ref name @ ..]) if is_one_string(name) => return exists(target),
-        (Op::MemberName, &[target, member, ref name @ ..]) if is_one_string(name) => {
-            return check_member(module, target, member);
+        (Op::Name, &[target, ref name @ ..]) if is_one_string(name) => {
+            expect_target(module, target)
         }
-        _ => module.check_operands(inst, Context::None, exists)?,
+        (Op::MemberName, &[target, member, ref name @ ..]) if is_one_string(name) => {
+            check_member(module, target, member)
+        }
+        // The grammar words the complaint.
+        _ => module.check_operands(inst, Context::None, |_| Ok(())),
     }
+}
+
+/// Most decorations are a handful of kinds with at most one number, and each kind need be checked
+/// against the grammar only once. `approved` has a bit for each kind and length that passed.
+#[inline]
+fn check_operands(module: &Module, inst: &RawInst, approved: &mut u128) -> Check {
+    let (kind, numbers) = match (inst.op, inst.inputs) {
+        (Op::Decorate, &[_, kind, ref numbers @ ..])
+        | (Op::MemberDecorate, &[_, _, kind, ref numbers @ ..]) => (kind, numbers.len()),
+        _ => (u32::MAX, 0),
+    };
+    let is_plain = kind <= Decoration::XfbStride as u32
+        && kind != Decoration::BuiltIn as u32
+        && kind != Decoration::UniformId as u32
+        && numbers <= 1;
+    let bit = if is_plain { 1 << (2 * kind + numbers as u32) } else { 0 };
+    if *approved & bit != 0 {
+        return expect_target(module, inst.inputs[0]);
+    }
+    *approved |= bit;
+    module.check_operands(inst, Context::None, |id| expect_target(module, id))
+}
+
+#[inline]
+fn decorate(module: &Module, inst: &RawInst, decorations: &mut Decorations) -> Check {
     match (inst.op, inst.inputs) {
         (
             Op::Decorate | Op::DecorateId | Op::DecorateString,

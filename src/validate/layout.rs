@@ -65,18 +65,19 @@ impl Layout {
         self.position != Position::Outside
     }
 
-    /// Accepts the next instruction, if one of its class may stand here.
+    /// Accepts the next instruction, if one of its class may stand here. Callers pass a constant
+    /// where they can, which leaves a single comparison.
     #[inline(always)]
     pub fn advance(&mut self, class: Class) -> Check {
         use Position::*;
         self.position = match (class, self.position) {
             (Class::Terminator, Variables | Phis | Code | AfterMerge) => BetweenBlocks,
             (_, AfterMerge) => fail!("a merge instruction must directly precede its branch"),
-            (Class::Code | Class::ExtInst | Class::Undef, Variables | Phis | Code) => Code,
+            (Class::Code | Class::Undef, Variables | Phis | Code) => Code,
             (Class::Merge, Variables | Phis | Code) => AfterMerge,
             (Class::Variable, Variables) | (Class::Phi, Phis) => return Ok(()),
             (Class::Label, BetweenBlocks) => Phis,
-            (Class::Preamble(section), _) => return self.enter(section),
+
             (Class::Type | Class::Constant, _) => return self.enter(Section::Globals),
             _ => return self.advance_rare(class),
         };
@@ -114,14 +115,9 @@ impl Layout {
     /// Accepts a non-semantic instruction, which may also stand among globals and between functions.
     pub fn advance_non_semantic(&mut self) -> Check {
         if self.in_function() {
-            return self.advance(Class::ExtInst);
+            return self.advance(Class::Code);
         }
         self.enter(self.section.max(Section::Globals))
-    }
-
-    /// Accepts a debug instruction that describes a type, a variable or a source.
-    pub fn advance_debug_declaration(&mut self) -> Check {
-        self.enter(Section::Globals)
     }
 
     /// Accepts a debug instruction that describes the code around it.
@@ -132,16 +128,18 @@ impl Layout {
             Position::Parameters | Position::BetweenBlocks if !(is_non_semantic && is_strict) => {
                 Ok(())
             }
-            _ => self.advance(Class::ExtInst),
+            _ => self.advance(Class::Code),
         }
     }
 
-    #[inline]
-    fn enter(&mut self, section: Section) -> Check {
+    #[inline(always)]
+    pub fn enter(&mut self, section: Section) -> Check {
+        let stays = section == self.section && section != Section::MemoryModel;
+        if stays { Ok(()) } else { self.leave_for(section) }
+    }
+
+    fn leave_for(&mut self, section: Section) -> Check {
         let current = self.section;
-        if section == current && section != Section::MemoryModel {
-            return Ok(());
-        }
         ensure!(section != current, "a module has only one OpMemoryModel");
         ensure!(
             section > current,

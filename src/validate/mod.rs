@@ -55,6 +55,6 @@ pub fn validate(words: &[u32], options: &Options) -> Result<(), Invalid> {
 fn check(words: &[u32], options: &Options) -> error::Check {
     let mut module = module::Module::new(words, options)?;
     let outline = scan::scan(&mut module)?;
-    let decorations = annotations::check(&module, &outline.annotations)?;
+    let decorations = annotations::check(&module, &outline)?;
     entry::check(&module, &outline, &decorations)
 }

@@ -1,5 +1,7 @@
 //! What is known of the module so far: its features, and the definition of each id.
 
+use std::cell::RefCell;
+
 use super::error::{Check, within_limit};
 use super::features::Features;
 use super::ty::{Form, Id, Pattern, Scalar, Ty};
@@ -7,7 +9,7 @@ use super::{DEFAULT_MAX_ID_BOUND, Options};
 use crate::binary::Header;
 use crate::grammar::spirv::Capability;
 use crate::grammar::{ExtSet, Op, Version};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 
 /// What an id stands for, as far as that decides where it may be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,8 @@ pub struct Module<'w> {
     pub words: &'w [u32],
     pub options: &'w Options,
     pub features: Features,
+    /// Pairs of types that have been compared by structure.
+    pub matching_types: RefCell<HashSet<(Id, Id)>>,
     bound: u32,
     /// No longer than the module, whatever the bound claims. Higher ids are in `sparse`.
     dense: Vec<Def>,
@@ -84,6 +88,7 @@ impl<'w> Module<'w> {
             words,
             options,
             features: Features::new(version),
+            matching_types: RefCell::default(),
             bound,
             dense: vec![UNDEFINED; words.len().min(bound as usize)],
             sparse: HashMap::default(),

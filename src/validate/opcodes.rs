@@ -9,8 +9,10 @@ const FIRST_EXTENSION_OPCODE: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
-    /// Belongs to one section ahead of the types.
-    Preamble(Section),
+    /// Belongs to a section ahead of the types, other than the next two.
+    Preamble,
+    Name,
+    Decoration,
     Type,
     Constant,
     /// A declaration from an extension whose place is not checked.
@@ -26,6 +28,8 @@ pub enum Class {
     Phi,
     Merge,
     Terminator,
+    Call,
+
     /// Any other instruction in a block.
     Code,
 }
@@ -35,6 +39,8 @@ pub struct Plan {
     pub class: Class,
     /// Only some execution models may run it.
     pub is_restricted: bool,
+    pub has_type: bool,
+    pub has_result: bool,
     /// Inputs of these lengths are plain ids and integers, and need no walk of the grammar.
     plain_lengths: (u16, u16),
     /// How many of them are ids, at most.
@@ -53,8 +59,9 @@ impl Plan {
             [Operand { count: Count::One, .. }, ..] => ((1, 0), 0),
             _ => ((ids, ids), ids),
         };
+        let (has_type, has_result) = (op.has_type(), op.has_result());
         let is_restricted = Models::running(op).is_some();
-        Self { class: class(op), is_restricted, plain_lengths, plain_ids }
+        Self { class: class(op), is_restricted, has_type, has_result, plain_lengths, plain_ids }
     }
 
     /// The ids among the inputs, if the inputs are well formed and hold nothing else to check.
@@ -66,22 +73,30 @@ impl Plan {
     }
 }
 
+/// The section of an instruction that stands ahead of the types.
+pub fn preamble_section(op: Op) -> Option<Section> {
+    use Op::*;
+    Some(match op {
+        Capability => Section::Capabilities,
+        Extension => Section::Extensions,
+        ExtInstImport => Section::Imports,
+        MemoryModel => Section::MemoryModel,
+        EntryPoint => Section::EntryPoints,
+        ExecutionMode | ExecutionModeId => Section::ExecutionModes,
+        String | Source | SourceContinued | SourceExtension => Section::Sources,
+        ModuleProcessed => Section::Processes,
+        DecorationGroup => Section::Annotations,
+        _ => return None,
+    })
+}
+
 fn class(op: Op) -> Class {
     use Op::*;
     match op {
-        Capability => Class::Preamble(Section::Capabilities),
-        Extension => Class::Preamble(Section::Extensions),
-        ExtInstImport => Class::Preamble(Section::Imports),
-        MemoryModel => Class::Preamble(Section::MemoryModel),
-        EntryPoint => Class::Preamble(Section::EntryPoints),
-        ExecutionMode | ExecutionModeId => Class::Preamble(Section::ExecutionModes),
-        String | Source | SourceContinued | SourceExtension => Class::Preamble(Section::Sources),
-        Name | MemberName => Class::Preamble(Section::Names),
-        ModuleProcessed => Class::Preamble(Section::Processes),
+        Name | MemberName => Class::Name,
         Decorate | DecorateId | DecorateString | MemberDecorate | MemberDecorateString
-        | MemberDecorateIdEXT | DecorationGroup | GroupDecorate | GroupMemberDecorate => {
-            Class::Preamble(Section::Annotations)
-        }
+        | MemberDecorateIdEXT | GroupDecorate | GroupMemberDecorate => Class::Decoration,
+        FunctionCall => Class::Call,
         SamplerImageAddressingModeNV
         | AsmTargetINTEL
         | AsmINTEL
@@ -112,6 +127,8 @@ fn class(op: Op) -> Class {
         | IgnoreIntersectionKHR
         | TerminateRayKHR
         | EmitMeshTasksEXT => Class::Terminator,
+        _ if preamble_section(op).is_some() => Class::Preamble,
+
         _ if op.name().starts_with("Type") => Class::Type,
         _ if op.name().trim_start_matches("Spec").starts_with("Constant") => Class::Constant,
         _ => Class::Code,

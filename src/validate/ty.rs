@@ -108,6 +108,7 @@ impl Ty {
         self.holds.intersects(Holds::STORAGE_ONLY)
     }
 
+    #[inline]
     pub fn points_into(&self, class: StorageClass) -> bool {
         self.is_pointer() && u32::from(self.storage) == class as u32
     }

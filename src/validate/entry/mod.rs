@@ -16,7 +16,7 @@ use super::scan::{Function, Outline};
 use super::ty::{Form, Id};
 use crate::binary::RawInst;
 use crate::grammar::spirv::{Capability, ExecutionMode, StorageClass};
-use crate::grammar::{Context, decode_string};
+use crate::grammar::{Context, Op, decode_string};
 use crate::hash::{HashMap, HashSet};
 
 struct EntryPoint<'w> {
@@ -117,14 +117,6 @@ fn forbid_recursion(is_recursive: bool) -> Check {
     Ok(())
 }
 
-/// The entry points of `batch` whose bits are set in `marks`.
-fn marked<'b, 'w>(
-    batch: &'b [EntryPoint<'w>],
-    marks: u64,
-) -> impl Iterator<Item = &'b EntryPoint<'w>> {
-    batch.iter().enumerate().filter(move |(bit, _)| marks >> bit & 1 == 1).map(|(_, entry)| entry)
-}
-
 /// Some instructions are only for some execution models.
 fn check_instructions(
     batch: &[EntryPoint],
@@ -143,9 +135,16 @@ fn check_instructions(
         }
         Ok(())
     };
+    // For each opcode, the entry points that are known to allow it.
+    let mut cleared = HashMap::<Op, u64>::default();
     for &(function, marks) in reached {
         for inst in &functions[function].restricted {
-            marked(batch, marks).try_for_each(|entry| check(inst, entry)).at(inst.at)?;
+            let cleared = cleared.entry(inst.op).or_default();
+            while marks & !*cleared != 0 {
+                let bit = (marks & !*cleared).trailing_zeros();
+                check(inst, &batch[bit as usize]).at(inst.at)?;
+                *cleared |= 1 << bit;
+            }
         }
     }
     Ok(())

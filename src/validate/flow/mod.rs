@@ -43,10 +43,10 @@ pub struct Body<'w> {
     /// Without repeated edges.
     successors: Graph,
     predecessors: Graph,
-    dominators: Dominators,
     /// For each block, the last block or phi whose list named it.
     marks: Vec<usize>,
-    structure: Structure,
+    /// Kept between functions for its buffers.
+    structure: Option<Box<Structure>>,
 }
 
 impl<'w> Body<'w> {
@@ -154,28 +154,54 @@ impl<'w> Body<'w> {
     }
 
     pub fn check(&mut self, module: &Module) -> Check {
-        if self.blocks.is_empty() {
-            return Ok(());
+        let is_trivial = |block: &Block| {
+            block.merge.is_none() && targets(module, &block.terminator).count() == 0
+        };
+        match &self.blocks[..] {
+            [] => return Ok(()),
+            [only] if is_trivial(only) && self.distant_uses.is_empty() => return Ok(()),
+            _ => {}
         }
         self.connect_blocks(module)?;
         self.predecessors.reverse(&self.successors);
-        self.dominators.compute(&self.successors, &self.predecessors);
-        for (node, block) in self.blocks.iter().enumerate() {
-            self.check_order(node).at(block.at)?;
+        let mut structure = self.structure.take().unwrap_or_default();
+        structure.build(self, module)?;
+
+        // Structural dominance implies real dominance, and nearly always settles the matter.
+        let structural = structure.dominators();
+        if !self.runs_forward(structural) || self.check_uses(module, structural).is_err() {
+            let mut real = Dominators::default();
+            real.compute(&self.successors, &self.predecessors);
+            for (node, block) in self.blocks.iter().enumerate() {
+                self.check_order(&real, node).at(block.at)?;
+            }
+            self.check_uses(module, &real)?;
         }
+        // Kernels need no structure.
+        if module.has(Capability::Shader) {
+            structure.check(self, module)?;
+        }
+        self.structure = Some(structure);
+        Ok(())
+    }
+
+    /// Whether every branch but a back edge goes to a later block. Then dominators come first.
+    fn runs_forward(&self, dominators: &Dominators) -> bool {
+        (0..self.blocks.len()).all(|source| {
+            let is_in_order =
+                |&target: &Node| target > source || dominators.dominates(target, source);
+            self.successors.edges(source).iter().all(is_in_order)
+        })
+    }
+
+    fn check_uses(&mut self, module: &Module, dominators: &Dominators) -> Check {
         for &DistantUse { at, id, block } in &self.distant_uses {
-            self.check_dominance(module, id, block).at(at)?;
+            self.check_dominance(module, dominators, id, block).at(at)?;
         }
         for index in 0..self.phis.len() {
             let (block, phi) = self.phis[index];
-            self.check_phi(module, block, &phi).at(phi.at)?;
+            self.check_phi(module, dominators, block, &phi).at(phi.at)?;
         }
-        if self.blocks.len() == 1 && self.blocks[ENTRY].merge.is_none() {
-            return Ok(());
-        }
-        let mut structure = std::mem::take(&mut self.structure);
-        structure.check(self, module, module.has(Capability::Shader))?;
-        self.structure = structure;
         Ok(())
     }
 
@@ -201,8 +227,8 @@ impl<'w> Body<'w> {
         Ok(target)
     }
 
-    fn check_order(&self, node: Node) -> Check {
-        match self.dominators.immediate(node) {
+    fn check_order(&self, dominators: &Dominators, node: Node) -> Check {
+        match dominators.immediate(node) {
             Some(dominator) if dominator > node => {
                 fail!("this block must come after %{}, which dominates it", self.label(dominator))
             }
@@ -210,15 +236,21 @@ impl<'w> Body<'w> {
         }
     }
 
-    fn check_dominance(&self, module: &Module, id: Id, user: Node) -> Check {
-        if module.def(id).block == 0 || !self.dominators.is_reachable(user) {
+    fn check_dominance(
+        &self,
+        module: &Module,
+        dominators: &Dominators,
+        id: Id,
+        user: Node,
+    ) -> Check {
+        if module.def(id).block == 0 || !dominators.is_reachable(user) {
             return Ok(());
         }
         let Some(home) = self.block_of(module, id) else {
             fail!("%{id} belongs to another function");
         };
         ensure!(
-            self.dominators.dominates(home, user),
+            dominators.dominates(home, user),
             "%{id} is defined in block %{}, which does not dominate block %{}",
             self.label(home),
             self.label(user)
@@ -226,7 +258,13 @@ impl<'w> Body<'w> {
         Ok(())
     }
 
-    fn check_phi(&mut self, module: &Module, block: Node, phi: &RawInst) -> Check {
+    fn check_phi(
+        &mut self,
+        module: &Module,
+        dominators: &Dominators,
+        block: Node,
+        phi: &RawInst,
+    ) -> Check {
         let (incoming, _) = phi.inputs.as_chunks();
         let predecessors = self.predecessors.edges(block);
         ensure!(
@@ -246,7 +284,7 @@ impl<'w> Body<'w> {
                 _ => fail!("%{value} cannot be an incoming value of a phi"),
             }
             module.expect_type("the incoming value", value, phi.result_type)?;
-            self.check_dominance(module, value, source)?;
+            self.check_dominance(module, dominators, value, source)?;
         }
         Ok(())
     }

@@ -73,8 +73,8 @@ pub struct Structure {
 }
 
 impl Structure {
-    /// Kernels need no structure: only their merge instructions' operands are checked.
-    pub fn check(&mut self, body: &Body, module: &Module, is_shader: bool) -> Check {
+    /// Builds the structural graph and its dominators.
+    pub fn build(&mut self, body: &Body, module: &Module) -> Check {
         self.facts.clear();
         self.facts.resize(body.blocks.len(), Facts::default());
         self.successors.clear();
@@ -85,12 +85,17 @@ impl Structure {
             }
             self.successors.finish_node();
         }
-        if !is_shader {
-            return Ok(());
-        }
+
         self.predecessors.reverse(&self.successors);
         self.dominators.compute(&self.successors, &self.predecessors);
+        Ok(())
+    }
 
+    pub fn dominators(&self) -> &Dominators {
+        &self.dominators
+    }
+
+    pub fn check(&mut self, body: &Body, module: &Module) -> Check {
         let mut order = std::mem::take(&mut self.order);
         order.clear();
         order.extend(self.dominators.reverse_postorder());
@@ -122,18 +127,18 @@ impl Structure {
         let mut stack = Vec::new();
         for root in sources.chain(nodes) {
             if !std::mem::replace(&mut self.facts[root].is_visited, true) {
-                stack.push((root, self.successors.edges(root).iter()));
+                stack.push((root, self.successors.edges(root).iter().enumerate()));
             }
             while let Some(&mut (source, ref mut targets)) = stack.last_mut() {
                 let next = targets.next();
                 is_open[source] = next.is_some();
-                let Some(&target) = next else {
+                let Some((index, &target)) = next else {
                     stack.pop();
                     continue;
                 };
                 if !std::mem::replace(&mut self.facts[target].is_visited, true) {
-                    stack.push((target, self.successors.edges(target).iter()));
-                } else if is_open[target] && body.successors.edges(source).contains(&target) {
+                    stack.push((target, self.successors.edges(target).iter().enumerate()));
+                } else if is_open[target] && index < body.successors.edges(source).len() {
                     self.continue_target(body, target).at(body.blocks[source].terminator.at)?;
                 }
             }

@@ -2,7 +2,7 @@
 
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::hash::HashSet;
+
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::Module;
 use crate::validate::ty::{Form, Id, Ty};
@@ -122,9 +122,10 @@ pub fn copy(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     Ok(())
 }
 
-/// Whether two types differ only in the identity of their arrays and structs.
+/// Whether two types differ only in the identity of their arrays and structs. A mismatch is
+/// always a fault, so each pair is remembered as matching as soon as it is met.
 pub fn match_logically(module: &Module, left: Id, right: Id) -> bool {
-    let (mut work, mut seen) = (vec![(left, right)], HashSet::default());
+    let (mut work, mut seen) = (vec![(left, right)], module.matching_types.borrow_mut());
     while let Some((left, right)) = work.pop() {
         if left == right || !seen.insert((left, right)) {
             continue;

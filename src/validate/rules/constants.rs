@@ -51,7 +51,9 @@ fn composite(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         let def = module.def(part);
         ensure!(!def.is_variable(), "the constituent %{part} must be a constant or undefined");
         ensure!(
-            inst.op == Op::SpecConstantComposite || !def.op.name().starts_with("Spec"),
+            inst.op == Op::SpecConstantComposite
+                || def.op == Op::Constant
+                || !def.op.name().starts_with("Spec"),
             "%{part} can be specialized, so this must be an OpSpecConstantComposite"
         );
     }

@@ -4,10 +4,14 @@ use super::{ForwardUse, Scan, value_role};
 use crate::binary::RawInst;
 use crate::grammar::{Context, ExtSet, Op};
 use crate::validate::error::Check;
+use crate::validate::layout::Section;
 use crate::validate::module::Role;
 use crate::validate::opcodes::Class;
 use crate::validate::rules::{self, debug};
 use crate::validate::ty::Id;
+
+/// Counting ids only: the name, source and parent come earlier.
+const FIRST_LATE_OPERAND: usize = 4;
 
 impl<'w> Scan<'_, 'w> {
     pub(super) fn extended_instruction(&mut self, inst: &RawInst<'w>) -> Check {
@@ -24,7 +28,7 @@ impl<'w> Scan<'_, 'w> {
         }
 
         ensure!(inst.op == Op::ExtInst, "only non-semantic sets may refer forward");
-        self.layout.advance(Class::ExtInst)?;
+        self.layout.advance(Class::Code)?;
         if set == ExtSet::Glsl
             && set.find(number).is_some_and(|e| e.operands.len() == arguments.len())
         {
@@ -55,7 +59,7 @@ impl<'w> Scan<'_, 'w> {
         } else if debug::describes_code(number) {
             self.layout.advance_debug_code(set.is_non_semantic(), is_strict)?;
         } else {
-            self.layout.advance_debug_declaration()?;
+            self.layout.enter(Section::Globals)?;
         }
 
         if set.is_non_semantic() {
@@ -64,10 +68,11 @@ impl<'w> Scan<'_, 'w> {
                 .iter()
                 .try_for_each(|&id| self.mention(inst, id, may_refer_forward))?;
         } else {
-            // A function's body and a composite's members are described after them.
-            let may_refer_forward = matches!(number, debug::FUNCTION | debug::TYPE_COMPOSITE);
-            let arguments = self.arguments(inst, set)?;
-            arguments.iter().try_for_each(|&id| self.mention(inst, id, may_refer_forward))?;
+            // A function's body and a composite's members, the last operands, are described later.
+            let has_late_operands = matches!(number, debug::FUNCTION | debug::TYPE_COMPOSITE);
+            for (index, id) in self.arguments(inst, set)?.into_iter().enumerate() {
+                self.mention(inst, id, has_late_operands && index >= FIRST_LATE_OPERAND)?;
+            }
         }
 
         if set == ExtSet::ShaderDebugInfo {

@@ -8,7 +8,7 @@ mod preamble;
 use super::Invalid;
 use super::error::{Check, Locate, within_limit};
 use super::flow::Body;
-use super::layout::Layout;
+use super::layout::{Layout, Section};
 use super::module::{Def, Module, Role};
 use super::opcodes::{self, Class, Plan};
 use super::rules;
@@ -17,6 +17,8 @@ use crate::binary::{HEADER_WORDS, RawInst};
 use crate::grammar::{Context, Op};
 use crate::hash::HashSet;
 
+/// Room for the names, or the decorations, of most shaders.
+const USUAL_ANNOTATIONS: usize = 1024;
 const MAX_GLOBAL_VARIABLES: usize = 65_535;
 const MAX_LOCAL_VARIABLES: usize = 524_287;
 
@@ -25,8 +27,8 @@ const MAX_LOCAL_VARIABLES: usize = 524_287;
 pub struct Outline<'w> {
     pub entry_points: Vec<RawInst<'w>>,
     pub modes: Vec<RawInst<'w>>,
-    /// Names and decorations.
-    pub annotations: Vec<RawInst<'w>>,
+    pub names: Vec<RawInst<'w>>,
+    pub decorations: Vec<RawInst<'w>>,
     /// In the module's order.
     pub functions: Vec<Function<'w>>,
 }
@@ -73,7 +75,11 @@ pub fn scan<'w>(module: &mut Module<'w>) -> Check<Outline<'w>> {
     let words = module.words;
     let mut scan = Scan {
         module,
-        outline: Outline::default(),
+        outline: Outline {
+            names: Vec::with_capacity(USUAL_ANNOTATIONS),
+            decorations: Vec::with_capacity(USUAL_ANNOTATIONS),
+            ..Default::default()
+        },
         layout: Layout::new(),
         plans: [None; _],
         body: Body::default(),
@@ -89,39 +95,39 @@ pub fn scan<'w>(module: &mut Module<'w>) -> Check<Outline<'w>> {
     };
     let mut at = HEADER_WORDS;
     while at < words.len() {
-        let (inst, next) = RawInst::read(words, at)?;
-        scan.instruction(&inst).at(at)?;
+        let (inst, plan, next) = scan.read(words, at)?;
+        scan.instruction(&inst, plan).at(at)?;
         scan.previous = at;
         at = next;
     }
-    scan.finish()
+    scan.finish()?;
+    Ok(scan.outline)
 }
 
 impl<'w> Scan<'_, 'w> {
+    /// As [`RawInst::read`], with the plan standing in for the slower grammar tables.
     #[inline(always)]
-    fn instruction(&mut self, inst: &RawInst<'w>) -> Check {
-        let plan = match self.plans[inst.op as usize] {
-            Some(plan) => plan,
-            None => self.first_use(inst.op)?,
-        };
-        if plan.class == Class::ExtInst {
-            return self.extended_instruction(inst);
-        }
-        self.layout.advance(plan.class)?;
-        if plan.is_restricted
-            && let Some(function) = self.outline.functions.last_mut()
+    fn read(&mut self, words: &'w [u32], at: usize) -> Check<(RawInst<'w>, Plan, usize)> {
+        let end = at + (words[at] >> 16) as usize;
+        if let Some(op) = Op::from_code(words[at] & 0xffff)
+            && let Some(plan) = self.plans[op as usize]
+            && let Some(operands) = words.get(at + 1..end)
         {
-            function.restricted.push(*inst);
+            let inst =
+                |result_type, result, inputs| RawInst { at, op, result_type, result, inputs };
+            match (plan.has_type, plan.has_result, operands) {
+                (true, _, [ty, result, inputs @ ..]) => {
+                    return Ok((inst(*ty, *result, inputs), plan, end));
+                }
+                (_, false, inputs) => return Ok((inst(0, 0, inputs), plan, end)),
+                (false, _, [result, inputs @ ..]) => {
+                    return Ok((inst(0, *result, inputs), plan, end));
+                }
+                _ => {}
+            }
         }
-        match plan.class {
-            Class::Code => self.code(inst, plan),
-            Class::Preamble(section) => self.preamble(inst, section),
-            Class::Type => self.type_declaration(inst),
-            Class::Variable => self.variable(inst),
-            Class::Function | Class::Parameter | Class::FunctionEnd => self.function_frame(inst),
-            Class::Label | Class::Phi | Class::Merge | Class::Terminator => self.flow(inst, plan),
-            _ => self.declaration(inst, plan),
-        }
+        let (inst, end) = RawInst::read(words, at)?;
+        Ok((inst, self.first_use(inst.op).at(at)?, end))
     }
 
     #[cold]
@@ -134,19 +140,45 @@ impl<'w> Scan<'_, 'w> {
     }
 
     #[inline(always)]
+    fn instruction(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        match plan.class {
+            Class::Code | Class::Call => self.code(inst, plan),
+            Class::ExtInst => self.extended_instruction(inst),
+            Class::Name => {
+                self.outline.names.push(*inst);
+                self.layout.enter(Section::Names)
+            }
+            Class::Decoration => {
+                self.outline.decorations.push(*inst);
+                self.layout.enter(Section::Annotations)
+            }
+            Class::Preamble => self.preamble(inst),
+            Class::Type => self.type_declaration(inst),
+            Class::Variable => self.variable(inst),
+            Class::Function | Class::Parameter | Class::FunctionEnd => {
+                self.function_frame(inst, plan)
+            }
+            Class::Label | Class::Phi | Class::Merge | Class::Terminator => self.flow(inst, plan),
+            Class::Constant | Class::Undef | Class::Line | Class::Unplaced => {
+                self.declaration(inst, plan)
+            }
+        }
+    }
+
+    #[inline(always)]
     fn code(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        self.layout.advance(Class::Code)?;
         self.operands(inst, plan)?;
-        if inst.result_type == 0 && !inst.op.has_result() {
+        if plan.class == Class::Call || plan.is_restricted {
+            self.note_for_entry_points(inst, plan);
+        }
+        if !plan.has_result {
             return rules::statement(self.module, inst);
         }
         let ty = self.result_type(inst)?;
         rules::value(self.module, inst, ty)?;
         let ty = *ty;
-        if inst.op == Op::FunctionCall
-            && let Some(function) = self.outline.functions.last_mut()
-        {
-            function.calls.push(*inst);
-        }
+
         let role = match inst.op {
             Op::SampledImage => Role::SampledImage,
             _ => value_role(&ty),
@@ -154,14 +186,27 @@ impl<'w> Scan<'_, 'w> {
         self.define(inst, role, ty)
     }
 
+    /// Keeps a call or a restricted instruction until the call graph is known.
+    fn note_for_entry_points(&mut self, inst: &RawInst<'w>, plan: Plan) {
+        if let Some(function) = self.outline.functions.last_mut() {
+            let list = if plan.class == Class::Call {
+                &mut function.calls
+            } else {
+                &mut function.restricted
+            };
+            list.push(*inst);
+        }
+    }
+
     /// A constant, an undefined value or a line.
     fn declaration(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        self.layout.advance(plan.class)?;
         self.operands(inst, plan)?;
-        if !inst.op.has_type() {
+        if !plan.has_type {
             if inst.op == Op::Line {
                 self.expect_string(inst.inputs[0])?;
             }
-            return if inst.op.has_result() { self.define_untyped(inst) } else { Ok(()) };
+            return if plan.has_result { self.define_untyped(inst) } else { Ok(()) };
         }
         let ty = *self.result_type(inst)?;
         rules::constant(self.module, inst, &ty)?;
@@ -169,6 +214,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     fn type_declaration(&mut self, inst: &RawInst<'w>) -> Check {
+        self.layout.advance(Class::Type)?;
         if inst.op == Op::TypeForwardPointer {
             self.module.check_operands(inst, Context::None, |_| Ok(()))?;
             let ty = rules::forward_pointer(self.module, inst)?;
@@ -189,6 +235,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     fn variable(&mut self, inst: &RawInst<'w>) -> Check {
+        self.layout.advance(Class::Variable)?;
         match *inst.inputs {
             [class] => self.module.check_storage_class(class)?,
             _ => self.walk_operands(inst, Context::None)?,
@@ -213,8 +260,11 @@ impl<'w> Scan<'_, 'w> {
         self.define(inst, Role::GlobalVariable, ty)
     }
 
-    fn function_frame(&mut self, inst: &RawInst<'w>) -> Check {
-        self.module.check_operands(inst, Context::None, |id| self.module.expect_defined(id))?;
+    fn function_frame(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        self.layout.advance(plan.class)?;
+        if plan.plain_ids(inst.inputs).is_none() {
+            self.module.check_operands(inst, Context::None, |id| self.module.expect_defined(id))?;
+        }
         match inst.op {
             Op::Function => {
                 let ty = *self.result_type(inst)?;
@@ -258,6 +308,10 @@ impl<'w> Scan<'_, 'w> {
     }
 
     fn flow(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
+        self.layout.advance(plan.class)?;
+        if plan.is_restricted {
+            self.note_for_entry_points(inst, plan);
+        }
         let mut context = Context::None;
         if let (Op::BranchConditional | Op::Switch, Some(&selector)) =
             (inst.op, inst.inputs.first())
@@ -270,6 +324,7 @@ impl<'w> Scan<'_, 'w> {
         match inst.op {
             Op::ReturnValue | Op::EmitMeshTasksEXT => self.operands(inst, plan)?,
             _ if plan.plain_ids(inst.inputs).is_some() => {}
+            Op::SelectionMerge if matches!(inst.inputs, [_, 0]) => {}
             // Labels and incoming values wait for the end of the function.
             _ => self.module.check_operands(inst, context, |_| Ok(()))?,
         }
@@ -307,7 +362,7 @@ impl<'w> Scan<'_, 'w> {
         self.define(inst, Role::Untyped, Ty::NONE)
     }
 
-    fn finish(self) -> Check<Outline<'w>> {
+    fn finish(&self) -> Check {
         self.layout.finish()?;
         let module = &*self.module;
         for inst in &self.capabilities {
@@ -319,7 +374,7 @@ impl<'w> Scan<'_, 'w> {
         for call in self.outline.functions.iter().flat_map(|function| &function.calls) {
             rules::call(module, call).at(call.at)?;
         }
-        Ok(self.outline)
+        Ok(())
     }
 }
 

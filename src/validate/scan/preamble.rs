@@ -1,5 +1,5 @@
-//! The sections ahead of the types. Most of their instructions name ids that are defined later,
-//! and are only collected here.
+//! The sections ahead of the types. Entry points and modes name ids that are defined later, and
+//! are only collected here.
 
 use super::Scan;
 use crate::binary::RawInst;
@@ -9,6 +9,7 @@ use crate::validate::Invalid;
 use crate::validate::error::Check;
 use crate::validate::layout::Section;
 use crate::validate::module::Role;
+use crate::validate::opcodes::preamble_section;
 use crate::validate::ty::Ty;
 
 /// Extensions that are written against SPIR-V 1.4.
@@ -19,14 +20,12 @@ const NEED_VERSION_1_4: [&[u8]; 3] = [
 ];
 
 impl<'w> Scan<'_, 'w> {
-    #[inline(always)]
-    pub(super) fn preamble(&mut self, inst: &RawInst<'w>, section: Section) -> Check {
+    pub(super) fn preamble(&mut self, inst: &RawInst<'w>) -> Check {
+        let section = preamble_section(inst.op).unwrap_or(Section::Annotations);
+        self.layout.enter(section)?;
         match section {
             Section::EntryPoints => self.outline.entry_points.push(*inst),
             Section::ExecutionModes => self.outline.modes.push(*inst),
-            Section::Names | Section::Annotations if inst.op != Op::DecorationGroup => {
-                self.outline.annotations.push(*inst);
-            }
             _ => return self.self_contained(inst),
         }
         Ok(())
