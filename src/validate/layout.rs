@@ -121,13 +121,12 @@ impl Layout {
     }
 
     /// Accepts a debug instruction that describes the code around it.
-    pub fn advance_debug_code(&mut self, is_non_semantic: bool, is_strict: bool) -> Check {
+    pub fn advance_debug_code(&mut self, is_non_semantic: bool) -> Check {
         ensure!(self.in_function(), "this debug instruction must be inside a function");
         match self.position {
             Position::Variables | Position::Phis if !is_non_semantic => Ok(()),
-            Position::Parameters | Position::BetweenBlocks if !(is_non_semantic && is_strict) => {
-                Ok(())
-            }
+            // spirv-opt writes DebugNoScope after a terminator.
+            Position::Parameters | Position::BetweenBlocks => Ok(()),
             _ => self.advance(Class::Code),
         }
     }

@@ -1,7 +1,7 @@
 //! The validator: whether words are a module that the passes may rely on.
 //!
 //! It reads words and shares nothing with the IR, so it can judge the optimizer's output. It is
-//! never stricter than spirv-val: where the specification and spirv-val differ, spirv-val wins.
+//! no stricter than spirv-val, even where the specification would allow that.
 //!
 //! Ids are defined before their uses, with few exceptions, so one [`scan`] checks most rules. The
 //! exceptions wait: branches and phis for the end of their function ([`flow`]), and calls, names,
@@ -43,7 +43,7 @@ pub struct Options {
     /// Replaces the universal limit on the id bound.
     pub max_id_bound: Option<u32>,
     /// Adds the rules of order that spirv-val lets pass: `DebugSourceContinued` directly follows what
-    /// it continues, debug instructions stand in blocks, and all parameters precede the first block.
+    /// it continues, and all parameters precede the first block.
     pub strict_debug_order: bool,
 }
 

@@ -12,6 +12,9 @@ const UNDEFINED_LANE: u32 = u32::MAX;
 
 pub fn construct(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     if result.form != Form::Vector {
+        let is_pointer = |&id: &Id| module.ty(id).is_logical_pointer();
+        let is_allowed = !inst.inputs.iter().any(is_pointer) || module.relaxes_pointers();
+        ensure!(is_allowed, "a logical pointer cannot be put in a composite");
         return one_per_part(module, result, inst.inputs);
     }
     ensure!(inst.inputs.len() >= 2, "a vector is built from at least two constituents");

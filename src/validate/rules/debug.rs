@@ -80,7 +80,7 @@ fn wants(op: DebugOp) -> &'static [Want] {
         DebugTypeVector => &[Is(DebugTypeBasic), Number],
         DebugTypeMatrix => &[Is(DebugTypeVector), Number],
         DebugTypeArray => &[Type],
-        DebugTypeComposite => &[Text, Number, FILE, Number, Number, Scope, Text],
+        DebugTypeComposite => &[Text, Anything, FILE, Number, Number, Scope, Text],
         DebugTypeMember => &[Text, Type, FILE, Number, Number],
         DebugTypeFunction => &[Number],
         DebugTypePointer => &[Type],

@@ -143,9 +143,9 @@ fn texel(module: &Module, inst: &RawInst, texel: &Ty) -> Check {
 
     let count = image.coordinates() + u8::from(is_projective);
     let coordinate = match access {
-        Access::Storage => INT.at_least(image.texel_coordinates()),
+        Access::Storage => NUMBER.at_least(image.texel_coordinates()),
         Access::Fetch => INT.at_least(count),
-        Access::ExplicitLod if module.has(Capability::Kernel) => NUMBER.at_least(count),
+        Access::ExplicitLod if !compares && !is_projective => NUMBER.at_least(count),
         _ => FLOAT.at_least(count),
     };
     module.expect("the coordinate", inst.inputs[1], coordinate)?;
@@ -158,6 +158,10 @@ fn texel(module: &Module, inst: &RawInst, texel: &Ty) -> Check {
             );
         }
         _ => ensure!(!image.is_multisampled, "a multisampled image cannot be sampled"),
+    }
+    if access == Access::Gather {
+        let is_planar = matches!(image.dim, Dim::Dim2D | Dim::DimCube | Dim::DimRect);
+        ensure!(is_planar, "only 2D, Cube and Rect images can be gathered from");
     }
     if is_projective {
         let is_flat = image.dim != Dim::DimCube && !image.is_arrayed;
@@ -175,7 +179,7 @@ fn texel(module: &Module, inst: &RawInst, texel: &Ty) -> Check {
 pub fn write(module: &Module, inst: &RawInst) -> Check {
     let image = Image::of_value(module, inst.inputs[0], Form::Image)?;
     ensure!(!image.is_sampled && image.dim != Dim::DimSubpassData, "this image cannot be written");
-    module.expect("the coordinate", inst.inputs[1], INT.at_least(image.texel_coordinates()))?;
+    module.expect("the coordinate", inst.inputs[1], NUMBER.at_least(image.texel_coordinates()))?;
     module.expect("the texel", inst.inputs[2], NUMBER)?;
     image.expect_texel(module, module.ty(inst.inputs[2]))?;
     operands(module, &image, Access::Storage, &inst.inputs[3..])

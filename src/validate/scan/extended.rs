@@ -53,11 +53,10 @@ impl<'w> Scan<'_, 'w> {
 
     /// A non-semantic or debug instruction.
     fn remark(&mut self, inst: &RawInst<'w>, set: ExtSet, number: u32) -> Check {
-        let is_strict = self.module.options.strict_debug_order;
         if !set.is_debug_info() {
             self.layout.advance_non_semantic()?;
         } else if debug::describes_code(number) {
-            self.layout.advance_debug_code(set.is_non_semantic(), is_strict)?;
+            self.layout.advance_debug_code(set.is_non_semantic())?;
         } else {
             self.layout.enter(Section::Globals)?;
         }
@@ -77,7 +76,7 @@ impl<'w> Scan<'_, 'w> {
 
         if set == ExtSet::ShaderDebugInfo {
             debug::check(self.module, inst)?;
-            if number == debug::SOURCE_CONTINUED && is_strict {
+            if number == debug::SOURCE_CONTINUED && self.module.options.strict_debug_order {
                 let (previous, _) = RawInst::read(self.module.words, self.previous)?;
                 let text = debug::number(self.module, previous.result);
                 ensure!(
