@@ -126,7 +126,8 @@ fn class(op: Op) -> Class {
         | TerminateInvocation
         | IgnoreIntersectionKHR
         | TerminateRayKHR
-        | EmitMeshTasksEXT => Class::Terminator,
+        | EmitMeshTasksEXT
+        | AbortKHR => Class::Terminator,
         _ if preamble_section(op).is_some() => Class::Preamble,
 
         _ if op.name().starts_with("Type") => Class::Type,

@@ -322,7 +322,7 @@ impl<'w> Scan<'_, 'w> {
             }
         }
         match inst.op {
-            Op::ReturnValue | Op::EmitMeshTasksEXT => self.operands(inst, plan)?,
+            Op::ReturnValue | Op::EmitMeshTasksEXT | Op::AbortKHR => self.operands(inst, plan)?,
             _ if plan.plain_ids(inst.inputs).is_some() => {}
             Op::SelectionMerge if matches!(inst.inputs, [_, 0]) => {}
             // Labels and incoming values wait for the end of the function.
