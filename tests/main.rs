@@ -9,3 +9,4 @@ mod random;
 mod reports;
 mod sandbox;
 mod validation;
+mod verification;

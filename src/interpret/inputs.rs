@@ -89,7 +89,7 @@ impl Field {
 pub struct Inputs {
     pub seed: u32,
     memory: HashMap<u64, Chunk>,
-    /// The buffers that are one and the same on this seed.
+    /// The buffers that are one and the same on this seed, sorted.
     aliased: Vec<u64>,
     /// The size of the one buffer that was given and not generated.
     given_bytes: Option<u64>,
@@ -99,7 +99,8 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn new(seed: u32, aliased: &[u64]) -> Self {
-        let aliased = if seed % 3 == 1 { aliased.to_vec() } else { Vec::new() };
+        let mut aliased = if seed % 4 == 1 { aliased.to_vec() } else { Vec::new() };
+        aliased.sort_unstable();
         Self { seed, memory: HashMap::default(), aliased, given_bytes: None, shown: Vec::new() }
     }
 
@@ -185,7 +186,9 @@ impl Inputs {
     #[inline]
     pub fn resolve(&self, address: u64) -> u64 {
         let offset = address % RESOURCE;
-        if self.aliased.contains(&(address - offset)) { self.aliased[0] + offset } else { address }
+        self.aliased
+            .binary_search(&(address - offset))
+            .map_or(address, |_| self.aliased[0] + offset)
     }
 
     /// The length of the runtime array that starts `offset` bytes into a buffer.

@@ -22,7 +22,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            seeds: 64,
+            seeds: 256,
             tolerance: 1e-4,
             step_limit: 1_000_000,
             before_constants: Vec::new(),

@@ -17,7 +17,7 @@ use crate::hash::{HashMap, HashSet};
 pub const RUN_BUDGET: u64 = 4;
 const TOTAL_BUDGET: u64 = 8;
 /// A module that takes this many times the original's steps is held not to finish.
-const SLOWDOWN: u64 = 8;
+const SLOWDOWN: u64 = 4;
 /// How many other legal runs of the original may excuse a mismatch.
 const RERUNS: u32 = 16;
 /// How many sets of values the specialization constants take, the defaults being the first.

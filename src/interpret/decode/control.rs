@@ -136,6 +136,7 @@ impl<'a> Decoder<'a> {
                     let (value, edge) =
                         (self.value(pair[0])?.slot, self.edge(pair[1], label, blocks)?);
                     ensure(value.len == phi.len)?;
+                    self.charge(phi.len.into())?;
                     self.program.edges[edge].moves.push((phi, value));
                 }
                 return Ok(());

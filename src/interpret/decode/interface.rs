@@ -7,6 +7,9 @@ use crate::interpret::place::{Port, PortName};
 use crate::interpret::program::{At, Pin, Stop, unmodelled};
 use crate::interpret::source::Source;
 
+/// A pin and its entry in an outcome take as much memory as this many cells.
+const PIN_COST: u64 = 8;
+
 /// The decorations in force at one point of a variable's type.
 #[derive(Clone, Copy, Default)]
 struct Cursor {
@@ -89,7 +92,7 @@ impl Decoder<'_> {
         class: StorageClass,
         first_cell: At,
     ) -> Result<(), Stop> {
-        self.charge(ty.walk_cost())?;
+        self.charge(ty.walk_cost() * PIN_COST)?;
         let mut connector =
             Connector { source: self.source, pins: Vec::new(), next_cell: first_cell };
         let mut cursor = Cursor::default();

@@ -4,6 +4,7 @@
 //! out of range. What it cannot decode becomes a step that stops the run, and so matters only if
 //! it is reached. Constants are computed by running their steps at once.
 
+mod arithmetic;
 mod control;
 mod debug;
 mod globals;
@@ -78,7 +79,7 @@ struct Decoder<'a> {
     layouts: HashMap<(u32, MatrixLayout), Layout>,
     callees: Numbering<u32>,
     debug: HashMap<u32, debug::Described>,
-    float_modes: values::FloatModes,
+    float_modes: arithmetic::FloatModes,
     /// The cells and table entries made so far.
     work: u64,
 }

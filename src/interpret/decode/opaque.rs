@@ -6,6 +6,7 @@
 use super::types::{Kind as TypeKind, MatrixLayout};
 use super::{Decoder, Typed, ensure};
 use crate::binary::RawInst;
+use crate::eval::MAX_LANES;
 use crate::grammar::spirv::ImageOperands;
 use crate::grammar::{Context, Enumeration, Kind, Op};
 use crate::interpret::inputs::mix;
@@ -89,6 +90,7 @@ impl Decoder<'_> {
     }
 
     fn argument(&mut self, value: &Typed) -> Result<(Slot, Layout), Stop> {
+        self.charge(value.slot.len.into())?;
         Ok((value.slot, self.layout(&value.ty, MatrixLayout::default())?))
     }
 
@@ -100,7 +102,7 @@ impl Decoder<'_> {
 
     /// Lane by lane, since an optimizer may drop or split the lanes.
     fn derivative(&mut self, tag: u64, result: &Typed, value: &Typed) -> Result<(), Stop> {
-        ensure(result.slot.len == value.slot.len)?;
+        ensure(result.slot.len == value.slot.len && value.slot.len as usize <= MAX_LANES)?;
         let (_, layout) = self.argument(value)?;
         for (lane, &leaf) in (0..).zip(layout.iter()) {
             let layout = Layout::from([leaf]);

@@ -1,24 +1,18 @@
-//! The instructions inside a block: composites and arithmetic here, the rest by delegation.
+//! The instructions inside a block: composites here, the rest by delegation.
 
 use std::iter::repeat_n;
 
 use smallvec::SmallVec;
 
+use super::arithmetic::as_numbers;
 use super::types::{COOPERATIVE_LANES, Kind, Role};
 use super::{Decoder, Typed, ensure, malformed};
 use crate::binary::RawInst;
-use crate::eval::{self, Lane, MAX_LANES, Scalar, Shape, Unevaluated, Value};
-use crate::grammar::spirv::{
-    Decoration, ExecutionMode, FPFastMathMode, GlslStd450Op as Glsl, GroupOperation, Scope,
-};
-use crate::grammar::{ExtSet, Op};
-use crate::interpret::program::{
-    Action, Arithmetic, Freedom, Function, Operand, Pure, Slot, Stop, Subgroup,
-};
+use crate::eval::MAX_LANES;
+use crate::grammar::spirv::{GlslStd450Op as Glsl, GroupOperation, Scope};
+use crate::grammar::{self, ExtSet, Op};
+use crate::interpret::program::{Action, Function, Operand, Pure, Slot, Stop, Subgroup};
 use crate::interpret::run::is_subgroup_op;
-
-/// The entry point's freedoms for each float type that has other than the default.
-pub type FloatModes = Vec<(Scalar, Freedom)>;
 
 impl Decoder<'_> {
     pub(super) fn instruction(&mut self, inst: &RawInst) -> Result<(), Stop> {
@@ -125,7 +119,7 @@ impl Decoder<'_> {
                 } else if is_subgroup_op(op) {
                     self.subgroup(inst, slot)
                 } else {
-                    let ids = op.inputs().iter().filter(|it| it.kind == crate::grammar::Kind::Id);
+                    let ids = op.inputs().iter().filter(|it| it.kind == grammar::Kind::Id);
                     let args = &args[..ids.count().min(args.len())];
                     self.arithmetic(inst, Function::Core(op), result, args)
                 };
@@ -191,22 +185,8 @@ impl Decoder<'_> {
         Self::select_part(&whole.ty, indices).map(|(cell, ty)| whole.slot.part(cell, ty.cells))
     }
 
-    fn bitcast(&mut self, result: &Typed, value: &Typed) -> Result<(), Stop> {
-        let (to, from) = (as_numbers(result)?, as_numbers(value)?);
-        if to.slot.len != from.slot.len {
-            self.exact(Op::Bitcast, to, &[from])
-        } else if to.shape.scalar.width() != from.shape.scalar.width() {
-            self.exact(Op::UConvert, to, &[from])
-        } else if from.shape.scalar.is_float() {
-            self.emit(to.slot, Action::Pure(Pure::FloatBits(from)));
-            Ok(())
-        } else {
-            self.gather(to.slot, [from.slot])
-        }
-    }
-
     fn subgroup(&mut self, inst: &RawInst, result: Slot) -> Result<(), Stop> {
-        let has_operation = inst.op.inputs().iter().any(|it| it.kind != crate::grammar::Kind::Id);
+        let has_operation = inst.op.inputs().iter().any(|it| it.kind != grammar::Kind::Id);
         let (operation, args) = match inst.inputs {
             [_, operation, args @ ..] if has_operation => {
                 (GroupOperation::from_u32(*operation), args)
@@ -214,8 +194,10 @@ impl Decoder<'_> {
             [_, args @ ..] => (Some(GroupOperation::Reduce), args),
             [] => return Err(malformed()),
         };
-        let (operation, args) = (operation.ok_or_else(malformed)?, self.operands(args)?);
-        ensure(result.len as usize <= MAX_LANES)?;
+        let operation = operation.ok_or_else(malformed)?;
+        let args: SmallVec<[Operand; 2]> = self.operands(args)?;
+        let mut slots = args.iter().map(|arg| arg.slot).chain([result]);
+        ensure(slots.all(|slot| slot.len as usize <= MAX_LANES))?;
         self.program.uses_subgroups = true;
         self.emit(result, Action::Subgroup(Subgroup { op: inst.op, operation, args }));
         Ok(())
@@ -246,159 +228,5 @@ impl Decoder<'_> {
             _ if set.is_non_semantic() => Ok(()),
             _ => self.opaque(inst),
         }
-    }
-
-    fn operands<C: FromIterator<Operand>>(&self, ids: &[u32]) -> Result<C, Stop> {
-        ids.iter()
-            .map(|&id| self.values.get(&id).ok_or_else(|| self.missing(id))?.operand())
-            .collect()
-    }
-
-    /// An instruction that `eval` computes; any other is opaque.
-    fn arithmetic(
-        &mut self,
-        inst: &RawInst,
-        function: Function,
-        result: &Typed,
-        ids: &[u32],
-    ) -> Result<(), Stop> {
-        if let Function::Core(
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended,
-        )
-        | Function::Glsl(Glsl::ModfStruct | Glsl::FrexpStruct) = function
-        {
-            let second = Self::select_part(&result.ty, &[1])?.1.shape().ok_or_else(malformed)?;
-            return self.pair(function, result.slot, second, ids);
-        }
-        if let (Some(shape), Ok(args)) = (result.ty.shape(), self.operands(ids)) {
-            let freedom = self.freedom(inst.result, function, shape.scalar);
-            if let Some(pure) = classify(Arithmetic { function, result: shape, args, freedom }) {
-                self.program.has_float_freedom |= !freedom.is_empty();
-                self.emit(result.slot, Action::Pure(pure));
-                return Ok(());
-            }
-        }
-        self.opaque(inst)
-    }
-
-    /// A step of the decoder's own making, with no float freedoms.
-    pub(super) fn exact_function(
-        &mut self,
-        function: Function,
-        result: Operand,
-        args: &[Operand],
-    ) -> Result<(), Stop> {
-        let (args, freedom) = (SmallVec::from_slice(args), Freedom::empty());
-        let pure = classify(Arithmetic { function, result: result.shape, args, freedom });
-        self.emit(result.slot, Action::Pure(pure.ok_or_else(malformed)?));
-        Ok(())
-    }
-
-    pub(super) fn exact(&mut self, op: Op, result: Operand, args: &[Operand]) -> Result<(), Stop> {
-        self.exact_function(Function::Core(op), result, args)
-    }
-
-    fn pair(
-        &mut self,
-        function: Function,
-        both: Slot,
-        second: Shape,
-        ids: &[u32],
-    ) -> Result<(), Stop> {
-        let args: SmallVec<_> = self.operands(ids)?;
-        ensure(!args.is_empty() && args.iter().all(|arg: &Operand| arg.slot.len * 2 == both.len))?;
-        let pair = Arithmetic { function, result: second, args, freedom: Freedom::empty() };
-        self.emit(both, Action::Pure(Pure::Pair(pair)));
-        Ok(())
-    }
-
-    pub(super) fn read_float_modes(&self) -> Result<FloatModes, Stop> {
-        let modes = |mode| self.source.modes(self.entry.function, mode).take(3);
-        let mut freedoms = FloatModes::new();
-        for mode in modes(ExecutionMode::FPFastMathDefault) {
-            let &[ty, mask] = mode else { return Err(malformed()) };
-            let shape = self.ty(ty)?.shape().ok_or_else(malformed)?;
-            freedoms.push((shape.scalar, granted_by(self.constant(mask)? as u32)));
-        }
-        for &width in modes(ExecutionMode::SignedZeroInfNanPreserve).flatten().take(3) {
-            freedoms.push((Scalar::Float { width: width as u8 }, Freedom::ROUNDING));
-        }
-        Ok(freedoms)
-    }
-
-    fn freedom(&self, id: u32, function: Function, result: Scalar) -> Freedom {
-        if !result.is_float() {
-            return Freedom::empty();
-        }
-        let decoration = |kind| self.source.decoration(id, kind);
-        let default = self.float_modes.iter().find(|mode| mode.0 == result).map(|mode| mode.1);
-        let granted = match decoration(Decoration::NoContraction) {
-            Some(_) => Some(Freedom::empty()),
-            None => decoration(Decoration::FPFastMathMode).map(granted_by).or(default),
-        };
-        let granted = granted.unwrap_or(Freedom::all());
-        match function {
-            Function::Core(
-                Op::FAdd
-                | Op::FSub
-                | Op::FMul
-                | Op::VectorTimesScalar
-                | Op::MatrixTimesScalar
-                | Op::OuterProduct,
-            ) => granted,
-            Function::Core(op) if !eval::is_correctly_rounded(op) => granted | Freedom::ROUNDING,
-            Function::Glsl(inst) if !eval::glsl_is_correctly_rounded(inst) => {
-                granted | Freedom::ROUNDING
-            }
-            _ => granted - Freedom::ROUNDING,
-        }
-    }
-}
-
-fn granted_by(fast_math: u32) -> Freedom {
-    use FPFastMathMode as Mode;
-    let rounding = Mode::ALLOW_RECIP | Mode::ALLOW_CONTRACT | Mode::ALLOW_REASSOC;
-    let grants = [
-        (rounding, Freedom::ROUNDING),
-        (Mode::NSZ, Freedom::SIGN_OF_ZERO),
-        (Mode::NOT_NAN | Mode::NOT_INF, Freedom::NO_NAN),
-    ];
-    let mask = Mode::from_bits_retain(fast_math);
-    grants
-        .iter()
-        .filter(|grant| mask.intersects(grant.0 | Mode::FAST))
-        .map(|grant| grant.1)
-        .collect()
-}
-
-/// A value as numbers; a pointer is its 64-bit address.
-fn as_numbers(value: &Typed) -> Result<Operand, Stop> {
-    let address = Shape { scalar: Scalar::Int { width: 64, signed: false }, rows: 1, columns: 1 };
-    match value.ty.kind {
-        Kind::Pointer { .. } => Ok(Operand { slot: value.slot, shape: address }),
-        _ => value.operand(),
-    }
-}
-
-/// Tries the instruction on zeros to learn whether `eval` has a model for it.
-fn classify(arithmetic: Arithmetic) -> Option<Pure> {
-    let Arithmetic { function, result, ref args, .. } = arithmetic;
-    let is_lanewise = match function {
-        Function::Core(op) => eval::is_lanewise(op),
-        Function::Glsl(inst) => eval::glsl_is_lanewise(inst),
-    };
-    if args.len() > Arithmetic::MAX_ARGS {
-        None
-    } else if is_lanewise {
-        let zeros: SmallVec<[Lane; 4]> =
-            args.iter().map(|arg| Lane { scalar: arg.shape.scalar, bits: 0 }).collect();
-        let fits = args.iter().all(|arg| [1, result.lanes()].contains(&arg.shape.lanes()));
-        let is_modelled = function.lane(result.scalar, &zeros) != Err(Unevaluated::Unmodelled);
-        (fits && is_modelled).then_some(Pure::Lanewise(arithmetic))
-    } else {
-        let zeros: SmallVec<[Value; 4]> =
-            args.iter().map(|arg| Value { shape: arg.shape, lanes: [0; MAX_LANES] }).collect();
-        let is_modelled = function.whole(result, &zeros) != Err(Unevaluated::Unmodelled);
-        is_modelled.then_some(Pure::Whole(arithmetic))
     }
 }

@@ -222,9 +222,6 @@ impl Machine<'_> {
 
     fn record_effect(&mut self, invocation: &mut Invocation, name: &'static str, effect: &Opaque) {
         invocation.steps += (1 + effect.cells()) * RECORD_COST;
-        if invocation.steps > self.limits.invocation {
-            return;
-        }
         let args = effect.args.iter().flat_map(|(slot, layout)| {
             let scalars = layout.iter().map(|(_, leaf)| leaf.scalar());
             scalars.zip(invocation.cells[slot.range()].iter().copied())
