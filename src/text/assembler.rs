@@ -129,6 +129,9 @@ impl<'s> Assembler<'s> {
                     .error(first.at, crate::binary::ReadError::TooLarge.to_string()));
             }
         }
+        if this.words.len() == HEADER_WORDS {
+            return Err(this.lexer.error(0, "the text has no instructions"));
+        }
         let version = version.unwrap_or(Version::LATEST);
         let header = Header { version, generator: 0, bound: this.ids.largest + 1 };
         this.words[..HEADER_WORDS].copy_from_slice(&header.words());

@@ -181,6 +181,7 @@ fn errors_name_the_place_and_the_cause() {
         ("%t = OpTypeInt 8 1 %c = OpConstant %t 128", "`128` is no 8-bit signed integer"),
         ("%t = OpTypeFloat 16 %c = OpConstant %t 1e5", "`1e5` is no 16-bit float"),
         ("%c = OpConstant %t 1", "no scalar numeric type is declared for this literal"),
+        ("; only a comment", "the text has no instructions"),
         ("#version 450", "expected an opcode or `%id =`, found `#version`"),
         ("O\0p\0N\0", "the text is UTF-16; save it as UTF-8"),
         (&format!("%t = OpTypeStruct{}", " %a".repeat(65534)), "longer than 65535 words"),
