@@ -1,5 +1,6 @@
 //! Thin doors to the library's insides, for its own tests and fuzz targets. Not part of the API.
 
+pub use crate::interpret::dispatch;
 use crate::interpret::{self, Finding};
 use crate::text::{self, AssembleOptions, DisassembleOptions};
 use crate::validate;

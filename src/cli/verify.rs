@@ -20,7 +20,8 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
     /// How far floats may differ, as a share of their size; 0 compares bits
-    #[arg(long, value_name = "X", default_value_t = Options::default().tolerance, value_parser = share)]
+    #[arg(long, value_name = "X", default_value_t = Options::default().tolerance)]
+    #[arg(value_parser = share)]
     tolerance: f64,
     /// The most sets of inputs to try
     #[arg(long, value_name = "N", default_value_t = Options::default().seeds)]

@@ -7,7 +7,7 @@ use super::inputs::Inputs;
 use super::place::{Names, Place, Resource};
 use super::run::{Launch, Limits, Manner, Outcome, Stage, WORD, run};
 use super::source::Source;
-use super::verify::RUN_BUDGET;
+use super::trial::RUN_BUDGET;
 
 /// Runs one workgroup of a module's first entry point, with `buffer` at set 0, binding 0.
 ///

@@ -81,7 +81,7 @@ impl Field {
     #[inline]
     pub fn new(address: u64, scalar: Scalar) -> Self {
         let bytes = u64::from(scalar.width().div_ceil(8));
-        let shift = (address % 8 & bytes.wrapping_neg()) * 8;
+        let shift = address % 8 / bytes * bytes * 8;
         Self { chunk: address / 8, shift, mask: scalar.mask() << shift }
     }
 }

@@ -15,6 +15,7 @@ mod run;
 mod source;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod verdict;
 mod verify;
 

@@ -257,6 +257,19 @@ fn a_sample_depends_on_its_binding_and_smoothly_on_its_coordinates() {
 }
 
 #[test]
+fn a_storage_image_gives_back_what_was_written() {
+    let image = "%Image = OpTypeImage %uint 1D 0 0 0 2 R32ui
+        %to_image = OpTypePointer UniformConstant %Image
+        %storage = OpVariable %to_image UniformConstant";
+    let body = "%image = OpLoad %Image %storage
+        OpImageWrite %image %u1 %u3
+        OpImageWrite %image %x %u2
+        %y = OpImageRead %uint %image %u1";
+    let module = compute_with(2, "OpDecorate %storage Binding 1", image, body);
+    assert_gives(&module, &[0, 1], &[3, 2]);
+}
+
+#[test]
 fn members_are_known_by_offset() {
     let uniform = |members: &str, offsets: &[u32], index: &str| {
         let offset =

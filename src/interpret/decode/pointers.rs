@@ -154,43 +154,25 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// The cell with a texel's address, and the texel's layout. `extras` starts with a mask.
-    fn texel(
-        &mut self,
-        image: u32,
-        coordinate: u32,
-        texel: &Typed,
-        extras: &[u32],
-    ) -> Result<(usize, Option<Layout>), Stop> {
-        let (address, shape) = (self.allocate(1, None)?, texel.operand()?.shape);
+    /// `OpImageRead` or `OpImageWrite`.
+    pub(super) fn access_texel(&mut self, inst: &RawInst) -> Result<(), Stop> {
+        let (image, coordinate, texel, extras) = match (inst.op, inst.inputs) {
+            (Op::ImageWrite, &[image, at, texel, ref extras @ ..]) => (image, at, texel, extras),
+            (Op::ImageRead, &[image, at, ref extras @ ..]) => (image, at, inst.result, extras),
+            _ => return Err(malformed()),
+        };
+        let (address, Operand { slot, shape }) =
+            (self.allocate(1, None)?, self.value(texel)?.operand()?);
         ensure(shape.lanes() <= 4)?;
+        // A mask comes before the level or the sample.
         let ids = [&[coordinate], extras.get(1..).unwrap_or_default()].concat();
         self.texel_address(address, &self.value(image)?, &ids)?;
         let lanes = (0..shape.lanes() as u64).map(|lane| (lane * 8, Leaf::Number(shape.scalar)));
-        Ok((address.start as usize, Some(lanes.collect())))
-    }
-
-    pub(super) fn read_image(
-        &mut self,
-        image: u32,
-        coordinate: u32,
-        texel: &Typed,
-        extras: &[u32],
-    ) -> Result<(), Stop> {
-        let (pointer, layout) = self.texel(image, coordinate, texel, extras)?;
-        self.emit(texel.slot, Action::Load { pointer, layout });
-        Ok(())
-    }
-
-    pub(super) fn write_image(
-        &mut self,
-        image: u32,
-        coordinate: u32,
-        texel: &Typed,
-        extras: &[u32],
-    ) -> Result<(), Stop> {
-        let (pointer, layout) = self.texel(image, coordinate, texel, extras)?;
-        self.emit(Slot::default(), Action::Store { pointer, value: texel.slot, layout });
+        let (pointer, layout) = (address.start as usize, Some(lanes.collect()));
+        match inst.op {
+            Op::ImageRead => self.emit(slot, Action::Load { pointer, layout }),
+            _ => self.emit(Slot::default(), Action::Store { pointer, value: slot, layout }),
+        }
         Ok(())
     }
 

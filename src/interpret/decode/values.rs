@@ -30,9 +30,7 @@ impl Decoder<'_> {
             (Op::AtomicStore, &[pointer, _, _, value]) => {
                 return self.store(&self.value(pointer)?, self.value(value)?.slot);
             }
-            (Op::ImageWrite, &[image, coordinate, texel, ref rest @ ..]) => {
-                return self.write_image(image, coordinate, &self.value(texel)?, rest);
-            }
+            (Op::ImageRead | Op::ImageWrite, _) => return self.access_texel(inst),
             (Op::ControlBarrier, &[scope, ..])
                 if self.constant(scope)? == Scope::Subgroup as u64 =>
             {
@@ -73,9 +71,6 @@ impl Decoder<'_> {
                 return self.access_chain(inst.result, base, Some(step), indices);
             }
             (Op::ArrayLength, &[block, member]) => return self.array_length(slot, block, member),
-            (Op::ImageRead, &[image, coordinate, ref rest @ ..]) => {
-                return self.read_image(image, coordinate, result, rest);
-            }
             (Op::ImageTexelPointer, &[image, coordinate, sample]) => {
                 let image = self.load_temporary(&self.value(image)?)?;
                 return self.texel_address(slot, &image, &[coordinate, sample]);

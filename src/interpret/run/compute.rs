@@ -1,4 +1,4 @@
-//! The steps that go from cells to cells. An undefined operand spoils only the lanes that it reaches.
+//! The steps that go from cells to cells. An undefined operand spoils only the lanes it reaches.
 
 use smallvec::SmallVec;
 

@@ -2,8 +2,8 @@
 //!
 //! Invocations take turns, each running until a barrier, a subgroup operation or its end. To find
 //! who takes part in a subgroup operation, they also wait at the back edge of each loop, and those
-//! that are earliest in the program go on first. As blocks lie in structured order, this reconverges
-//! at every merge, whatever an optimizer has inlined or unrolled.
+//! that are earliest in the program go on first. As blocks lie in structured order, this
+//! reconverges at every merge, whatever an optimizer has inlined or unrolled.
 
 mod compute;
 mod disturbance;
