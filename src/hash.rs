@@ -5,8 +5,9 @@
 
 use std::hash::{BuildHasherDefault, Hasher};
 
-pub type HashMap<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<MixedFx>>;
-pub type HashSet<K> = std::collections::HashSet<K, BuildHasherDefault<MixedFx>>;
+pub type Hashing = BuildHasherDefault<MixedFx>;
+pub type HashMap<K, V> = std::collections::HashMap<K, V, Hashing>;
+pub type HashSet<K> = std::collections::HashSet<K, Hashing>;
 
 #[derive(Clone, Default)]
 pub struct MixedFx(fxhash::FxHasher64);
@@ -15,6 +16,11 @@ impl Hasher for MixedFx {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.0.write(bytes);
+    }
+
+    #[inline]
+    fn write_u16(&mut self, half: u16) {
+        self.0.write_u16(half);
     }
 
     #[inline]
@@ -39,6 +45,12 @@ impl Hasher for MixedFx {
     }
 }
 
+/// Widens a stored hash for a table that takes buckets from the low bits and tags from the high.
+#[inline]
+pub fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 #[cfg(test)]
 mod tests {
     use std::hash::BuildHasher;
@@ -47,7 +59,7 @@ mod tests {
 
     #[test]
     fn keys_that_differ_only_in_high_bits_spread_over_the_buckets() {
-        let hasher = BuildHasherDefault::<MixedFx>::default();
+        let hasher = Hashing::default();
         let bucket = |n: u32| hasher.hash_one((7u32, f64::from(n).to_bits())) % 8192;
         assert!((0..4096).map(bucket).collect::<HashSet<_>>().len() > 3000);
     }

@@ -1,13 +1,16 @@
 //! A SPIR-V optimizer.
 
+mod analysis;
 mod binary;
 mod eval;
 mod grammar;
 mod hash;
 mod interpret;
+mod ir;
 mod text;
 mod validate;
 
+mod passes;
 mod pipeline;
 
 #[cfg(feature = "cli")]

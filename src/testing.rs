@@ -2,6 +2,7 @@
 
 pub use crate::interpret::dispatch;
 use crate::interpret::{self, Finding};
+use crate::pipeline::Pass;
 use crate::text::{self, AssembleOptions, DisassembleOptions};
 use crate::validate;
 
@@ -47,5 +48,7 @@ pub fn verify(before: &[u32], after: &[u32], is_exact: bool) -> Verdict {
 
 /// The flags of the passes that keep what a module computes, in any order.
 pub fn meaning_preserving_flags() -> Vec<String> {
-    vec!["-O".to_owned()]
+    let takes_nothing = |pass: &Pass| pass.argument.is_none_or(|argument| !argument.is_required);
+    let passes = Pass::all().filter(|pass| pass.keeps_meaning && takes_nothing(pass));
+    passes.map(|pass| format!("--{}", pass.name)).collect()
 }

@@ -1,10 +1,13 @@
 //! Facts about opcodes and operands, as static tables that the build script derives from rspirv.
 
+pub mod debug;
+mod effects;
 mod extended;
 mod operands;
 mod target;
 #[cfg(test)]
 mod tests;
+mod weave;
 
 #[allow(clippy::upper_case_acronyms, clippy::enum_variant_names)]
 mod tables {
@@ -12,11 +15,14 @@ mod tables {
     include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
 }
 
+pub use effects::{Effect, effect, is_lanewise_glsl};
 pub use extended::ExtSet;
 pub use operands::{Context, OperandError, decode_string, encode_string, walk_operands};
 pub use rspirv::spirv;
+pub use rspirv::spirv::GlslStd450Op as Glsl;
 pub use tables::{Enumeration, Op};
 pub use target::{TargetEnv, UnknownTargetEnv, Version};
+pub use weave::weave;
 
 /// An opcode, an extended instruction or an enumerant.
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::binary::ReadError;
+use crate::validate::Invalid;
 
 /// Why a run failed. Its text names the place and the cause; the caller knows the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,6 +41,10 @@ impl Error {
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    pub(crate) fn invalid(invalid: &Invalid) -> Self {
+        Self::new(if invalid.is_limit() { ErrorKind::Limit } else { ErrorKind::Invalid }, invalid)
     }
 
     pub(crate) fn unreadable(error: ReadError) -> Self {

@@ -1,9 +1,134 @@
-//! The flag table.
+//! The flags: options and recipes here, and one for each pass of the catalog.
+
+use super::catalog::Pass;
+use super::recipes::{self, Step};
+use super::{Error, ErrorKind, Optimizer};
+use crate::passes::simplify::FAMILIES;
+
+type Apply = fn(&mut Optimizer, &str) -> Result<(), String>;
+
+struct Setting {
+    name: &'static str,
+    /// What the help calls its value, if it takes one.
+    value: Option<&'static str>,
+    help: &'static str,
+    apply: Apply,
+}
+
+macro_rules! switch {
+    ($name:literal, $($field:ident).+, $help:literal) => {
+        Setting { name: $name, value: None, help: $help, apply: |optimizer, _| {
+            optimizer.$($field).+ = true;
+            Ok(())
+        } }
+    };
+}
+
+macro_rules! recipe {
+    ($name:literal, $recipe:path, $help:literal) => {
+        Setting {
+            name: $name,
+            value: None,
+            help: $help,
+            apply: |optimizer, _| {
+                optimizer.steps.extend($recipe());
+                Ok(())
+            },
+        }
+    };
+}
+
+#[rustfmt::skip]
+static SETTINGS: &[Setting] = &[
+    recipe!("-O", recipes::performance, "Optimize for speed"),
+    Setting { name: "--target-env", value: Some("ENV"), apply: set_target_env,
+        help: "The environment that the module is for, such as vulkan1.2" },
+    Setting { name: "--max-id-bound", value: Some("N"), apply: set_max_id_bound,
+        help: "The highest id bound allowed in the input and the output" },
+    Setting { name: "--disable", value: Some("NAME"), apply: disable,
+        help: "Switch off one pass or rule family" },
+    switch!("--strict-float", settings.strict_float,
+        "Allow only the rewrites that keep every bit of every float"),
+    switch!("--preserve-bindings", settings.preserve_bindings,
+        "Keep unused descriptors and push constants, and the members of their blocks"),
+    switch!("--preserve-interface", settings.preserve_interface,
+        "Keep every variable that an entry point lists"),
+    switch!("--preserve-spec-constants", settings.preserve_spec_constants,
+        "Keep unused specialization constants"),
+    switch!("--skip-validation", skips_validation, "Do not validate the input"),
+    switch!("--before-hlsl-legalization", validation.before_hlsl_legalization,
+        "Accept input that is valid only after --legalize-hlsl"),
+    switch!("--relax-logical-pointer", validation.relax_logical_pointer,
+        "Accept input that stores, selects or returns logical pointers"),
+    switch!("--relax-struct-store", validation.relax_struct_store,
+        "Accept input that stores a struct as another with the same members"),
+    switch!("--verify", verifies,
+        "Run the input and the output, and fail with the pass at fault if they differ"),
+    switch!("--validate-after-all", watch.validates,
+        "Check the IR, the cached analyses and the module after every pass"),
+    switch!("--print-all", watch.prints, "Print the module after every pass that changes it"),
+    switch!("--stats", reports_stats, "Print the sizes before and after, and what each pass did"),
+    switch!("--time-report", reports_stats, "As --stats, which has the time of each pass"),
+    switch!("--always-rewrite", always_rewrites,
+        "Write the module out afresh even if no pass has changed it"),
+    switch!("--serial", is_serial, "Use no thread but the caller's"),
+];
+
+fn set_target_env(optimizer: &mut Optimizer, name: &str) -> Result<(), String> {
+    let env = Some(name.parse().map_err(|unknown: crate::UnknownTargetEnv| unknown.to_string())?);
+    (optimizer.settings.target_env, optimizer.validation.target_env) = (env, env);
+    Ok(())
+}
+
+fn set_max_id_bound(optimizer: &mut Optimizer, bound: &str) -> Result<(), String> {
+    optimizer.validation.max_id_bound = Some(bound.parse().map_err(|cause| format!("{cause}"))?);
+    Ok(())
+}
+
+fn disable(optimizer: &mut Optimizer, name: &str) -> Result<(), String> {
+    let known = switchable_names().find(|&known| known == name);
+    optimizer
+        .settings
+        .disabled
+        .push(known.ok_or("no pass or rule family has this name; see --list-passes")?);
+    Ok(())
+}
+
+/// What `--disable` takes.
+pub(crate) fn switchable_names() -> impl Iterator<Item = &'static str> {
+    Pass::all().map(|pass| pass.name).chain(FAMILIES.iter().map(|family| family.name))
+}
+
+pub(super) fn apply(optimizer: &mut Optimizer, flag: &str) -> Result<(), Error> {
+    let (name, value) =
+        flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+    let outcome = if let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name) {
+        check_arity(value, setting.value.is_some(), setting.value.is_some())
+            .and_then(|()| (setting.apply)(optimizer, value.unwrap_or_default()))
+    } else if let Some(pass) = name.strip_prefix("--").and_then(Pass::named) {
+        check_arity(value, pass.argument.is_some(), pass.argument.is_some_and(|a| a.is_required))
+            .and_then(|()| {
+                pass.argument.zip(value).map_or(Ok(()), |(argument, text)| (argument.check)(text))
+            })
+            .map(|()| optimizer.steps.push(Step::new(pass, value.map(str::to_owned))))
+    } else {
+        Err("spvopt has no such flag; see --help".to_owned())
+    };
+    outcome.map_err(|cause| Error::new(ErrorKind::Usage, format!("{flag}: {cause}")))
+}
+
+fn check_arity(value: Option<&str>, is_allowed: bool, is_required: bool) -> Result<(), String> {
+    match value {
+        Some(_) if !is_allowed => Err("it takes no value".to_owned()),
+        None if is_required => Err("it needs a value".to_owned()),
+        _ => Ok(()),
+    }
+}
 
 /// What `--help` says of a flag.
 pub(crate) struct FlagHelp {
     /// With its dashes: `--ccp`, `-O`.
-    pub name: &'static str,
+    pub name: String,
     /// What to call its value, if it takes one.
     pub value: Option<&'static str>,
     /// A required value may also be the next argument.
@@ -12,17 +137,16 @@ pub(crate) struct FlagHelp {
 }
 
 pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
-    [
-        ("-O", None, "Optimize for speed"),
-        ("--target-env", Some("ENV"), "The environment that the module is for"),
-        ("--set-spec-const-default-value", Some("\"ID:VALUE ...\""), "Set default values"),
-        ("--skip-validation", None, "Do not validate the input"),
-    ]
-    .into_iter()
-    .map(|(name, value, help)| FlagHelp {
-        name,
+    let settings = SETTINGS.iter().map(|&Setting { name, value, help, .. }| FlagHelp {
+        name: name.to_owned(),
         value,
         value_is_required: value.is_some(),
         help,
-    })
+    });
+    settings.chain(Pass::all().map(|pass| FlagHelp {
+        name: format!("--{}", pass.name),
+        value: pass.argument.map(|argument| argument.name),
+        value_is_required: pass.argument.is_some_and(|argument| argument.is_required),
+        help: pass.help,
+    }))
 }

@@ -1,12 +1,40 @@
 //! The library's entry point.
 
-use super::{Error, Warning};
-use crate::binary::{self, Header};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::recipes::Step;
+use super::stats::Stats;
+use super::{Error, ErrorKind, Warning, flags, run};
+use crate::passes::Settings;
+use crate::{binary, validate};
 
 /// A list of passes and options, which any number of threads may run at once.
+///
+/// ```
+/// # let words = spvopt::testing::assemble(include_bytes!("../../examples/tint.spvasm")).unwrap();
+/// let optimizer = spvopt::Optimizer::new().flag("-O")?;
+/// let optimized = optimizer.run(&words)?;
+/// assert!(optimized.changed && optimized.words.len() < words.len());
+/// # Ok::<(), spvopt::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Optimizer {
-    flags: Vec<String>,
+    pub(super) steps: Vec<Step>,
+    pub(super) settings: Settings,
+    pub(super) validation: validate::Options,
+    pub(super) watch: Watch,
+    pub(super) skips_validation: bool,
+    pub(super) verifies: bool,
+    pub(super) reports_stats: bool,
+    pub(super) always_rewrites: bool,
+    pub(super) is_serial: bool,
+}
+
+/// What to do after each pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Watch {
+    pub validates: bool,
+    pub prints: bool,
 }
 
 /// The result of a run.
@@ -19,6 +47,9 @@ pub struct Optimized {
     pub changed: bool,
     /// What was left undone, and why.
     pub warnings: Vec<Warning>,
+    /// The text that `--stats`, `--time-report` and `--print-all` ask for. Empty without them.
+    pub log: String,
+    pub(crate) stats: Stats,
 }
 
 impl Optimizer {
@@ -28,16 +59,45 @@ impl Optimizer {
     }
 
     /// Applies one flag in spirv-opt's spelling, such as `-O` or `--target-env=vulkan1.2`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Usage`] for a flag that is unknown or whose value does not fit.
     pub fn flag(mut self, flag: &str) -> Result<Self, Error> {
-        self.flags.push(flag.to_owned());
-        Ok(self)
+        flags::apply(&mut self, flag).map(|()| self)
     }
 
     /// Optimizes a module of either byte order.
+    ///
+    /// A large module's functions are spread over the current rayon pool. The result is the same
+    /// with any number of threads.
     pub fn run(&self, words: &[u32]) -> Result<Optimized, Error> {
         let native = binary::native_order(words);
-        Header::read(&native).map_err(Error::unreadable)?;
-        binary::instructions(&native).try_for_each(|i| i.map(drop)).map_err(Error::unreadable)?;
-        Ok(Optimized { words: words.to_vec(), changed: false, warnings: Vec::new() })
+        let mut optimized = self.guarded(&native, || run::run(self, &native))?;
+        if native.first() != words.first() {
+            optimized.words.iter_mut().for_each(|word| *word = word.swap_bytes());
+        }
+        Ok(optimized)
+    }
+
+    /// The last guard: a panic is an error for this module alone. And if the module was not
+    /// validated, a fault of ours may really be one of its own.
+    pub(super) fn guarded<T>(
+        &self,
+        words: &[u32],
+        work: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            Err(Error::new(ErrorKind::Internal, format!("internal error: {cause}")))
+        });
+        outcome.map_err(|error| match error.kind() {
+            ErrorKind::Internal if self.skips_validation => {
+                validate::validate(words, &self.validation)
+                    .map_or_else(|invalid| Error::invalid(&invalid), |()| error)
+            }
+            _ => error,
+        })
     }
 }

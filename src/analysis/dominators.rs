@@ -1,0 +1,97 @@
+//! The dominator tree of the reachable blocks, by iterating over the structured order.
+
+use super::Cfg;
+use crate::ir::{Block, Function, Table};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Node {
+    parent: Option<Block>,
+    depth: u32,
+    /// The subtree is `preorder[start..start + size]`. The size is zero when unreachable.
+    start: u32,
+    size: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Dominators {
+    nodes: Table<Block, Node>,
+    preorder: Vec<Block>,
+}
+
+impl Dominators {
+    pub fn of(f: &Function, cfg: &Cfg) -> Self {
+        let mut nodes = f.block_table(Node::default());
+        // One round settles a structured function, whose back edges lead to dominators.
+        let is_structured = cfg.order().iter().all(|&block| {
+            let is_back_edge = |&from: &Block| cfg.rank(from) >= cfg.rank(block);
+            f.is_loop_header(block) || !cfg.predecessors(block).last().is_some_and(is_back_edge)
+        });
+        while find_parents(cfg, &mut nodes) && !is_structured {}
+
+        let reachable = || cfg.order().iter().copied().filter(|&block| cfg.is_reachable(block));
+        for block in reachable().rev() {
+            nodes[block].size += 1;
+            if let Some(parent) = nodes[block].parent {
+                nodes[parent].size += nodes[block].size;
+            }
+        }
+        let mut preorder = vec![Block::ENTRY; reachable().count()];
+        let mut next_child = f.block_table(1);
+        for block in reachable() {
+            if let Some(parent) = nodes[block].parent {
+                let start = next_child[parent];
+                next_child[parent] += nodes[block].size;
+                next_child[block] = start + 1;
+                nodes[block] = Node { start, depth: nodes[parent].depth + 1, ..nodes[block] };
+                preorder[start as usize] = block;
+            }
+        }
+        Self { nodes, preorder }
+    }
+
+    /// The reachable blocks, each after its dominators and after all its forward predecessors.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[block].parent
+    }
+
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.nodes[block].depth
+    }
+
+    /// A reachable block dominates itself. An unreachable one takes no part.
+    #[inline]
+    pub fn dominates(&self, upper: Block, lower: Block) -> bool {
+        let (upper, lower) = (self.nodes[upper], self.nodes[lower]);
+        lower.size > 0 && lower.start.wrapping_sub(upper.start) < upper.size
+    }
+}
+
+/// One round of meeting each block's predecessors. Whether any parent moved.
+fn find_parents(cfg: &Cfg, nodes: &mut Table<Block, Node>) -> bool {
+    let mut moved = false;
+    for &block in cfg.order().iter().skip(1).filter(|&&block| cfg.is_reachable(block)) {
+        // Latest first: the running answer then only climbs, so many breaks cost one climb in all.
+        let mut parent = None;
+        for &from in cfg.predecessors(block).iter().rev().filter(|&&from| cfg.is_reachable(from)) {
+            if from == Block::ENTRY || nodes[from].parent.is_some() {
+                parent = Some(parent.map_or(from, |other| meet(cfg, nodes, from, other)));
+            }
+        }
+        moved |= std::mem::replace(&mut nodes[block].parent, parent) != parent;
+    }
+    moved
+}
+
+fn meet(cfg: &Cfg, nodes: &Table<Block, Node>, mut a: Block, mut b: Block) -> Block {
+    while a != b {
+        let later = if cfg.rank(a) > cfg.rank(b) { &mut a } else { &mut b };
+        *later = nodes[*later].parent.unwrap_or(Block::ENTRY);
+    }
+    a
+}

@@ -1,0 +1,157 @@
+//! The feature manager: what a module declares, and what follows from that for the passes.
+
+use crate::grammar::spirv::{Capability, ExecutionMode, ExecutionModel, FPFastMathMode};
+use crate::grammar::{Enumeration, ExtSet, Op, Version, decode_string};
+use crate::ir::{Global, Module, Section, Traits, Type, View};
+
+bitflags::bitflags! {
+    /// Freedoms with floating-point arithmetic. The bits are those of `FPFastMathMode`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Float: u32 {
+        const NO_NAN = 1;
+        const NO_INF = 1 << 1;
+        const NO_SIGNED_ZERO = 1 << 2;
+        const RECIPROCAL = 1 << 3;
+        const REASSOCIATE = 1 << 17;
+    }
+}
+
+impl Float {
+    pub fn from_mode(mask: u32) -> Self {
+        let is_fast = mask & FPFastMathMode::FAST.bits() != 0;
+        if is_fast { Self::all() } else { Self::from_bits_truncate(mask) }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Features {
+    pub version: Version,
+    /// Sorted, with those that they imply.
+    capabilities: Vec<u32>,
+    extensions: Vec<Vec<u8>>,
+    imports: Vec<(ExtSet, Global)>,
+    models: Vec<u32>,
+    /// What an instruction with no decoration of its own may assume.
+    pub float_freedoms: Float,
+    /// Whether an execution mode sets the rounding or flushes denormals, so that arithmetic done
+    /// here might not give the device's bits.
+    pub has_float_modes: bool,
+    /// Whether some output must come out the same in other modules.
+    pub has_invariant_outputs: bool,
+}
+
+impl Features {
+    pub fn of(module: &Module) -> Self {
+        let globals = &module.globals;
+        let first_literals =
+            |section| globals.section(section).filter_map(|g| globals.inst(g).literal(0));
+        let text = |global| decode_string(globals.literals(global));
+        let mut features = Self {
+            version: module.version,
+            capabilities: with_implied(first_literals(Section::Capabilities).collect()),
+            extensions: globals.section(Section::Extensions).map(text).collect(),
+            imports: globals
+                .section(Section::Imports)
+                .map(|g| (ExtSet::from_name(&text(g)), g))
+                .collect(),
+            models: first_literals(Section::EntryPoints).collect(),
+            float_freedoms: Float::empty(),
+            has_float_modes: false,
+            has_invariant_outputs: globals
+                .decoration_sets()
+                .all_traits()
+                .contains(Traits::INVARIANT),
+        };
+        features.models.sort_unstable();
+        features.models.dedup();
+        features.read_float_controls(module);
+        features
+    }
+
+    /// Vulkan grants a shader every freedom until a mode withdraws it. Modes are per entry point
+    /// and per width; the module gets what all of them leave.
+    fn read_float_controls(&mut self, module: &Module) {
+        let mut freedoms = if self.is_shader() { Float::all() } else { Float::empty() };
+        for mode in module.globals.section(Section::ExecutionModes) {
+            let mode = module.globals.inst(mode);
+            match mode.literal(0).and_then(ExecutionMode::from_u32) {
+                Some(ExecutionMode::FPFastMathDefault) => {
+                    let mask = module.globals.index_value(mode.arg(2));
+                    freedoms &= Float::from_mode(mask.unwrap_or(0));
+                }
+                Some(ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ) => {
+                    self.has_float_modes = true;
+                    freedoms = Float::empty();
+                }
+                Some(
+                    ExecutionMode::SignedZeroInfNanPreserve
+                    | ExecutionMode::DenormPreserve
+                    | ExecutionMode::RoundingModeRTE
+                    | ExecutionMode::ContractionOff,
+                ) => freedoms = Float::empty(),
+                _ => {}
+            }
+        }
+        self.float_freedoms = freedoms;
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.binary_search(&(capability as u32)).is_ok()
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|extension| extension == name.as_bytes())
+    }
+
+    pub fn import(&self, set: ExtSet) -> Option<Global> {
+        self.imports.iter().find(|&&(other, _)| other == set).map(|&(_, import)| import)
+    }
+
+    pub fn has_model(&self, model: ExecutionModel) -> bool {
+        self.models.contains(&(model as u32))
+    }
+
+    /// Shaders must have structured control flow; kernels need not.
+    pub fn is_shader(&self) -> bool {
+        self.has(Capability::Shader)
+    }
+
+    /// Whether there may be constants, undefs, phis and variables of the type. A module can be
+    /// allowed to do no more with 8- and 16-bit numbers than load, convert and store them.
+    pub fn computes_with(&self, view: &impl View, ty: Type) -> bool {
+        !view.holds(ty, |part| {
+            let part = view.inst(part);
+            match (part.op, part.literals()) {
+                (Op::TypeInt, [8, ..]) => !self.has(Capability::Int8),
+                (Op::TypeInt, [16, ..]) => !self.has(Capability::Int16),
+                (Op::TypeFloat, [16]) => !self.has(Capability::Float16),
+                _ => false,
+            }
+        })
+    }
+
+    /// Whether a phi or select may choose between values of the type.
+    pub fn can_choose(&self, view: &impl View, ty: Type) -> bool {
+        use crate::grammar::spirv::StorageClass::PhysicalStorageBuffer;
+        let is_opaque = |part| match view.op(part) {
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                self.is_shader() && view.storage_class(part) != Some(PhysicalStorageBuffer)
+            }
+            Op::TypeAccelerationStructureKHR | Op::TypeRayQueryKHR | Op::TypeVoid => true,
+            _ => view.is_handle(part),
+        };
+        !view.holds(ty, is_opaque) && self.computes_with(view, ty)
+    }
+}
+
+fn with_implied(mut pending: Vec<u32>) -> Vec<u32> {
+    let mut all = Vec::new();
+    while let Some(capability) = pending.pop() {
+        if let Err(place) = all.binary_search(&capability) {
+            all.insert(place, capability);
+            let entry = Enumeration::Capability.find(capability);
+            pending.extend(entry.map_or(&[][..], |entry| entry.capabilities));
+        }
+    }
+    all
+}

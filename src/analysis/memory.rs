@@ -1,0 +1,185 @@
+//! Where a pointer points, and whether two may meet.
+
+use smallvec::SmallVec;
+
+use super::Features;
+use crate::grammar::Op;
+use crate::grammar::spirv::{BuiltIn, Capability, Decoration, ExecutionModel, StorageClass};
+use crate::ir::{Ref, Traits, View};
+
+/// Longer runs of access chains are not followed, which keeps every query constant in time.
+const MOST_LINKS: usize = 32;
+
+/// The variable that a pointer leads into, or else the pointer of unknown origin that it is based on.
+#[inline]
+pub fn root_of(view: &impl View, mut pointer: Ref) -> Ref {
+    for _ in 0..MOST_LINKS {
+        if pointer.local().is_none() {
+            break;
+        }
+        let inst = view.inst(pointer);
+        if !inst.op.is_access_chain() && inst.op != Op::CopyObject {
+            break;
+        }
+        pointer = inst.arg(0);
+    }
+    pointer
+}
+
+/// Memory, divided so that a write to one part is seen in no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    /// Nothing changes it while the invocation runs.
+    ReadOnly,
+    /// The root variable, which shares its memory with no other.
+    Variable,
+    /// Buffers and explicitly laid out workgroup memory, any of which may alias.
+    Buffers,
+    /// The variables of callers, seen through parameters.
+    Arguments,
+    /// Could be any memory that is not read-only, and may change between any two accesses.
+    Unknown,
+}
+
+impl Region {
+    pub fn of(view: &impl View, features: &Features, root: Ref) -> Self {
+        use StorageClass::*;
+        let (op, ty) = (view.op(root), view.type_of(root));
+        let Some(class) = view.storage_class(ty) else { return Self::Unknown };
+        if is_volatile(view, root) {
+            return Self::Unknown;
+        }
+        match (class, op) {
+            (UniformConstant | PushConstant | ShaderRecordBufferKHR, _) => Self::ReadOnly,
+            (PhysicalStorageBuffer, _) if !has_volatile_members(view) => Self::Buffers,
+            (Function, Op::FunctionParameter) => Self::Arguments,
+            (_, op) if op != Op::Variable => Self::Unknown,
+            (Input, _) if input_can_change(view, features, root) => Self::Unknown,
+            (Input, _) => Self::ReadOnly,
+            (Uniform, _) if !view.traits(block_of(view, ty)).contains(Traits::BUFFER_BLOCK) => {
+                Self::ReadOnly
+            }
+            (Uniform | StorageBuffer, _) if view.traits(root).contains(Traits::RESTRICT) => {
+                Self::Variable
+            }
+            (Uniform | StorageBuffer | CrossWorkgroup, _) => Self::Buffers,
+            (Workgroup, _) if features.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => {
+                Self::Buffers
+            }
+            (Output, _) if outputs_are_shared(features) => Self::Unknown,
+            (Function | Private | Workgroup | Output, _) => Self::Variable,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+const CHANGES_UNSEEN: Traits = Traits::VOLATILE.union(Traits::COHERENT);
+
+fn has_volatile_members(view: &impl View) -> bool {
+    view.decoration_sets().all_traits().intersects(CHANGES_UNSEEN)
+}
+
+fn is_volatile(view: &impl View, root: Ref) -> bool {
+    let is_marked = |value| view.traits(value).intersects(CHANGES_UNSEEN);
+    has_volatile_members(view)
+        && (is_marked(root) || view.holds(view.pointee(view.type_of(root)), is_marked))
+}
+
+/// The block type behind a pointer to a buffer or to an array of buffers.
+fn block_of(view: &impl View, pointer_type: Ref) -> Ref {
+    let is_array = |ty| matches!(view.op(ty), Op::TypeArray | Op::TypeRuntimeArray);
+    let element = |&ty: &Ref| is_array(ty).then(|| view.arg(ty, 0));
+    let nested = std::iter::successors(Some(view.pointee(pointer_type)), element);
+    nested.take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// A demote changes `HelperInvocation`, and a ray tracing call may move the invocation.
+fn input_can_change(view: &impl View, features: &Features, variable: Ref) -> bool {
+    let traces = features.has(Capability::RayTracingKHR) || features.has(Capability::RayTracingNV);
+    let Some(&[built_in]) = view.decoration(variable, Decoration::BuiltIn) else { return false };
+    match BuiltIn::from_u32(built_in) {
+        Some(BuiltIn::HelperInvocation) => true,
+        Some(BuiltIn::LaunchIdKHR | BuiltIn::LaunchSizeKHR) => false,
+        _ => traces,
+    }
+}
+
+fn outputs_are_shared(features: &Features) -> bool {
+    use ExecutionModel::*;
+    [TessellationControl, MeshEXT, MeshNV, TaskNV]
+        .into_iter()
+        .any(|model| features.has_model(model))
+}
+
+/// A root and the indices that lead from it.
+#[derive(Clone, Debug)]
+pub struct Address {
+    pub root: Ref,
+    pub path: SmallVec<[Ref; 6]>,
+}
+
+/// How the memory at one address lies to that at another of the same region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overlap {
+    None,
+    Same,
+    /// The first holds the second, at the rest of the second's path.
+    Contains,
+    Possible,
+}
+
+impl Address {
+    pub fn of(view: &impl View, mut pointer: Ref) -> Self {
+        let root = root_of(view, pointer);
+        let mut path = SmallVec::new();
+        while pointer != root {
+            let args = view.args(pointer);
+            path.insert_from_slice(0, &args[1..]);
+            pointer = args[0];
+        }
+        Self { root, path }
+    }
+
+    pub fn overlap(&self, view: &impl View, other: &Self) -> Overlap {
+        if self.root != other.root {
+            return Overlap::Possible;
+        }
+        let mut is_certain = true;
+        for (depth, (&a, &b)) in self.path.iter().zip(&other.path).enumerate() {
+            match are_equal(view, a, b) {
+                Some(true) => {}
+                // Two descriptors of one array may be views of one buffer.
+                _ if depth == 0 && self.is_descriptor_array(view) => return Overlap::Possible,
+                Some(false) => return Overlap::None,
+                None => is_certain = false,
+            }
+        }
+        match self.path.len().cmp(&other.path.len()) {
+            std::cmp::Ordering::Equal if is_certain => Overlap::Same,
+            std::cmp::Ordering::Less if is_certain => Overlap::Contains,
+            _ => Overlap::Possible,
+        }
+    }
+
+    fn is_descriptor_array(&self, view: &impl View) -> bool {
+        let ty = view.type_of(self.root);
+        matches!(view.storage_class(ty), Some(StorageClass::StorageBuffer | StorageClass::Uniform))
+            && view.op(view.pointee(ty)) != Op::TypeStruct
+    }
+}
+
+/// Compares two indices of the form `x + constant`.
+fn are_equal(view: &impl View, a: Ref, b: Ref) -> Option<bool> {
+    if a == b {
+        return Some(true);
+    }
+    let split = |index: Ref| {
+        let sum = || {
+            let [x, y] = view.defined_by(index, Op::IAdd)?;
+            Some((x, view.scalar_bits(y)?))
+        };
+        view.scalar_bits(index).map(|bits| (Ref::NONE, bits)).or_else(sum).unwrap_or((index, 0))
+    };
+    let ((a_base, a_offset), (b_base, b_offset)) = (split(a), split(b));
+    (a_base == b_base).then_some(a_offset == b_offset)
+}

@@ -1,0 +1,24 @@
+//! Who uses each local value. Notes are not users.
+
+use super::Lists;
+use crate::ir::{Function, Local};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Users(Lists<Local>);
+
+impl Users {
+    pub fn of(f: &Function) -> Self {
+        let mut uses = Vec::with_capacity(f.size() * 2);
+        for user in f.locals() {
+            let values = f.local(user).args().iter().filter_map(|&arg| f.resolve(arg).local());
+            uses.extend(values.map(|value| (value.number(), user)));
+        }
+        Self(Lists::group(&uses))
+    }
+
+    /// One entry for each use, so a user may appear twice.
+    #[inline]
+    pub fn of_value(&self, value: Local) -> &[Local] {
+        self.0.get(value.number())
+    }
+}

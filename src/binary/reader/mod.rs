@@ -1,0 +1,277 @@
+//! Words to the IR, in one walk.
+//!
+//! The reader is no validator, but even with validation off it refuses what the IR cannot hold:
+//! every id is defined once, before its use unless SPIR-V allows otherwise; labels stand where
+//! labels belong; and blocks end in one terminator.
+
+mod annotations;
+mod body;
+mod locations;
+
+use super::id_map::IdMap;
+use super::{HEADER_WORDS, Header, RawInst, ReadError};
+use crate::grammar::{Context, ExtSet, Kind, Op, debug, decode_string};
+use crate::ir::{Draft, Global, Globals, Location, Module, NameTarget, Origin, Ref, Section, View};
+
+/// Reads a module in native byte order.
+pub fn read(words: &[u32]) -> Result<Module, ReadError> {
+    let header = Header::read(words)?;
+    let globals = Globals::with_capacity((words.len() / 16).min(4096));
+    let mut reader = Reader {
+        words,
+        at: HEADER_WORDS,
+        module: Module::new(header.version, header.generator, header.bound, globals),
+        ids: IdMap::new(header.bound, words.len()),
+        imports: Vec::new(),
+        annotations: annotations::Pending::default(),
+        names: Vec::new(),
+        promises: Vec::new(),
+        location: Location::default(),
+        last_sources: [None; 2],
+        args: Vec::with_capacity(16),
+        literals: Vec::with_capacity(16),
+    };
+    while reader.at < words.len() {
+        let inst = reader.next()?;
+        reader.module_level(&inst)?;
+    }
+    reader.finish()
+}
+
+#[derive(Clone, Copy, Default)]
+struct Id {
+    value: Ref,
+    /// The latest of its pending annotations, counted from one.
+    annotation: u32,
+}
+
+struct Reader<'w> {
+    words: &'w [u32],
+    at: usize,
+    module: Module,
+    ids: IdMap<Id>,
+    imports: Vec<(Global, ExtSet)>,
+    annotations: annotations::Pending,
+    names: Vec<RawInst<'w>>,
+    /// Globals that were named before their definition, with the id and the first user.
+    promises: Vec<(Global, u32, RawInst<'w>)>,
+    location: Location,
+    /// The latest `OpSource` and `DebugSource`, for continuations to join.
+    last_sources: [Option<Global>; 2],
+    args: Vec<Ref>,
+    literals: Vec<u32>,
+}
+
+/// Where a use of an id that is still undefined sits among the arguments, and the id.
+type Unknown = (usize, u32);
+
+impl<'w> Reader<'w> {
+    #[inline(always)]
+    fn next(&mut self) -> Result<RawInst<'w>, ReadError> {
+        let (inst, next) = RawInst::read(self.words, self.at)?;
+        self.at = next;
+        Ok(inst)
+    }
+
+    /// The set of an extended instruction, and `Unknown` for any other.
+    #[inline]
+    fn set_of(&self, inst: &RawInst) -> ExtSet {
+        let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [id, ..]) = (inst.op, inst.inputs) else {
+            return ExtSet::Unknown;
+        };
+        let import = self.ids.get(*id).value;
+        let known = self.imports.binary_search_by_key(&import, |&(global, _)| global.into());
+        known.map_or(ExtSet::Unknown, |index| self.imports[index].1)
+    }
+
+    /// Fills `args` and `literals`, and tells `unknown` of each id that is not yet defined.
+    #[inline(always)]
+    fn split_operands(
+        &mut self,
+        inst: &RawInst<'w>,
+        context: Context,
+        mut unknown: impl FnMut(Unknown),
+    ) -> Result<(), ReadError> {
+        let Self { ids, args, literals, .. } = self;
+        args.clear();
+        literals.clear();
+        inst.walk(context, |kind, words| match (kind, words) {
+            (Kind::Id, &[id]) => {
+                let value = ids.get(id).value;
+                if value.is_none() {
+                    unknown((args.len(), id));
+                }
+                args.push(value);
+            }
+            (_, &[word]) => literals.push(word),
+            _ => literals.extend_from_slice(words),
+        })
+    }
+
+    #[inline]
+    fn result_type(&self, inst: &RawInst) -> Result<Ref, ReadError> {
+        if !inst.op.has_type() {
+            return Ok(Ref::NONE);
+        }
+        let ty = self.ids.get(inst.result_type).value;
+        if ty.global().is_none() {
+            return Err(inst.malformed(format!("%{} is not a declared type", inst.result_type)));
+        }
+        Ok(ty)
+    }
+
+    /// The entry of an instruction's result, which must be a possible id.
+    #[inline]
+    fn result_entry(&mut self, inst: &RawInst) -> Result<&mut Id, ReadError> {
+        if inst.result == 0 || inst.result >= self.module.input_bound {
+            return Err(inst.malformed(format!("%{} is outside the id bound", inst.result)));
+        }
+        Ok(self.ids.entry(inst.result))
+    }
+
+    /// The global that an id names, or will name.
+    fn promise(&mut self, id: u32, user: &RawInst<'w>) -> Ref {
+        let entry = self.ids.entry(id);
+        if entry.value.is_none() {
+            let global = self.module.globals.reserve();
+            entry.value = global.into();
+            self.promises.push((global, id, *user));
+        }
+        entry.value
+    }
+
+    fn module_level(&mut self, inst: &RawInst<'w>) -> Result<(), ReadError> {
+        match inst.op {
+            Op::Name | Op::MemberName => {
+                inst.walk(Context::None, |_, _| {})?;
+                self.names.push(*inst);
+            }
+            Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateIdEXT
+            | Op::MemberDecorateString => self.decorate(inst)?,
+            Op::GroupDecorate | Op::GroupMemberDecorate => self.decorate_through_group(inst)?,
+            Op::Function => self.function(inst)?,
+            _ if self.is_location(inst, self.set_of(inst))? => {}
+            _ => drop(self.global(inst)?),
+        }
+        Ok(())
+    }
+
+    fn global(&mut self, inst: &RawInst<'w>) -> Result<Global, ReadError> {
+        let set = self.set_of(inst);
+        self.global_operands(inst, set)?;
+        if let Some(source) = self.continue_source(inst, set) {
+            return Ok(source);
+        }
+        let ty = self.result_type(inst)?;
+        let global = self.declare(inst)?;
+        let decorations = self.take_decorations(inst.result);
+        let (args, literals) = (&self.args[..], &self.literals[..]);
+        let draft = Draft { op: inst.op, set, ty, args, literals, decorations };
+        let section = match Section::of(&draft) {
+            Section::Declarations if !inst.op.is_declaration() => {
+                return Err(inst.malformed("it must be inside a block"));
+            }
+            Section::Declarations
+                if set.is_non_semantic() && !set.is_debug_info() && self.has_functions() =>
+            {
+                Section::Trailing
+            }
+            section => section,
+        };
+        let location = Location { line: self.location.line, ..Location::default() };
+        self.module.globals.define(global, section, draft, Origin { id: inst.result, location });
+        match (inst.op, literals) {
+            (Op::ExtInstImport, name) => {
+                self.imports.push((global, ExtSet::from_name(&decode_string(name))));
+                self.imports.sort_unstable_by_key(|&(global, _)| global);
+            }
+            (Op::Source, _) => self.last_sources[0] = Some(global),
+            (_, [debug::SOURCE]) if set.is_debug_info() => self.last_sources[1] = Some(global),
+            _ => {}
+        }
+        Ok(global)
+    }
+
+    fn has_functions(&self) -> bool {
+        !self.module.functions.is_empty()
+    }
+
+    fn global_operands(&mut self, inst: &RawInst<'w>, set: ExtSet) -> Result<(), ReadError> {
+        let mut unknown = Vec::new();
+        self.split_operands(inst, Context::Set(set), |use_| unknown.push(use_))?;
+        for (index, id) in unknown {
+            self.args[index] = self.promise(id, inst);
+        }
+        // Only a pointer may be named early by a type or constant, which keeps those acyclic.
+        let may_look_ahead = set != ExtSet::Unknown
+            || matches!(inst.op, Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId)
+            || matches!(inst.op, Op::TypeForwardPointer | Op::ConstantFunctionPointerINTEL);
+        for &arg in &self.args {
+            match arg.global() {
+                None => return Err(inst.malformed("it names something inside a function")),
+                Some(global) if self.module.globals.is_live(global) || may_look_ahead => {}
+                Some(global) if self.annotations.forward_pointers.contains(&global) => {}
+                Some(_) => return Err(inst.malformed("an operand is used before it is defined")),
+            }
+        }
+        if inst.op == Op::TypeForwardPointer {
+            self.annotations.forward_pointers.extend(self.args[0].global());
+        }
+        Ok(())
+    }
+
+    /// The handle for a global that is about to be defined.
+    fn declare(&mut self, inst: &RawInst) -> Result<Global, ReadError> {
+        if !inst.op.has_result() {
+            return Ok(self.module.globals.reserve());
+        }
+        let value = self.result_entry(inst)?.value;
+        let global = match value.global() {
+            Some(promised) if !self.module.globals.is_live(promised) => {
+                let is_pointer = matches!(inst.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
+                if !is_pointer && self.annotations.forward_pointers.contains(&promised) {
+                    return Err(inst.malformed("it was declared to be a pointer type"));
+                }
+                promised
+            }
+            _ if value.is_none() => self.module.globals.reserve(),
+            _ => return Err(defined_twice(inst)),
+        };
+        self.ids.entry(inst.result).value = global.into();
+        Ok(global)
+    }
+
+    fn finish(mut self) -> Result<Module, ReadError> {
+        let globals = &mut self.module.globals;
+        if let Some((_, id, user)) = self.promises.iter().find(|(g, ..)| !globals.is_live(*g)) {
+            return Err(user.malformed(format!("%{id} is never defined")));
+        }
+        for name in &self.names {
+            let target = self.ids.get(name.inputs[0]).value.global();
+            match (name.op, target, name.inputs) {
+                (Op::Name, Some(global), [_, text @ ..]) => {
+                    globals.add_name(NameTarget::Global(global), text);
+                }
+                (Op::Name, None, [id, text @ ..]) => globals.add_name(NameTarget::Local(*id), text),
+                (_, Some(global), [_, member, text @ ..]) => {
+                    globals.add_name(NameTarget::Member(global, *member), text);
+                }
+                _ => return Err(name.malformed("it names no type")),
+            }
+        }
+        if self.module.entry_functions().any(|entry| self.module.globals.op(entry) != Op::Function)
+        {
+            let cause = "it names something that is not a function".to_owned();
+            return Err(ReadError::Malformed { at: HEADER_WORDS, op: Op::EntryPoint, cause });
+        }
+        Ok(self.module)
+    }
+}
+
+fn defined_twice(inst: &RawInst) -> ReadError {
+    inst.malformed(format!("%{} is defined twice", inst.result))
+}

@@ -1,0 +1,143 @@
+//! The IR to words. The writer changes nothing, and is the only place where ids are handed out.
+
+mod annotations;
+mod body;
+mod globals;
+mod ids;
+
+use ids::Ids;
+
+use super::{HEADER_WORDS, Header};
+use crate::grammar::{Op, weave};
+use crate::ir::{Draft, Location, Module, Ref, Section};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WriteError {
+    #[error("the result needs more ids than the limit of {0}")]
+    TooManyIds(u32),
+    #[error("an Op{} in the result has more operands than an instruction can hold", .0.name())]
+    TooManyOperands(Op),
+    #[error("an Op{} uses a value that does not reach it", .0.name())]
+    Dangling(Op),
+}
+
+/// Writes the module with an id bound of at most `max_id_bound`, renumbering it if that takes it.
+pub fn write(module: &Module, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
+    let keeps_ids = module.keeps_ids() && module.input_bound <= max_id_bound;
+    let fits = |words: &Vec<u32>| words[3] <= max_id_bound;
+    let words = Writer::new(module, keeps_ids).module()?;
+    if fits(&words) {
+        return Ok(words);
+    }
+    Some(Writer::new(module, false).module()?)
+        .filter(fits)
+        .ok_or(WriteError::TooManyIds(max_id_bound))
+}
+
+struct Writer<'m> {
+    module: &'m Module,
+    ids: Ids<'m>,
+    out: Vec<u32>,
+    annotations: annotations::Annotations,
+    /// The location that the words so far put the next instruction in.
+    location: Location,
+    scratch: Vec<u32>,
+    error: Option<WriteError>,
+}
+
+impl<'m> Writer<'m> {
+    fn new(module: &'m Module, keeps_ids: bool) -> Self {
+        Self {
+            module,
+            ids: Ids::new(module, keeps_ids),
+            out: Vec::with_capacity(module.code_size() * 6 + 1024),
+            annotations: annotations::Annotations::default(),
+            location: Location::default(),
+            scratch: Vec::new(),
+            error: None,
+        }
+    }
+
+    fn module(mut self) -> Result<Vec<u32>, WriteError> {
+        use Section::*;
+        self.out.extend([0; HEADER_WORDS]);
+        for section in [Capabilities, Extensions, Imports, MemoryModel, EntryPoints] {
+            self.section(section);
+        }
+        self.section(ExecutionModes);
+        self.sources();
+        // Names and decorations go here, but only the rest tells which targets exist.
+        let preamble_end = self.out.len();
+        self.declarations();
+        for function in &self.module.functions {
+            self.function(function);
+        }
+        self.section(Trailing);
+        let rest_end = self.out.len();
+        self.names();
+        self.section(Processes);
+        self.decorations();
+        self.out[preamble_end..].rotate_left(rest_end - preamble_end);
+
+        let &Module { version, generator, .. } = self.module;
+        let header = Header { version, generator, bound: self.ids.bound() };
+        self.out[..HEADER_WORDS].copy_from_slice(&header.words());
+        self.error.map_or(Ok(self.out), Err)
+    }
+
+    #[inline]
+    fn id(&mut self, value: Ref, user: Op) -> u32 {
+        self.ids.of(value).unwrap_or_else(|| {
+            self.error = Some(WriteError::Dangling(user));
+            0
+        })
+    }
+
+    /// Writes one instruction. `result` is ignored if the opcode has none.
+    #[inline]
+    fn instruction(&mut self, draft: &Draft, result: u32) {
+        let &Draft { op, set, ty, args, literals, decorations } = draft;
+        let start = self.out.len();
+        self.out.push(0);
+        if op.has_type() {
+            let ty = self.id(ty, op);
+            self.out.push(ty);
+        }
+        if op.has_result() {
+            self.out.push(result);
+        }
+        let operands = self.out.len();
+        for &arg in args {
+            let id = self.id(arg, op);
+            self.out.push(id);
+        }
+        if args.is_empty() || op.takes_literals_last() {
+            self.out.extend(literals.iter().copied());
+        } else if !literals.is_empty() {
+            self.scratch.clear();
+            self.scratch.extend(self.out.drain(operands..));
+            weave(op, set, &self.scratch, literals, &mut self.out);
+        }
+        self.seal(start, op);
+        if !decorations.is_empty() {
+            self.annotations.targets.push((result, decorations));
+        }
+    }
+
+    /// Writes an instruction whose operands are already words.
+    fn raw(&mut self, op: Op, parts: &[&[u32]]) {
+        let start = self.out.len();
+        self.out.push(0);
+        parts.iter().for_each(|part| self.out.extend(part.iter().copied()));
+        self.seal(start, op);
+    }
+
+    /// Fills in the first word of the instruction that runs from `start` to the end.
+    #[inline]
+    fn seal(&mut self, start: usize, op: Op) {
+        match u16::try_from(self.out.len() - start) {
+            Ok(length) => self.out[start] = u32::from(length) << 16 | op.code(),
+            Err(_) => self.error = Some(WriteError::TooManyOperands(op)),
+        }
+    }
+}

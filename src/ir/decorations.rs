@@ -1,0 +1,174 @@
+//! Decorations: one interned set per instruction, so equal sets have equal handles.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+
+use super::{Global, Ref};
+use crate::grammar::Op;
+use crate::grammar::spirv::Decoration as Kind;
+use crate::hash::Hashing;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Decorations(u32);
+
+impl Decorations {
+    pub const NONE: Self = Self(0);
+
+    pub fn is_empty(self) -> bool {
+        self == Self::NONE
+    }
+
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Decoration {
+    /// The instruction that applies it, which tells how to read `parameters`.
+    pub op: Op,
+    pub member: Option<u32>,
+    pub kind: u32,
+    /// Literal words; for the `Id` forms, the bits of [`Ref`]s.
+    pub parameters: SmallVec<[u32; 2]>,
+    /// The decoration group that it came through.
+    pub group: Option<Global>,
+}
+
+impl Decoration {
+    pub fn new(kind: Kind, parameters: &[u32]) -> Self {
+        let parameters = parameters.into();
+        Self { op: Op::Decorate, member: None, kind: kind as u32, parameters, group: None }
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind == kind as u32
+    }
+
+    pub fn takes_ids(&self) -> bool {
+        matches!(self.op, Op::DecorateId | Op::MemberDecorateIdEXT)
+    }
+
+    /// The globals that it names.
+    pub fn refs(&self) -> impl Iterator<Item = Ref> {
+        let ids = if self.takes_ids() { &self.parameters[..] } else { &[] };
+        ids.iter().map(|&bits| Ref::from_bits(bits)).chain(self.group.map(Ref::from))
+    }
+}
+
+bitflags::bitflags! {
+    /// A summary of a set, members included, for the questions that passes ask often.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        const RELAXED = 1;
+        const NO_CONTRACTION = 1 << 1;
+        const FAST_MATH = 1 << 2;
+        const NON_UNIFORM = 1 << 3;
+        const VOLATILE = 1 << 4;
+        const COHERENT = 1 << 5;
+        const RESTRICT = 1 << 6;
+        const INVARIANT = 1 << 7;
+        const BUILT_IN = 1 << 8;
+        const BLOCK = 1 << 9;
+        const BUFFER_BLOCK = 1 << 10;
+        const NO_WRAP = 1 << 11;
+        const NAMES_GLOBALS = 1 << 12;
+        const OTHER = 1 << 13;
+    }
+}
+
+impl Traits {
+    fn of(decoration: &Decoration) -> Self {
+        let own = match Kind::from_u32(decoration.kind) {
+            Some(Kind::RelaxedPrecision) => Self::RELAXED,
+            Some(Kind::NoContraction) => Self::NO_CONTRACTION,
+            Some(Kind::FPFastMathMode) => Self::FAST_MATH,
+            Some(Kind::NonUniform) => Self::NON_UNIFORM,
+            Some(Kind::Volatile) => Self::VOLATILE,
+            Some(Kind::Coherent) => Self::COHERENT,
+            Some(Kind::Restrict) if decoration.member.is_none() => Self::RESTRICT,
+            Some(Kind::Invariant) => Self::INVARIANT,
+            Some(Kind::BuiltIn) => Self::BUILT_IN,
+            Some(Kind::Block) => Self::BLOCK,
+            Some(Kind::BufferBlock) => Self::BUFFER_BLOCK,
+            Some(Kind::NoSignedWrap | Kind::NoUnsignedWrap) => Self::NO_WRAP,
+            _ => Self::OTHER,
+        };
+        let names_globals = decoration.takes_ids() || decoration.group.is_some();
+        if names_globals { own | Self::NAMES_GLOBALS } else { own }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Set {
+    range: Range<usize>,
+    traits: Traits,
+    hash: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct DecorationSets {
+    sets: Vec<Set>,
+    decorations: Vec<Decoration>,
+    by_content: HashTable<Decorations>,
+    all_traits: Traits,
+}
+
+impl Default for DecorationSets {
+    fn default() -> Self {
+        Self {
+            sets: vec![Set { range: 0..0, traits: Traits::empty(), hash: 0 }],
+            decorations: Vec::new(),
+            by_content: HashTable::new(),
+            all_traits: Traits::empty(),
+        }
+    }
+}
+
+impl DecorationSets {
+    pub fn get(&self, set: Decorations) -> &[Decoration] {
+        &self.decorations[self.sets[set.0 as usize].range.clone()]
+    }
+
+    #[inline]
+    pub fn traits(&self, set: Decorations) -> Traits {
+        self.sets[set.0 as usize].traits
+    }
+
+    /// The union over every set that the module has had.
+    pub fn all_traits(&self) -> Traits {
+        self.all_traits
+    }
+
+    pub fn intern(&mut self, list: impl IntoIterator<Item = Decoration>) -> Decorations {
+        let Self { sets, decorations, by_content, all_traits } = self;
+        let start = decorations.len();
+        decorations.extend(list);
+        let new = &decorations[start..];
+        if new.is_empty() {
+            return Decorations::NONE;
+        }
+        let hash = Hashing::default().hash_one(new);
+        let is_equal = |set: &Decorations| decorations[sets[set.0 as usize].range.clone()] == *new;
+        if let Some(&set) = by_content.find(hash, is_equal) {
+            decorations.truncate(start);
+            return set;
+        }
+        let set = Decorations(sets.len() as u32);
+        let traits = new.iter().map(Traits::of).collect();
+        *all_traits |= traits;
+        sets.push(Set { range: start..decorations.len(), traits, hash });
+        by_content.insert_unique(hash, set, |set| sets[set.0 as usize].hash);
+        set
+    }
+
+    pub(super) fn map_refs(&mut self, map: impl Fn(Ref) -> Ref) {
+        let by_id = self.decorations.iter_mut().filter(|decoration| decoration.takes_ids());
+        for bits in by_id.flat_map(|decoration| &mut decoration.parameters) {
+            *bits = map(Ref::from_bits(*bits)).bits();
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! A function's instructions and blocks, and the ways to look at them. `edit` changes them.
+//!
+//! Blocks have no stored order; see `order`. Within a block, instructions form a linked list.
+//! Parameters and variables belong to the entry block but are in lists of their own.
+//!
+//! Debug notes sit in the same lists as code, but only the methods that say so show them. That is
+//! why no pass can decide anything on them.
+
+use super::arena::{Arena, LocalKey};
+use super::{Block, Global, Inst, Local, Location, Origin, Ref, Table};
+use crate::grammar::Op;
+
+pub(super) const NO_LOCAL: Local = Local(u32::MAX);
+pub(super) const NO_BLOCK: Block = Block(u32::MAX);
+
+/// What makes a block the header of a construct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Merge {
+    pub block: Block,
+    /// `Some` for a loop.
+    pub continue_target: Option<Block>,
+    /// The selection or loop control mask.
+    pub control: u32,
+    /// Where the function keeps the mask's parameters, if it has any.
+    pub(super) parameters: Option<u32>,
+}
+
+impl Merge {
+    pub fn selection(block: Block) -> Self {
+        Self { block, continue_target: None, control: 0, parameters: None }
+    }
+
+    pub fn of_loop(block: Block, continue_target: Block) -> Self {
+        Self { continue_target: Some(continue_target), ..Self::selection(block) }
+    }
+
+    pub fn is_loop(self) -> bool {
+        self.continue_target.is_some()
+    }
+
+    /// The same construct with other blocks.
+    pub fn map_blocks(mut self, mut map: impl FnMut(Block) -> Block) -> Self {
+        self.block = map(self.block);
+        self.continue_target = self.continue_target.map(map);
+        self
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    /// `NO_BLOCK` once deleted. The links then stay, so that a cursor can step off it.
+    pub block: Block,
+    pub previous: Local,
+    pub next: Local,
+    pub is_note: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct BlockRecord {
+    pub first: Local,
+    pub last: Local,
+    pub merge: Option<Merge>,
+    /// The label's id in the input, or zero.
+    pub id: u32,
+    pub is_live: bool,
+    /// The block that now stands for this deleted one.
+    pub forward: Option<Block>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// The `OpFunction`.
+    pub(super) declaration: Global,
+    pub(super) arena: Arena<LocalKey>,
+    pub(super) places: Vec<Place>,
+    /// What stands for each replaced instruction, until its uses are resolved.
+    pub(super) forwards: Vec<Ref>,
+    pub(super) has_unresolved_uses: bool,
+    pub(super) blocks: Vec<BlockRecord>,
+    pub(super) parameters: Vec<Local>,
+    pub(super) variables: Vec<Local>,
+    pub(super) merge_parameters: Vec<Box<[u32]>>,
+    /// The blocks as the input had them, and the CFG revision at which that order held.
+    pub(super) input_order: (Vec<Block>, u64),
+    pub(super) note_count: usize,
+    pub(super) revision: u64,
+    pub(super) cfg_revision: u64,
+}
+
+impl Function {
+    pub fn declaration(&self) -> Global {
+        self.declaration
+    }
+
+    /// Advances with every edit.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Advances with every edit to blocks, terminators or merges.
+    pub fn cfg_revision(&self) -> u64 {
+        self.cfg_revision
+    }
+
+    /// False for a function that is imported.
+    pub fn has_body(&self) -> bool {
+        !self.blocks.is_empty()
+    }
+
+    pub fn has_notes(&self) -> bool {
+        self.note_count > 0
+    }
+
+    /// The number of instructions, without notes.
+    pub fn size(&self) -> usize {
+        self.arena.live_count() - self.note_count
+    }
+
+    pub fn local_table<V: Clone>(&self, value: V) -> Table<Local, V> {
+        Table::filled(self.places.len(), value)
+    }
+
+    pub fn block_table<V: Clone>(&self, value: V) -> Table<Block, V> {
+        Table::filled(self.blocks.len(), value)
+    }
+
+    #[inline]
+    pub fn local(&self, local: Local) -> Inst<'_> {
+        self.arena.get(local.0 as usize)
+    }
+
+    #[inline]
+    pub fn local_type(&self, local: Local) -> Ref {
+        self.arena.types.get(local.0 as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn origin(&self, local: Local) -> Origin {
+        self.arena.origins[local.0 as usize]
+    }
+
+    #[inline]
+    pub fn location(&self, local: Local) -> Location {
+        self.origin(local).location
+    }
+
+    #[inline]
+    pub(super) fn place(&self, local: Local) -> &Place {
+        &self.places[local.0 as usize]
+    }
+
+    #[inline]
+    pub(super) fn record(&self, block: Block) -> &BlockRecord {
+        &self.blocks[block.0 as usize]
+    }
+
+    #[inline]
+    pub fn is_live(&self, local: Local) -> bool {
+        self.place(local).block != NO_BLOCK
+    }
+
+    /// `None` for a deleted instruction or anything that is not local.
+    #[inline]
+    pub fn block_of(&self, value: impl Into<Ref>) -> Option<Block> {
+        Some(self.place(value.into().local()?).block).filter(|&block| block != NO_BLOCK)
+    }
+
+    pub fn parameters(&self) -> &[Local] {
+        &self.parameters
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Local> {
+        self.variables.iter().copied().filter(|&variable| self.is_live(variable))
+    }
+
+    /// Every instruction but notes, in order of creation.
+    #[inline]
+    pub fn locals(&self) -> impl Iterator<Item = Local> {
+        let is_code = |place: &Place| place.block != NO_BLOCK && !place.is_note;
+        (0..).zip(&self.places).filter(move |(_, place)| is_code(place)).map(|(i, _)| Local(i))
+    }
+
+    /// Every note, in order of creation.
+    pub fn notes(&self) -> impl Iterator<Item = Local> {
+        let places = if self.has_notes() { &self.places[..] } else { &[] };
+        let is_note = |place: &Place| place.block != NO_BLOCK && place.is_note;
+        (0..).zip(places).filter(move |(_, place)| is_note(place)).map(|(i, _)| Local(i))
+    }
+
+    /// Every block, in order of creation.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        (0..).zip(&self.blocks).filter(|(_, record)| record.is_live).map(|(i, _)| Block(i))
+    }
+
+    pub fn is_live_block(&self, block: Block) -> bool {
+        self.record(block).is_live
+    }
+
+    pub fn label_id(&self, block: Block) -> u32 {
+        self.record(block).id
+    }
+
+    #[inline]
+    pub fn merge(&self, block: Block) -> Option<Merge> {
+        self.record(block).merge.map(|merge| merge.map_blocks(|target| self.resolve_block(target)))
+    }
+
+    pub fn is_loop_header(&self, block: Block) -> bool {
+        self.record(block).merge.is_some_and(Merge::is_loop)
+    }
+
+    pub fn merge_parameters(&self, merge: Merge) -> &[u32] {
+        merge.parameters.map_or(&[], |index| &self.merge_parameters[index as usize])
+    }
+
+    /// A walk over a block's code that borrows nothing, so that the block can be edited meanwhile.
+    #[inline]
+    pub fn cursor(&self, block: Block) -> Cursor {
+        Cursor { next: self.record(block).first, shows_notes: false }
+    }
+
+    #[inline]
+    pub fn cursor_with_notes(&self, block: Block) -> Cursor {
+        Cursor { shows_notes: true, ..self.cursor(block) }
+    }
+
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Local> {
+        let mut cursor = self.cursor(block);
+        std::iter::from_fn(move || cursor.next(self))
+    }
+
+    #[inline]
+    pub fn insts_with_notes(&self, block: Block) -> impl Iterator<Item = Local> {
+        let mut cursor = self.cursor_with_notes(block);
+        std::iter::from_fn(move || cursor.next(self))
+    }
+
+    /// A block's code from its terminator up.
+    pub fn insts_backwards(&self, block: Block) -> impl Iterator<Item = Local> {
+        let some = |local| Some(local).filter(|&local| local != NO_LOCAL);
+        std::iter::successors(some(self.record(block).last), move |&at| {
+            some(self.place(at).previous)
+        })
+        .filter(|&local| !self.place(local).is_note)
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Local> {
+        self.insts(block).take_while(|&inst| self.local(inst).op == Op::Phi)
+    }
+
+    pub fn has_phis(&self, block: Block) -> bool {
+        self.phis(block).next().is_some()
+    }
+
+    /// Each value of a phi with the predecessor that it comes from.
+    pub fn incoming(&self, phi: Local) -> impl Iterator<Item = (Ref, Block)> {
+        let pairs = self.local(phi).args().as_chunks().0.iter();
+        pairs.filter_map(|&[value, from]| Some((self.resolve(value), self.resolve(from).block()?)))
+    }
+
+    /// The first instruction or note that is no phi.
+    pub fn after_phis(&self, block: Block) -> Local {
+        let mut insts = self.insts_with_notes(block);
+        insts.find(|&inst| self.local(inst).op != Op::Phi).expect("a block has a terminator")
+    }
+
+    /// The instruction or note that follows one that is not a terminator.
+    pub fn next(&self, inst: Local) -> Local {
+        self.place(inst).next
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Local {
+        self.record(block).last
+    }
+
+    /// Whether the block holds nothing but its terminator.
+    pub fn is_empty_block(&self, block: Block) -> bool {
+        self.insts(block).next() == Some(self.terminator(block))
+    }
+
+    /// The targets of the block's terminator, repeats included.
+    #[inline]
+    pub fn targets(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
+        let targets = self.local(self.terminator(block)).args().iter();
+        targets.filter_map(|target| Some(self.resolve_block(target.block()?)))
+    }
+
+    /// The target of a block that ends in `OpBranch`.
+    pub fn sole_target(&self, block: Block) -> Option<Block> {
+        (self.local(self.terminator(block)).op == Op::Branch).then(|| self.targets(block).next())?
+    }
+
+    #[inline]
+    fn resolve_block(&self, mut block: Block) -> Block {
+        while let Some(next) = self.record(block).forward {
+            block = next;
+        }
+        block
+    }
+
+    /// What now stands for a value or block that may have been replaced.
+    #[inline]
+    pub fn resolve(&self, mut value: Ref) -> Ref {
+        while let Some(&next) = self.forwards.get(value.bits() as usize) {
+            if next.is_none() {
+                return value;
+            }
+            value = next;
+        }
+        value.block().map_or(value, |block| self.resolve_block(block).into())
+    }
+}
+
+/// Visits what was in the block when it got there. Instructions may be deleted on the way; one that
+/// is inserted before the next to be visited is not seen.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    next: Local,
+    shows_notes: bool,
+}
+
+impl Cursor {
+    #[inline]
+    pub fn next(&mut self, function: &Function) -> Option<Local> {
+        loop {
+            let current = self.next;
+            let place = function.places.get(current.0 as usize)?;
+            self.next = place.next;
+            if place.block != NO_BLOCK && (self.shows_notes || !place.is_note) {
+                return Some(current);
+            }
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Everything outside function bodies.
+
+use hashbrown::HashTable;
+
+use super::arena::{Arena, GlobalKey};
+use super::intern::{content_hash, has_identity};
+use super::{Decoration, DecorationSets, Decorations, Draft, Global, Inst, Intern, NameTarget};
+use super::{Names, Origin, Ref, Table, Type, View};
+use crate::grammar::{Op, debug};
+use crate::hash::spread;
+
+/// The parts of a module, in binary order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Capabilities,
+    Extensions,
+    Imports,
+    MemoryModel,
+    EntryPoints,
+    ExecutionModes,
+    /// Strings and sources. A source's entry holds its continuations too.
+    Sources,
+    Processes,
+    DecorationGroups,
+    /// Types, constants, variables and debug information. The writer puts operands first.
+    Declarations,
+    /// Non-semantic instructions that follow the functions.
+    Trailing,
+    /// Functions, lines and scopes, which are written where they apply.
+    Unlisted,
+}
+
+impl Section {
+    pub fn of(draft: &Draft) -> Self {
+        match draft.op {
+            Op::Capability => Self::Capabilities,
+            Op::Extension => Self::Extensions,
+            Op::ExtInstImport => Self::Imports,
+            Op::MemoryModel | Op::SamplerImageAddressingModeNV => Self::MemoryModel,
+            Op::EntryPoint => Self::EntryPoints,
+            Op::ExecutionMode | Op::ExecutionModeId => Self::ExecutionModes,
+            Op::String | Op::Source | Op::SourceContinued | Op::SourceExtension => Self::Sources,
+            Op::ModuleProcessed => Self::Processes,
+            Op::DecorationGroup => Self::DecorationGroups,
+            Op::Function | Op::Line => Self::Unlisted,
+            _ if draft.set.is_debug_info()
+                && matches!(draft.literals, [debug::SCOPE | debug::LINE, ..]) =>
+            {
+                Self::Unlisted
+            }
+            _ => Self::Declarations,
+        }
+    }
+}
+
+/// An arena whose identity-free entries can be found by content.
+#[derive(Clone, Debug, Default)]
+pub(super) struct InternedArena {
+    pub arena: Arena<GlobalKey>,
+    by_content: HashTable<(u32, u32)>,
+}
+
+impl InternedArena {
+    /// Entries are checked against the arena, so one that was deleted or rewritten never answers.
+    #[inline]
+    pub fn find(&self, draft: &Draft, hash: u32) -> Option<u32> {
+        let is_equal = |&(other, index): &(u32, u32)| {
+            other == hash
+                && self.arena.types[index as usize] == draft.ty
+                && self.arena.get(index as usize).matches(draft)
+        };
+        self.by_content.find(spread(hash), is_equal).map(|&(_, index)| index)
+    }
+
+    pub fn remember(&mut self, index: u32, hash: u32) {
+        self.by_content.insert_unique(spread(hash), (hash, index), |&(hash, _)| spread(hash));
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Globals {
+    pub(super) store: InternedArena,
+    sections: [Vec<Global>; Section::Unlisted as usize + 1],
+    decorations: DecorationSets,
+    names: Names,
+    may_have_duplicates: bool,
+    revision: u64,
+    preamble_revision: u64,
+}
+
+impl Globals {
+    pub fn with_capacity(insts: usize) -> Self {
+        let arena = Arena::with_capacity(insts);
+        let store = InternedArena { arena, by_content: HashTable::with_capacity(insts) };
+        Self { store, ..Self::default() }
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Advances with every edit that may change the module's features: all but additions to the
+    /// declarations, and changes to names.
+    pub fn preamble_revision(&self) -> u64 {
+        self.preamble_revision + u64::from(self.decorations.all_traits().bits())
+    }
+
+    fn touch(&mut self, differs: bool) {
+        self.revision += u64::from(differs);
+        self.preamble_revision += u64::from(differs);
+    }
+
+    pub fn table<V: Clone>(&self, value: V) -> Table<Global, V> {
+        Table::filled(self.store.arena.bound(), value)
+    }
+
+    pub fn is_live(&self, global: Global) -> bool {
+        self.store.arena.is_live(global.0 as usize)
+    }
+
+    pub fn origin(&self, global: Global) -> Origin {
+        self.store.arena.origins[global.0 as usize]
+    }
+
+    pub fn section(&self, section: Section) -> impl DoubleEndedIterator<Item = Global> {
+        self.sections[section as usize].iter().copied().filter(|&global| self.is_live(global))
+    }
+
+    /// Every live global, section by section.
+    pub fn all(&self) -> impl Iterator<Item = Global> {
+        self.sections.iter().flatten().copied().filter(|&global| self.is_live(global))
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// False only if no two identity-free globals are equal.
+    pub fn may_have_duplicates(&self) -> bool {
+        self.may_have_duplicates
+    }
+
+    /// The identity-free global that equals the draft.
+    pub fn find(&self, draft: &Draft) -> Option<Global> {
+        self.store.find(draft, content_hash(draft)).map(Global)
+    }
+
+    /// A handle for a global that is named before it is defined.
+    pub fn reserve(&mut self) -> Global {
+        Global(self.store.arena.reserve())
+    }
+
+    pub fn define(&mut self, global: Global, section: Section, draft: Draft, origin: Origin) {
+        self.store.arena.define(global.0 as usize, &draft, origin);
+        self.sections[section as usize].push(global);
+        self.index(global, &draft);
+        self.revision += 1;
+        self.preamble_revision += u64::from(section < Section::Sources);
+    }
+
+    /// Adds a global even if an equal one exists.
+    pub fn add(&mut self, draft: Draft) -> Global {
+        let global = self.reserve();
+        self.define(global, Section::of(&draft), draft, Origin::default());
+        global
+    }
+
+    fn index(&mut self, global: Global, draft: &Draft) {
+        if !has_identity(draft) {
+            let hash = content_hash(draft);
+            match self.store.find(draft, hash) {
+                Some(other) => self.may_have_duplicates |= other != global.0,
+                None => self.store.remember(global.0, hash),
+            }
+        }
+    }
+
+    /// Changes a global in place; its users see the new one.
+    pub fn rewrite(&mut self, global: Global, draft: Draft) {
+        if self.store.arena.rewrite(global.0 as usize, &draft) {
+            self.index(global, &draft);
+            self.touch(true);
+        }
+    }
+
+    pub fn set_args(&mut self, global: Global, args: &[Ref]) {
+        let literals = self.literals(global).to_vec();
+        let Draft { op, set, ty, decorations, .. } = self.draft(global);
+        self.rewrite(global, Draft { op, set, ty, args, literals: &literals, decorations });
+    }
+
+    /// Appends operands to a global that has an identity.
+    pub fn extend_operands(&mut self, global: Global, args: &[Ref], literals: &[u32]) {
+        self.store.arena.extend_operands(global.0 as usize, args, literals);
+        self.touch(true);
+    }
+
+    pub fn remove(&mut self, global: Global) {
+        let was_live = self.store.arena.remove(global.0 as usize);
+        self.touch(was_live);
+    }
+
+    pub fn intern_decorations(
+        &mut self,
+        list: impl IntoIterator<Item = Decoration>,
+    ) -> Decorations {
+        self.decorations.intern(list)
+    }
+
+    pub fn set_decorations(&mut self, global: Global, decorations: Decorations) {
+        let differs = self.store.arena.set_decorations(global.0 as usize, decorations);
+        self.touch(differs);
+    }
+
+    pub fn add_name(&mut self, target: NameTarget, text: &[u32]) {
+        self.names.add(target, text);
+        self.revision += 1;
+    }
+
+    /// Moves each name to the target that `map` gives, or drops it.
+    pub fn retarget_names(&mut self, map: impl FnMut(NameTarget) -> Option<NameTarget>) {
+        self.revision += u64::from(self.names.retarget(map));
+    }
+
+    pub(super) fn map_refs(&mut self, map: impl Fn(Ref) -> Ref) {
+        self.store.arena.map_refs(&map);
+        self.decorations.map_refs(&map);
+        self.store.by_content.clear();
+        self.may_have_duplicates = false;
+        for global in self.all().collect::<Vec<_>>() {
+            let draft = self.draft(global);
+            if !has_identity(&draft) {
+                let hash = content_hash(&draft);
+                match self.store.find(&draft, hash) {
+                    Some(_) => self.may_have_duplicates = true,
+                    None => self.store.remember(global.0, hash),
+                }
+            }
+        }
+    }
+}
+
+impl View for Globals {
+    #[inline]
+    fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
+        value.into().global().map_or(Inst::dead(), |global| self.store.arena.get(global.0 as usize))
+    }
+
+    #[inline]
+    fn type_of(&self, value: impl Into<Ref>) -> Type {
+        let ty = value.into().global().and_then(|g| self.store.arena.types.get(g.0 as usize));
+        ty.copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn decoration_sets(&self) -> &DecorationSets {
+        &self.decorations
+    }
+}
+
+impl Intern for Globals {
+    fn intern(&mut self, draft: Draft) -> Ref {
+        self.find(&draft).unwrap_or_else(|| self.add(draft)).into()
+    }
+}

@@ -1,0 +1,32 @@
+//! The intermediate representation.
+//!
+//! An instruction is an entity: an index into dense component tables, one of which holds its key in
+//! a generational arena. Indices are never reused, so a reference to a deleted instruction finds a
+//! dead key and reads as `OpNop`. Each function has its own arena, and the globals have one.
+//!
+//! All mutation goes through methods that count revisions. "Changed", and whether a cached analysis
+//! still holds, are read off those counts.
+
+mod arena;
+mod decorations;
+mod edit;
+mod editor;
+mod function;
+mod globals;
+mod intern;
+mod module;
+mod names;
+mod order;
+mod refs;
+mod view;
+
+pub use arena::{Draft, Inst, Location, Origin};
+pub use decorations::{Decoration, DecorationSets, Decorations, Traits};
+pub use editor::{Editor, FunctionView, Pool};
+pub use function::{Cursor, Function, Merge};
+pub use globals::{Globals, Section};
+pub use intern::Intern;
+pub use module::Module;
+pub use names::{Name, NameTarget, Names};
+pub use refs::{Block, Global, Local, Ref, Table, Type};
+pub use view::View;

@@ -1,0 +1,53 @@
+//! `OpName` and `OpMemberName`. A name keeps nothing alive, and is written only if its target is.
+
+use std::ops::Range;
+
+use super::Global;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameTarget {
+    Global(Global),
+    Member(Global, u32),
+    /// Whichever instruction or block ends up with this id of the input.
+    Local(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub target: NameTarget,
+    text: Range<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    names: Vec<Name>,
+    text: Vec<u32>,
+}
+
+impl Names {
+    /// Each target with the words of its name.
+    pub fn iter(&self) -> impl Iterator<Item = (NameTarget, &[u32])> {
+        let text = |name: &Name| &self.text[name.text.start as usize..name.text.end as usize];
+        self.names.iter().map(move |name| (name.target, text(name)))
+    }
+
+    pub(super) fn add(&mut self, target: NameTarget, text: &[u32]) {
+        let start = self.text.len() as u32;
+        self.text.extend_from_slice(text);
+        self.names.push(Name { target, text: start..self.text.len() as u32 });
+    }
+
+    /// Whether that made a difference.
+    pub(super) fn retarget(
+        &mut self,
+        mut map: impl FnMut(NameTarget) -> Option<NameTarget>,
+    ) -> bool {
+        let mut differs = false;
+        self.names.retain_mut(|name| {
+            let target = map(name.target);
+            differs |= target != Some(name.target);
+            target.map(|target| name.target = target).is_some()
+        });
+        differs
+    }
+}

@@ -1,0 +1,159 @@
+//! Handles to instructions and blocks, and dense tables keyed by them.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+/// An operand: a [`Local`], a [`Global`], a [`Block`] or nothing, tagged in the top two bits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Ref(u32);
+
+/// A reference to a type declaration.
+pub type Type = Ref;
+
+const TAG_SHIFT: u32 = 30;
+
+impl Ref {
+    pub const NONE: Self = Self(u32::MAX);
+
+    pub fn is_none(self) -> bool {
+        self == Self::NONE
+    }
+
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub(crate) fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+}
+
+impl Default for Ref {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+impl fmt::Debug for Ref {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.local(), self.global(), self.block()) {
+            (Some(local), ..) => local.fmt(f),
+            (_, Some(global), _) => global.fmt(f),
+            (.., Some(block)) => block.fmt(f),
+            _ => f.write_str("None"),
+        }
+    }
+}
+
+pub trait Handle: Copy {
+    fn index(self) -> usize;
+}
+
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident, $from_ref:ident, $tag:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+        pub struct $name(pub(super) u32);
+
+        impl $name {
+            /// Dense, so that it can key a list.
+            #[inline]
+            pub fn number(self) -> u32 {
+                self.0
+            }
+        }
+
+        impl Handle for $name {
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl From<$name> for Ref {
+            #[inline]
+            fn from(handle: $name) -> Ref {
+                Ref($tag << TAG_SHIFT | handle.0)
+            }
+        }
+
+        impl PartialEq<$name> for Ref {
+            #[inline]
+            fn eq(&self, handle: &$name) -> bool {
+                *self == Ref::from(*handle)
+            }
+        }
+
+        impl Ref {
+            #[inline]
+            pub fn $from_ref(self) -> Option<$name> {
+                let index = self.0 ^ $tag << TAG_SHIFT;
+                (index >> TAG_SHIFT == 0).then_some($name(index))
+            }
+        }
+    };
+}
+
+handle!(
+    /// An instruction of one function.
+    Local, local, 0
+);
+handle!(
+    /// An instruction outside functions.
+    Global, global, 1
+);
+handle!(
+    /// A block of one function.
+    Block, block, 2
+);
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
+}
+
+/// A component table: one value for each handle that existed when it was made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table<K, V>(Vec<V>, PhantomData<fn(K)>);
+
+impl<K: Handle, V: Clone> Table<K, V> {
+    pub(super) fn filled(len: usize, value: V) -> Self {
+        Self(vec![value; len], PhantomData)
+    }
+
+    /// `None` for a handle that is newer than the table.
+    #[inline]
+    pub fn get(&self, key: K) -> Option<&V> {
+        self.0.get(key.index())
+    }
+
+    /// Makes room for a handle that is newer than the table.
+    pub fn grow_to(&mut self, key: K, filler: V) -> &mut V {
+        if key.index() >= self.0.len() {
+            self.0.resize(key.index() + 1, filler);
+        }
+        &mut self[key]
+    }
+}
+
+impl<K, V> Default for Table<K, V> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+impl<K: Handle, V> Index<K> for Table<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: K) -> &V {
+        &self.0[key.index()]
+    }
+}
+
+impl<K: Handle, V> IndexMut<K> for Table<K, V> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut V {
+        &mut self.0[key.index()]
+    }
+}

@@ -1,0 +1,203 @@
+//! Questions about values, types and constants.
+//!
+//! Every answer is total: something deleted, or of the wrong kind, gives `None` or [`Ref::NONE`].
+
+use super::{Decoration, DecorationSets, Draft, Inst, Ref, Traits, Type};
+use crate::grammar::Op;
+use crate::grammar::spirv::{self, StorageClass};
+
+pub trait View {
+    fn inst(&self, value: impl Into<Ref>) -> Inst<'_>;
+
+    fn type_of(&self, value: impl Into<Ref>) -> Type;
+
+    fn decoration_sets(&self) -> &DecorationSets;
+
+    #[inline]
+    fn op(&self, value: impl Into<Ref>) -> Op {
+        self.inst(value).op
+    }
+
+    #[inline]
+    fn args(&self, value: impl Into<Ref>) -> &[Ref] {
+        self.inst(value).args()
+    }
+
+    #[inline]
+    fn arg(&self, value: impl Into<Ref>, index: usize) -> Ref {
+        self.inst(value).arg(index)
+    }
+
+    #[inline]
+    fn literals(&self, value: impl Into<Ref>) -> &[u32] {
+        self.inst(value).literals()
+    }
+
+    fn draft(&self, value: impl Into<Ref>) -> Draft<'_> {
+        let value = value.into();
+        self.inst(value).draft(self.type_of(value))
+    }
+
+    /// The arguments of `value`, if it is an `op` with `N` of them.
+    #[inline]
+    fn defined_by<const N: usize>(&self, value: impl Into<Ref>, op: Op) -> Option<[Ref; N]> {
+        let inst = self.inst(value);
+        if inst.op == op { inst.args().try_into().ok() } else { None }
+    }
+
+    fn decorations(&self, value: impl Into<Ref>) -> &[Decoration] {
+        self.decoration_sets().get(self.inst(value).decorations)
+    }
+
+    #[inline]
+    fn traits(&self, value: impl Into<Ref>) -> Traits {
+        self.decoration_sets().traits(self.inst(value).decorations)
+    }
+
+    /// The parameters of a decoration on the value itself, not on a member.
+    fn decoration(&self, value: impl Into<Ref>, kind: spirv::Decoration) -> Option<&[u32]> {
+        let found = self.decorations(value).iter().find(|d| d.is(kind) && d.member.is_none());
+        found.map(|decoration| &decoration.parameters[..])
+    }
+
+    /// The number of lanes of a vector type, and one for any other type.
+    #[inline]
+    fn lanes(&self, ty: Type) -> u32 {
+        let declaration = self.inst(ty);
+        if declaration.op == Op::TypeVector { declaration.literal(0).unwrap_or(1) } else { 1 }
+    }
+
+    #[inline]
+    fn is_vector(&self, ty: Type) -> bool {
+        self.op(ty) == Op::TypeVector
+    }
+
+    fn is_scalar(&self, ty: Type) -> bool {
+        matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat)
+    }
+
+    /// The scalar type of a vector or matrix; any other type itself.
+    fn scalar_type(&self, ty: Type) -> Type {
+        let column = self.defined_by(ty, Op::TypeMatrix).map_or(ty, |[column]| column);
+        self.defined_by(column, Op::TypeVector).map_or(column, |[scalar]| scalar)
+    }
+
+    /// The width of a number, or of the numbers in a vector or matrix.
+    fn width(&self, ty: Type) -> Option<u32> {
+        let scalar = self.inst(self.scalar_type(ty));
+        matches!(scalar.op, Op::TypeInt | Op::TypeFloat).then(|| scalar.literal(0))?
+    }
+
+    /// How many members, elements, columns or lanes a type has, if the module fixes that.
+    fn part_count(&self, ty: Type) -> Option<u32> {
+        let declaration = self.inst(ty);
+        match declaration.op {
+            Op::TypeVector | Op::TypeMatrix => declaration.literal(0),
+            Op::TypeStruct => Some(declaration.args().len() as u32),
+            Op::TypeArray => self.index_value(declaration.arg(1)),
+            _ => None,
+        }
+    }
+
+    /// The index matters only for a struct.
+    fn part_type(&self, ty: Type, index: u32) -> Type {
+        let declaration = self.inst(ty);
+        match declaration.op {
+            Op::TypeStruct => declaration.arg(index as usize),
+            Op::TypeVector
+            | Op::TypeMatrix
+            | Op::TypeArray
+            | Op::TypeRuntimeArray
+            | Op::TypeVectorIdEXT
+            | Op::TypeCooperativeMatrixKHR
+            | Op::TypeCooperativeMatrixNV => declaration.arg(0),
+            _ => Ref::NONE,
+        }
+    }
+
+    #[inline]
+    fn pointee(&self, pointer_type: Type) -> Type {
+        self.defined_by(pointer_type, Op::TypePointer).map_or(Ref::NONE, |[pointee]| pointee)
+    }
+
+    #[inline]
+    fn storage_class(&self, pointer_type: Type) -> Option<StorageClass> {
+        let declaration = self.inst(pointer_type);
+        let is_pointer = matches!(declaration.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
+        is_pointer.then(|| StorageClass::from_u32(declaration.literal(0)?))?
+    }
+
+    /// An image, a sampler, or the two combined.
+    #[inline]
+    fn is_handle(&self, ty: Type) -> bool {
+        matches!(self.op(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
+    }
+
+    /// Whether the type, or any type that it holds by value, passes the test. A type too large to
+    /// look through counts as passing.
+    fn holds(&self, ty: Type, test: impl Fn(Type) -> bool) -> bool {
+        const MOST_TYPES: usize = 4096;
+        let mut pending = smallvec::SmallVec::<[Type; 16]>::from_elem(ty, 1);
+        for _ in 0..MOST_TYPES {
+            let Some(ty) = pending.pop() else { return false };
+            if test(ty) {
+                return true;
+            }
+            match self.op(ty) {
+                Op::TypeStruct => pending.extend_from_slice(self.args(ty)),
+                _ => pending.extend(Some(self.part_type(ty, 0)).filter(|part| !part.is_none())),
+            }
+        }
+        true
+    }
+
+    /// Whether the module fixes the value. Specialization constants are opaque.
+    #[inline]
+    fn is_constant(&self, value: Ref) -> bool {
+        value.global().is_some() && self.op(value).is_constant()
+    }
+
+    #[inline]
+    fn is_undef(&self, value: Ref) -> bool {
+        self.op(value) == Op::Undef
+    }
+
+    /// The bits of a scalar constant, extended with zeros.
+    #[inline]
+    fn scalar_bits(&self, value: Ref) -> Option<u64> {
+        let constant = self.inst(value.global()?);
+        match (constant.op, constant.literals()) {
+            (Op::Constant, &[word]) if word >> 31 == 0 => Some(word.into()),
+            (Op::Constant, &[word]) => {
+                let width = self.width(self.type_of(value))?.clamp(1, 32);
+                Some((word & u32::MAX >> (32 - width)).into())
+            }
+            (Op::Constant, &[low, high]) => Some(u64::from(high) << 32 | u64::from(low)),
+            (Op::ConstantTrue, _) => Some(1),
+            (Op::ConstantFalse, _) => Some(0),
+            (Op::ConstantNull, _) if self.is_scalar(self.type_of(value)) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// A constant integer that can serve as a literal index.
+    #[inline]
+    fn index_value(&self, value: Ref) -> Option<u32> {
+        self.scalar_bits(value)?.try_into().ok()
+    }
+
+    /// The bits of a scalar constant, or of every lane of a constant vector.
+    #[inline]
+    fn splat_bits(&self, value: Ref) -> Option<u64> {
+        let constant = self.inst(value.global()?);
+        match constant.op {
+            Op::ConstantNull => Some(0),
+            Op::ConstantComposite => {
+                let bits = self.scalar_bits(constant.arg(0))?;
+                let is_same = |&lane: &Ref| self.scalar_bits(lane) == Some(bits);
+                constant.args()[1..].iter().all(is_same).then_some(bits)
+            }
+            _ => self.scalar_bits(value),
+        }
+    }
+}

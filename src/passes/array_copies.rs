@@ -1,0 +1,179 @@
+//! Array copy propagation: a variable that is only ever a copy is read from the original.
+//!
+//! The variable must be written once, as a whole. The original is a constant, read-only memory, or
+//! another variable all of whose stores come before the copy. A constant becomes the variable's
+//! initializer, and variables with the same one become one table.
+
+use smallvec::SmallVec;
+
+use super::Context;
+use crate::analysis::{Address, Dominators, Region, Users};
+use crate::grammar::{Effect, Op, Version};
+use crate::hash::HashMap;
+use crate::ir::{Draft, Editor, Intern, Local, Ref, Table, Traits, View};
+
+pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
+    if ed.variables().next().is_none() {
+        return;
+    }
+    let (users, dominators) = (cx.users(ed), cx.dominators(ed));
+    let mut positions = ed.local_table(0);
+    dominators
+        .preorder()
+        .iter()
+        .flat_map(|&block| ed.insts(block))
+        .zip(1..)
+        .for_each(|(inst, at)| positions[inst] = at);
+    let order = Order { dominators: &dominators, positions };
+    let accesses: HashMap<Local, Accesses> =
+        ed.variables().filter_map(|v| Some((v, Accesses::of(ed, &users, v)?))).collect();
+
+    let mut tables: HashMap<Ref, Local> = HashMap::default();
+    // A variable that has gained or lost readers is no longer as `accesses` has it.
+    let mut is_stale = ed.local_table(false);
+    for variable in ed.variables().collect::<Vec<_>>() {
+        let Some(own) = accesses.get(&variable).filter(|_| !is_stale[variable]) else { continue };
+        match (ed.arg(variable, 0), &own.stores[..]) {
+            (Ref::NONE, &[store]) if ed.resolve(ed.arg(store, 0)) == variable => {
+                let value = ed.resolve(ed.arg(store, 1));
+                if ed.is_constant(value) {
+                    ed.set_args(variable, &[value]);
+                    ed.remove(store);
+                } else if let Some(source) = stable_source(ed, cx, &order, &accesses, value)
+                    && source.0.root.local().is_none_or(|root| ed.is_live(root))
+                    && own.loads.iter().all(|&load| order.precedes(ed, store, load))
+                    && own.redirect(ed, cx, &source)
+                {
+                    source.0.root.local().into_iter().for_each(|root| is_stale[root] = true);
+                    own.chains.iter().chain([&store, &variable]).for_each(|&inst| ed.remove(inst));
+                    continue;
+                } else {
+                    continue;
+                }
+            }
+            (initializer, []) if !initializer.is_none() => {}
+            _ => continue,
+        }
+        let table = *tables.entry(ed.arg(variable, 0)).or_insert(variable);
+        if table != variable && ed.type_of(table) == ed.type_of(variable) {
+            ed.replace(variable, table);
+        }
+    }
+}
+
+struct Order<'a> {
+    dominators: &'a Dominators,
+    positions: Table<Local, u32>,
+}
+
+impl Order<'_> {
+    fn precedes(&self, ed: &Editor, first: Local, second: Local) -> bool {
+        let blocks = ed.block_of(first).zip(ed.block_of(second));
+        blocks.is_some_and(|(a, b)| self.dominators.dominates(a, b))
+            && self.positions.get(first) < self.positions.get(second)
+    }
+}
+
+#[derive(Default)]
+struct Accesses {
+    chains: Vec<Local>,
+    loads: Vec<Local>,
+    stores: Vec<Local>,
+}
+
+impl Accesses {
+    /// `None` if a pointer into the variable goes anywhere else.
+    fn of(ed: &Editor, users: &Users, variable: Local) -> Option<Self> {
+        let mut found = Self::default();
+        let mut pending = vec![variable];
+        (ed.op(variable) == Op::Variable && !ed.traits(variable).contains(Traits::VOLATILE))
+            .then_some(())?;
+        while let Some(pointer) = pending.pop() {
+            for &user in users.of_value(pointer) {
+                let it = ed.inst(user);
+                match it.op {
+                    _ if it.arg(0) != pointer || !it.literals().is_empty() => return None,
+                    Op::Load => found.loads.push(user),
+                    Op::Store => found.stores.push(user),
+                    op if op.is_access_chain() && found.chains.len() <= ed.size() => {
+                        found.chains.push(user);
+                        pending.push(user);
+                    }
+                    _ => return None,
+                }
+            }
+        }
+        Some(found)
+    }
+
+    /// Lets every load read the source instead, if all can.
+    fn redirect(&self, ed: &mut Editor, cx: &Context, (source, literals): &Source) -> bool {
+        let Some(class) = ed.storage_class(ed.type_of(source.root)) else { return false };
+        let mut plans = Vec::new();
+        for &load in &self.loads {
+            ed.resolve_args(load);
+            let mut args = SmallVec::<[Ref; 8]>::from_elem(source.root, 1);
+            args.extend_from_slice(&source.path);
+            args.extend(literals.iter().map(|&index| ed.uint(index)));
+            args.extend_from_slice(&Address::of(ed, ed.arg(load, 0)).path);
+            let part = |ty, &index: &Ref| ed.part_type(ty, ed.index_value(index).unwrap_or(0));
+            let ty = args[1..].iter().fold(ed.pointee(ed.type_of(source.root)), part);
+            // The original may have a layout that the copy's type lacks.
+            if ty.is_none() || (ty != ed.type_of(load) && cx.features.version < Version::v1(4)) {
+                return false;
+            }
+            plans.push((load, ty, args));
+        }
+        for (load, ty, args) in plans {
+            let pointer_type = ed.pointer_type(class, ty);
+            let pointer = ed.insert_before(load, Draft::new(Op::AccessChain, pointer_type, &args));
+            if ty == ed.type_of(load) {
+                ed.set_arg(load, 0, pointer);
+            } else {
+                let (original, copy_type) = (
+                    ed.insert_before(load, Draft::new(Op::Load, ty, &[pointer.into()])),
+                    ed.type_of(load),
+                );
+                ed.rewrite(load, Draft::new(Op::CopyLogical, copy_type, &[original.into()]));
+            }
+        }
+        true
+    }
+}
+
+/// An address, and literal indices that lead on from it.
+type Source = (Address, SmallVec<[u32; 4]>);
+
+/// The memory that `value` was loaded from, if it holds that value for as long as the copy does.
+fn stable_source(
+    ed: &Editor,
+    cx: &Context,
+    order: &Order,
+    accesses: &HashMap<Local, Accesses>,
+    mut value: Ref,
+) -> Option<Source> {
+    let mut literals = SmallVec::new();
+    for _ in 0..8 {
+        let it = ed.inst(value);
+        match it.op {
+            Op::CopyLogical | Op::CompositeExtract => literals.insert_from_slice(0, it.literals()),
+            Op::Load if it.effect == Effect::Reads && it.literals().is_empty() => {
+                let (address, load) = (Address::of(ed, it.arg(0)), value.local()?);
+                let is_stable = match address.root.local() {
+                    Some(root) => accesses
+                        .get(&root)?
+                        .stores
+                        .iter()
+                        .all(|&store| order.precedes(ed, store, load)),
+                    None => Region::of(ed, cx.features, address.root) == Region::ReadOnly,
+                };
+                let is_uniform = !ed.decoration_sets().all_traits().contains(Traits::NON_UNIFORM)
+                    || address.path.iter().all(|&i| ed.is_constant(i));
+                return (is_stable && is_uniform).then_some((address, literals));
+            }
+            _ => return None,
+        }
+        value = ed.resolve(it.arg(0));
+    }
+    None
+}

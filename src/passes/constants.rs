@@ -1,0 +1,92 @@
+//! Between the IR's constants and the values that `eval` computes with.
+
+use smallvec::SmallVec;
+
+use super::Context;
+use crate::eval::{self, MAX_LANES, Scalar, Shape, Value};
+use crate::grammar::Op;
+use crate::ir::{Draft, Ref, Traits, Type, View};
+
+/// `None` for anything but scalars, vectors and matrices of booleans, integers and IEEE floats.
+pub fn shape_of(view: &impl View, ty: Type) -> Option<Shape> {
+    let (column, columns) = match view.defined_by(ty, Op::TypeMatrix) {
+        Some([column]) => (column, view.part_count(ty)?),
+        None => (ty, 1),
+    };
+    let declaration = view.inst(view.scalar_type(column));
+    let scalar = match (declaration.op, declaration.literals()) {
+        (Op::TypeBool, _) => Scalar::Bool,
+        (Op::TypeInt, &[width, sign]) => {
+            Scalar::Int { width: width.try_into().ok()?, signed: sign != 0 }
+        }
+        (Op::TypeFloat, &[width]) => Scalar::Float { width: width.try_into().ok()? },
+        _ => return None,
+    };
+    let (rows, columns) = (view.lanes(column).try_into().ok()?, columns.try_into().ok()?);
+    Some(Shape { scalar, rows, columns }).filter(|shape| shape.is_supported())
+}
+
+pub fn value_of(view: &impl View, constant: Ref) -> Option<Value> {
+    view.is_constant(constant).then_some(())?;
+    let shape = shape_of(view, view.type_of(constant))?;
+    let mut value = Value { shape, lanes: [0; MAX_LANES] };
+    fill(view, constant, &mut value.lanes[..shape.lanes()]).map(|()| value)
+}
+
+fn fill(view: &impl View, constant: Ref, lanes: &mut [u64]) -> Option<()> {
+    let inst = view.inst(constant);
+    match (inst.op, lanes) {
+        (Op::ConstantNull, _) => Some(()),
+        (_, [lane]) => view.scalar_bits(constant).map(|bits| *lane = bits),
+        (Op::ConstantComposite, lanes) if inst.args().len() > 1 => {
+            let parts = lanes.chunks_mut((lanes.len() / inst.args().len()).max(1));
+            inst.args().iter().zip(parts).try_for_each(|(&part, lanes)| fill(view, part, lanes))
+        }
+        _ => None,
+    }
+}
+
+/// The result of an arithmetic instruction, if it is defined and the device must be content with it.
+pub fn evaluate(
+    view: &impl View,
+    cx: &Context,
+    inst: &Draft,
+    operand: impl FnMut(Ref) -> Option<Value>,
+) -> Option<Value> {
+    let is_extended = inst.op == Op::ExtInst;
+    let operands = inst.args.get(usize::from(is_extended)..)?.iter().copied();
+    let args: SmallVec<[Value; 3]> = operands.map(operand).collect::<Option<_>>()?;
+    let shape = shape_of(view, inst.ty)?;
+    let (result, is_exact) = match inst.glsl() {
+        Some(glsl) => (eval::glsl(glsl, shape, &args), eval::glsl_is_correctly_rounded(glsl)),
+        None if is_extended || !inst.literals.is_empty() => return None,
+        None => (eval::core(inst.op, shape, &args), eval::is_correctly_rounded(inst.op)),
+    };
+    let result = result.ok()?;
+
+    let moves_bits = matches!(inst.op, Op::Bitcast | Op::Select | Op::Transpose);
+    let mut floats =
+        args.iter().chain([&result]).filter(|value| value.shape.scalar.is_float()).peekable();
+    if moves_bits || floats.peek().is_none() {
+        return Some(result);
+    }
+    let traits = view.decoration_sets().traits(inst.decorations);
+    let must_be_exact = cx.float_freedoms().is_empty() || traits.contains(Traits::NO_CONTRACTION);
+    // `OTHER` may be a rounding mode or a saturation.
+    let is_own_rounding = cx.features.has_float_modes || traits.contains(Traits::OTHER);
+    let is_refused =
+        is_own_rounding || (must_be_exact && (!is_exact || floats.any(is_device_dependent)));
+    (!is_refused).then_some(result)
+}
+
+/// A device may flush a denormal, and gives a NaN whatever bits it likes.
+fn is_device_dependent(value: &Value) -> bool {
+    let width = value.shape.scalar.width();
+    let least_normal = match width {
+        16 => half::f16::MIN_POSITIVE.to_f64(),
+        32 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
+    };
+    let lanes = value.lanes[..value.shape.lanes()].iter().map(|&bits| eval::to_f64(bits, width));
+    lanes.into_iter().any(|x| x.is_nan() || (x != 0.0 && x.abs() < least_normal))
+}

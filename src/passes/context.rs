@@ -1,0 +1,124 @@
+//! What a pass is given besides the IR.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use bumpalo::Bump;
+
+use crate::analysis::{Analyses, Cached, Features, Float};
+use crate::grammar::TargetEnv;
+use crate::ir::{Editor, Module};
+
+/// The options that passes read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub target_env: Option<TargetEnv>,
+    pub preserve_bindings: bool,
+    pub preserve_interface: bool,
+    pub preserve_spec_constants: bool,
+    pub strict_float: bool,
+    /// Names of passes and rule families that must not run.
+    pub disabled: Vec<&'static str>,
+}
+
+impl Settings {
+    pub fn is_disabled(&self, name: &str) -> bool {
+        self.disabled.contains(&name)
+    }
+}
+
+/// Why a pass could not do what was asked of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// Its argument is wrong.
+    Usage(String),
+    /// The module is one that it cannot transform.
+    Unsupported(String),
+}
+
+/// The context of a pass over one function. It dereferences to that function's analyses.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub settings: &'a Settings,
+    pub features: &'a Features,
+    /// What follows `=` in the pass's flag.
+    pub argument: Option<&'a str>,
+    /// For plain data that lives no longer than the pass.
+    pub scratch: &'a Bump,
+    pub analyses: &'a Analyses,
+    pub limits_reached: &'a RefCell<Vec<String>>,
+}
+
+impl Context<'_> {
+    /// Tells the user that a transformation stopped at a growth limit.
+    pub fn limit_reached(&self, what: String) {
+        self.limits_reached.borrow_mut().push(what);
+    }
+
+    /// Whether only rewrites that keep every bit of every float are allowed.
+    pub fn floats_are_strict(&self) -> bool {
+        self.settings.strict_float || self.features.has_invariant_outputs
+    }
+
+    /// What undecorated arithmetic may assume.
+    pub fn float_freedoms(&self) -> Float {
+        let is_opencl = self.settings.target_env.is_some_and(TargetEnv::is_opencl);
+        if self.floats_are_strict() || is_opencl {
+            Float::empty()
+        } else {
+            self.features.float_freedoms
+        }
+    }
+}
+
+impl Deref for Context<'_> {
+    type Target = Analyses;
+
+    fn deref(&self) -> &Analyses {
+        self.analyses
+    }
+}
+
+/// The context of a pass over the whole module.
+pub struct ModuleContext<'a> {
+    pub settings: &'a Settings,
+    /// What follows `=` in the pass's flag.
+    pub argument: Option<&'a str>,
+    pub features: &'a Cached<Features>,
+    pub limits_reached: &'a RefCell<Vec<String>>,
+}
+
+impl ModuleContext<'_> {
+    /// Always as the module now stands.
+    pub fn features(&self, module: &Module) -> Rc<Features> {
+        self.features.get(module.globals.preamble_revision(), || Features::of(module))
+    }
+
+    /// Runs a function pass on one function.
+    pub fn edit<R>(
+        &self,
+        module: &mut Module,
+        index: usize,
+        pass: impl FnOnce(&mut Editor, &Context) -> R,
+    ) -> R {
+        let cx = Context {
+            settings: self.settings,
+            features: &self.features(module),
+            argument: self.argument,
+            scratch: &Bump::new(),
+            analyses: &Analyses::default(),
+            limits_reached: self.limits_reached,
+        };
+        module.edit(index, |ed| pass(ed, &cx))
+    }
+
+    /// Runs a function pass on every function that has a body.
+    pub fn edit_each(&self, module: &mut Module, mut pass: impl FnMut(&mut Editor, &Context)) {
+        for index in 0..module.functions.len() {
+            if module.functions[index].has_body() {
+                self.edit(module, index, &mut pass);
+            }
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Unrolls the loops marked `Unroll` whose trip count is known, inner ones first.
+//!
+//! The body is copied once for each time that the exit test passes, and then once more up to the
+//! test, so values used after the loop come from the failing test. If the body has breaks, the
+//! loop stays around the copies as a one-trip wrapper. If it has continues, each copy gets a
+//! one-case switch that merges at its continue target.
+
+use smallvec::SmallVec;
+
+use super::trip_count::{Trips, count_trips};
+use super::{phis_of, remove_unreachable};
+use crate::analysis::{Cfg, Loop};
+use crate::grammar::Op;
+use crate::grammar::spirv::LoopControl;
+use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref, Table, View};
+use crate::passes::Context;
+
+pub const MOST_TRIPS: u32 = 4096;
+/// No function is unrolled past this many instructions.
+pub const MOST_INSTRUCTIONS: usize = 1 << 18;
+
+pub fn unroll_loops(ed: &mut Editor, cx: &Context) {
+    let is_marked = |control: u32| control & LoopControl::UNROLL.bits() != 0;
+    let has_marked_loop = |ed: &Editor| {
+        ed.blocks().filter_map(|b| ed.merge(b)).any(|m| m.is_loop() && is_marked(m.control))
+    };
+    while has_marked_loop(ed) {
+        remove_unreachable(ed, cx);
+        let cfg = cx.cfg(ed);
+        let mut room = MOST_INSTRUCTIONS.saturating_sub(ed.size());
+        let mut plans: Vec<Plan> = Vec::new();
+        for found in cx.loops(ed).iter().rev().filter(|found| is_marked(found.control)) {
+            let touches = |inner: &Plan| {
+                found.contains(&cfg, inner.of.header) || found.merge == inner.of.header
+            };
+            if !plans.last().is_some_and(touches) {
+                plans.extend(Plan::make(ed, cx, found, &mut room));
+            }
+        }
+        if plans.is_empty() {
+            return;
+        }
+        plans.iter().for_each(|plan| plan.route_live_values(ed, &cfg));
+        let mut copies = Copies { values: ed.local_table(Ref::NONE), blocks: ed.block_table(None) };
+        plans.iter().for_each(|plan| plan.unroll(ed, &cfg, &mut copies));
+        ed.resolve_uses();
+    }
+}
+
+struct Plan {
+    of: Loop,
+    test: Block,
+    passes: u32,
+    has_breaks: bool,
+    has_continues: bool,
+    /// With breaks: each value that is used after the loop, and those users.
+    live_out: Vec<(Local, Vec<Local>)>,
+}
+
+/// The latest copy of each of the loop's instructions and blocks.
+struct Copies {
+    values: Table<Local, Ref>,
+    blocks: Table<Block, Option<Block>>,
+}
+
+impl Copies {
+    fn block(&self, block: Block) -> Block {
+        self.blocks.get(block).copied().flatten().unwrap_or(block)
+    }
+
+    fn of(&self, original: Ref) -> Ref {
+        let copy = original.local().and_then(|local| self.values.get(local));
+        let copy = copy.copied().filter(|copy| !copy.is_none());
+        copy.or(original.block().map(|block| self.block(block).into())).unwrap_or(original)
+    }
+}
+
+impl Plan {
+    fn make(ed: &Editor, cx: &Context, of: &Loop, room: &mut usize) -> Option<Self> {
+        let (cfg, constructs, dominators) = (cx.cfg(ed), cx.constructs(ed), cx.dominators(ed));
+        of.entry?;
+        let is_top_level =
+            |block| block == of.header || constructs.parent(block) == Some(of.header);
+        let exits =
+            cfg.predecessors(of.merge).iter().copied().filter(|&from| of.contains(&cfg, from));
+        let mut tests = exits.clone().filter(|&exit| {
+            is_top_level(exit)
+                && dominators.dominates(exit, of.latch)
+                && cfg.successors(exit).len() == 2
+                && (exit == of.header || ed.merge(exit).is_none())
+        });
+        let (test, trips) =
+            tests.find_map(|t| Some((t, count_trips(ed, cx, of, t, MOST_TRIPS)?)))?;
+        let size: usize = of.blocks(&cfg).iter().map(|&block| ed.insts(block).count()).sum();
+        let passes = match trips {
+            Trips::Exactly(passes) if size * passes as usize <= *room => passes,
+            _ => {
+                cx.limit_reached("a loop marked Unroll is too large to unroll".to_owned());
+                return None;
+            }
+        };
+
+        let continues =
+            cfg.predecessors(of.continue_target).iter().filter(|_| of.continue_target != of.header);
+        let is_plain_end =
+            |&from: &Block| is_top_level(from) && (from == test || cfg.successors(from).len() == 1);
+        let has_continues = continues.clone().count() > 1 || !continues.clone().all(is_plain_end);
+        let crosses_switch = |&from: &Block| {
+            from != of.header && constructs.nesting(from).breakable != Some(of.header)
+        };
+        let header_forks =
+            cfg.successors(of.header).iter().filter(|&&(to, _)| to != of.merge).count() > 1;
+        if (has_continues && continues.clone().any(crosses_switch)) || header_forks {
+            return None;
+        }
+        let has_breaks = exits.count() > 1;
+        let live_out = if has_breaks { live_out(ed, cx, of)? } else { Vec::new() };
+        *room -= size * passes as usize;
+        Some(Self { of: *of, test, passes, has_breaks, has_continues, live_out })
+    }
+
+    /// With several ways out, what is used after the loop must go through a phi at its merge.
+    fn route_live_values(&self, ed: &mut Editor, cfg: &Cfg) {
+        for (value, users) in &self.live_out {
+            let sources = cfg.predecessors(self.of.merge).iter();
+            let args: Vec<Ref> =
+                sources.flat_map(|&from| [Ref::from(*value), from.into()]).collect();
+            let draft = Draft::new(Op::Phi, ed.type_of(*value), &args);
+            let phi = ed.add_phi(self.of.merge, draft);
+            for &user in users {
+                ed.map_args(user, |arg| if arg == *value { phi.into() } else { arg });
+            }
+        }
+    }
+
+    fn unroll(&self, ed: &mut Editor, cfg: &Cfg, copies: &mut Copies) {
+        let Loop { header, merge, latch, .. } = self.of;
+        let blocks = self.of.blocks(cfg);
+        let up_to_test = &blocks[..=(cfg.rank(self.test) - cfg.rank(header)) as usize];
+        let location = ed.location(ed.terminator(header));
+        let phis = phis_of(ed, header);
+        let incoming = |ed: &Editor, phi, from_latch: bool| {
+            let mut entries = ed.incoming(phi);
+            entries
+                .find(|&(_, from)| (from == latch) == from_latch)
+                .map_or(Ref::NONE, |(value, _)| value)
+        };
+
+        // For each phi of the merge: its entries from the loop, and its new arguments.
+        let mut exits: Vec<(Local, Vec<(Ref, Block)>, Vec<Ref>)> = Vec::new();
+        for phi in ed.phis(merge) {
+            let (inside, outside) =
+                ed.incoming(phi).partition::<Vec<_>, _>(|&(_, from)| self.of.contains(cfg, from));
+            exits.push((
+                phi,
+                inside,
+                outside.iter().flat_map(|&(value, from)| [value, from.into()]).collect(),
+            ));
+        }
+
+        let first = ed.add_block(0);
+        let mut start = first;
+        for trip in 0..=self.passes {
+            let values = phis.iter().map(|&phi| copies.of(incoming(ed, phi, trip > 0)));
+            let values: SmallVec<[Ref; 8]> = values.collect();
+            phis.iter().zip(values).for_each(|(&phi, value)| copies.values[phi] = value);
+            let is_last = trip == self.passes;
+            let next = if is_last { merge } else { ed.add_block(0) };
+            self.copy_trip(ed, if is_last { up_to_test } else { blocks }, copies, start, next);
+            start = next;
+            let leaves = |from| {
+                if is_last { cfg.rank(from) <= cfg.rank(self.test) } else { from != self.test }
+            };
+            for (_, entries, args) in &mut exits {
+                let taken = entries.iter().filter(|&&(_, from)| leaves(from));
+                args.extend(
+                    taken.flat_map(|&(value, from)| [copies.of(value), copies.of(from.into())]),
+                );
+            }
+        }
+        exits.iter().for_each(|(phi, _, args)| ed.set_args(*phi, args));
+
+        for &block in blocks {
+            let mut cursor = ed.cursor_with_notes(block);
+            while let Some(inst) = cursor.next(ed) {
+                let copy = copies.of(inst.into());
+                if cfg.rank(block) <= cfg.rank(self.test) && copy != inst && !self.has_breaks {
+                    ed.replace(inst, copy);
+                } else {
+                    ed.remove(inst);
+                }
+            }
+            if block != header {
+                ed.remove_block(block);
+            }
+            copies.blocks[block] = None;
+        }
+        ed.append_branch(header, first, location);
+        let wrapper = self.has_breaks.then(|| {
+            let stub = ed.add_block(0);
+            ed.append_branch(stub, header, location);
+            Merge::of_loop(merge, stub)
+        });
+        ed.set_merge(header, wrapper);
+    }
+
+    /// Copies `blocks`, starting in `start`. The back edge leads to `next`, which on the last trip
+    /// is the loop's merge.
+    fn copy_trip(
+        &self,
+        ed: &mut Editor,
+        blocks: &[Block],
+        copies: &mut Copies,
+        start: Block,
+        next: Block,
+    ) {
+        let Loop { header, merge, continue_target, .. } = self.of;
+        let is_wrapped = self.has_continues && blocks.contains(&continue_target);
+        for &block in blocks {
+            let copy = if block == header && !is_wrapped { start } else { ed.add_block(0) };
+            copies.blocks[block] = Some(copy);
+        }
+        if is_wrapped {
+            let args = [ed.uint(0), copies.block(header).into()];
+            let origin = Origin { id: 0, location: ed.location(ed.terminator(header)) };
+            ed.append(start, Draft::untyped(Op::Switch, &args), origin);
+            ed.set_merge(start, Some(Merge::selection(copies.block(continue_target))));
+        }
+
+        let mut inner_phis = SmallVec::<[Local; 8]>::new();
+        for &block in blocks {
+            let into = copies.block(block);
+            let mut cursor = ed.cursor_with_notes(block);
+            while let Some(inst) = cursor.next(ed) {
+                let is_phi = ed.op(inst) == Op::Phi;
+                if is_phi && block == header {
+                    continue;
+                }
+                let origin = ed.origin(inst);
+                let copy = ed.with_copy(inst, |ed, draft| ed.append(into, draft, origin));
+                if is_phi {
+                    inner_phis.push(copy);
+                } else {
+                    ed.map_args(
+                        copy,
+                        |arg| if arg == header { next.into() } else { copies.of(arg) },
+                    );
+                }
+                copies.values[inst] = copy.into();
+            }
+            let own = ed.merge(block).filter(|_| block != header);
+            ed.set_merge(into, own.map(|own| own.map_blocks(|named| copies.block(named))));
+            if block == self.test {
+                let onward = ed.targets(into).find(|&target| target != merge);
+                ed.set_branch(into, onward.filter(|_| next != merge).unwrap_or(merge));
+            }
+        }
+        inner_phis.into_iter().for_each(|phi| ed.map_args(phi, |arg| copies.of(arg)));
+    }
+}
+
+/// The values of a loop with their users after it, or `None` if a phi could not carry one.
+fn live_out(ed: &Editor, cx: &Context, of: &Loop) -> Option<Vec<(Local, Vec<Local>)>> {
+    let (cfg, users) = (cx.cfg(ed), cx.users(ed));
+    let is_after = |&user: &Local| {
+        ed.block_of(user).is_some_and(|block| {
+            !of.contains(&cfg, block) && !(block == of.merge && ed.op(user) == Op::Phi)
+        })
+    };
+    let mut found = Vec::new();
+    for value in of.blocks(&cfg).iter().flat_map(|&block| ed.insts(block)) {
+        let after: Vec<Local> = users.of_value(value).iter().copied().filter(is_after).collect();
+        if !after.is_empty() {
+            cx.features.can_choose(ed, ed.type_of(value)).then_some(())?;
+            found.push((value, after));
+        }
+    }
+    (!ed.is_loop_header(of.merge)).then_some(found)
+}

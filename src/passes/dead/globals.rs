@@ -1,0 +1,179 @@
+//! Removes the types, constants, variables and debug information that nothing uses.
+//!
+//! Code is marked first. Debug information is marked after it and never reaches a variable or a
+//! function, so it keeps none alive. Outputs stay even when unwritten, since the next stage may
+//! declare them.
+
+use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
+use crate::grammar::{Op, debug};
+use crate::ir::{Decorations, Global, Globals, Module, Ref, Section, Table, Traits, View};
+use crate::passes::Settings;
+
+pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
+    let globals = &module.globals;
+    let mut marker = Marker { globals, is_live: globals.table(false), pending: Vec::new() };
+    for function in &module.functions {
+        marker.mark(function.declaration().into());
+        for local in function.locals() {
+            let inst = function.local(local);
+            inst.args().iter().for_each(|&arg| marker.mark(arg));
+            marker.mark(function.local_type(local));
+            marker.mark_decorations(inst.decorations);
+        }
+    }
+    globals
+        .all()
+        .filter(|&global| is_root(globals, settings, global))
+        .for_each(|root| marker.mark(root.into()));
+    for entry_point in globals.section(Section::EntryPoints) {
+        let interface = globals.args(entry_point).iter().copied();
+        interface
+            .filter(|&v| settings.preserve_interface || stays_in_interface(globals, v))
+            .for_each(|v| marker.mark(v));
+    }
+    marker.drain();
+
+    for function in &module.functions {
+        for note in function.notes() {
+            function.local(note).args().iter().for_each(|&arg| marker.mark_weakly(arg));
+            marker.mark(function.local_type(note));
+        }
+        for local in function.locals().chain(function.notes()) {
+            function.location(local).parts().into_iter().for_each(|part| marker.mark(part));
+        }
+    }
+    for global in globals.section(Section::Declarations) {
+        if is_debug_root(globals, &marker.is_live, global) {
+            marker.mark(global.into());
+        }
+    }
+    marker.drain();
+
+    let is_live = marker.is_live;
+    let is_pointer_live =
+        |forward| globals.arg(forward, 0).global().is_some_and(|pointer| is_live[pointer]);
+    let stays = |global| {
+        is_live[global] || (globals.op(global) == Op::TypeForwardPointer && is_pointer_live(global))
+    };
+    for global in globals.all().filter(|&global| !stays(global)).collect::<Vec<_>>() {
+        module.globals.remove(global);
+    }
+}
+
+struct Marker<'m> {
+    globals: &'m Globals,
+    is_live: Table<Global, bool>,
+    pending: Vec<Global>,
+}
+
+impl Marker<'_> {
+    #[inline]
+    fn mark(&mut self, value: Ref) {
+        if let Some(global) = value.global()
+            && !std::mem::replace(&mut self.is_live[global], true)
+        {
+            self.pending.push(global);
+        }
+    }
+
+    fn mark_weakly(&mut self, value: Ref) {
+        if !matches!(self.globals.op(value), Op::Variable | Op::UntypedVariableKHR | Op::Function) {
+            self.mark(value);
+        }
+    }
+
+    #[inline]
+    fn mark_decorations(&mut self, set: Decorations) {
+        let sets = self.globals.decoration_sets();
+        if sets.traits(set).contains(Traits::NAMES_GLOBALS) {
+            sets.get(set)
+                .iter()
+                .flat_map(|decoration| decoration.refs())
+                .for_each(|named| self.mark(named));
+        }
+    }
+
+    fn drain(&mut self) {
+        while let Some(global) = self.pending.pop() {
+            let inst = self.globals.inst(global);
+            let is_weak = inst.op == Op::EntryPoint || inst.debug_kind().is_some();
+            for &arg in inst.args() {
+                if is_weak { self.mark_weakly(arg) } else { self.mark(arg) }
+            }
+            self.mark(self.globals.type_of(global));
+            self.globals
+                .origin(global)
+                .location
+                .parts()
+                .into_iter()
+                .for_each(|part| self.mark(part));
+            self.mark_decorations(inst.decorations);
+        }
+    }
+}
+
+fn is_root(globals: &Globals, settings: &Settings, global: Global) -> bool {
+    let inst = globals.inst(global);
+    let has = |kind| !inst.decorations.is_empty() && globals.decoration(global, kind).is_some();
+    match inst.op {
+        Op::TypeForwardPointer | Op::Line => false,
+        Op::ExtInstImport => true,
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => inst.debug_kind().is_none(),
+        Op::Variable | Op::UntypedVariableKHR => {
+            let class = globals.storage_class(globals.type_of(global));
+            has(Decoration::LinkageAttributes)
+                || (settings.preserve_bindings && (has(Decoration::Binding) || class == Some(StorageClass::PushConstant)))
+                // The first ray tracing extension names these by location, not by id.
+                || (has(Decoration::Location) && matches!(class, Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR)))
+        }
+        // A built-in constant is the workgroup size.
+        op if op.is_constant() || op.is_spec_constant() => {
+            has(Decoration::BuiltIn) || (settings.preserve_spec_constants && op.is_spec_constant())
+        }
+        op => !op.has_result(),
+    }
+}
+
+/// Whether a variable means something just by being in an interface.
+fn stays_in_interface(globals: &Globals, variable: Ref) -> bool {
+    use StorageClass::*;
+    match globals.storage_class(globals.type_of(variable)) {
+        // These make the shader run for each sample.
+        Some(Input) => {
+            let built_in = globals
+                .decoration(variable, Decoration::BuiltIn)
+                .and_then(|b| BuiltIn::from_u32(*b.first()?));
+            matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+                || globals.decoration(variable, Decoration::Sample).is_some()
+        }
+        Some(Private | Workgroup | Uniform | UniformConstant | StorageBuffer | PushConstant) => {
+            false
+        }
+        _ => true,
+    }
+}
+
+fn is_debug_root(globals: &Globals, is_live: &Table<Global, bool>, global: Global) -> bool {
+    let inst = globals.inst(global);
+    match inst.debug_kind() {
+        Some(debug::GLOBAL_VARIABLE) => {
+            inst.arg(global_variable_operand(inst.literals())).global().is_some_and(|v| is_live[v])
+        }
+        Some(kind) => matches!(
+            kind,
+            debug::COMPILATION_UNIT
+                | debug::ENTRY_POINT
+                | debug::BUILD_IDENTIFIER
+                | debug::STORAGE_PATH
+                | debug::MACRO_DEF
+                | debug::MACRO_UNDEF
+                | debug::IMPORTED_ENTITY
+        ),
+        None => false,
+    }
+}
+
+/// Where `DebugGlobalVariable` has its variable. The older sets make line and column literals.
+fn global_variable_operand(literals: &[u32]) -> usize {
+    if literals.len() > 1 { 6 } else { 8 }
+}

@@ -1,0 +1,158 @@
+//! Dead code removal by vector lane.
+//!
+//! Demand flows backwards from the instructions that are not understood, which need all of their
+//! operands. A scalar is a vector of one lane. Notes demand nothing; a note on a value that has lost
+//! a lane is told so.
+
+use crate::grammar::{Effect, Op, is_lanewise_glsl};
+use crate::ir::{Editor, Intern, Local, Ref, Table, View};
+use crate::passes::{Context, notes};
+
+/// A set of lanes that is total over any index: those past the last bit share it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Lanes(u32);
+
+impl Lanes {
+    const NONE: Self = Self(0);
+    const ALL: Self = Self(u32::MAX);
+
+    fn only(lane: u32) -> Self {
+        Self(1 << lane.min(31))
+    }
+
+    fn has(self, lane: u32) -> bool {
+        self.0 & Self::only(lane).0 != 0
+    }
+
+    fn without(self, lane: u32) -> Self {
+        if lane < 31 { Self(self.0 & !(1 << lane)) } else { self }
+    }
+
+    /// The lanes from `first` on, as seen by a part of `count` lanes that starts there.
+    fn of_part(self, first: u32, count: u32) -> Self {
+        if first.saturating_add(count) > 31 {
+            Self::ALL
+        } else {
+            Self(self.0 >> first & !(u32::MAX << count))
+        }
+    }
+}
+
+pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
+    let mut demand = ed.local_table(Lanes::NONE);
+    let mut pending: Vec<Local> = ed
+        .locals()
+        .filter(|&inst| ed.local(inst).effect.must_stay() || ed.local(inst).effect == Effect::Reads)
+        .collect();
+    while let Some(user) = pending.pop() {
+        demand_of_operands(ed, user, demand[user], |index, lanes| {
+            if let Some(value) =
+                ed.arg(user, index).local().filter(|&value| lanes.0 & !demand[value].0 != 0)
+            {
+                demand[value].0 |= lanes.0;
+                pending.push(value);
+            }
+        });
+    }
+
+    // Only the lanes in demand are sure to stay what they are.
+    let is_partial = |ed: &Editor, value: Local| {
+        let count = ed.lanes(ed.type_of(value)).min(32);
+        ed.local(value).effect == Effect::Pure && !(0..count).all(|lane| demand[value].has(lane))
+    };
+    let at_risk = notes::naming(ed, is_partial);
+    let revision = ed.revision();
+    ed.locals().collect::<Vec<_>>().into_iter().for_each(|inst| trim(ed, cx, inst, &demand));
+    if ed.revision() != revision {
+        at_risk.into_iter().for_each(|note| notes::forget_value(ed, note));
+    }
+}
+
+/// Tells `need` which lanes of which argument go into the `wanted` lanes of `user`.
+#[inline]
+fn demand_of_operands(ed: &Editor, user: Local, wanted: Lanes, mut need: impl FnMut(usize, Lanes)) {
+    let it = ed.local(user);
+    let lanes_of = |value: Ref| ed.lanes(ed.type_of(value));
+    let is_vector = |value: Ref| ed.is_vector(ed.type_of(value));
+    match (it.op, it.args(), it.literals()) {
+        (Op::CompositeExtract, &[whole], &[lane]) if is_vector(whole) => need(0, Lanes::only(lane)),
+        _ if it.effect != Effect::Pure || !is_vector(user.into()) => {
+            (0..it.args().len()).for_each(|index| need(index, Lanes::ALL));
+        }
+        (Op::CompositeExtract | Op::CompositeInsert, _, []) => need(0, wanted),
+        (Op::CompositeInsert, _, &[lane]) => {
+            need(0, if wanted.has(lane) { Lanes::ALL } else { Lanes::NONE });
+            need(1, wanted.without(lane).of_part(0, lanes_of(user.into())));
+        }
+        (Op::VectorShuffle, &[first, _], chosen) => {
+            let count = lanes_of(first);
+            for (_, &lane) in
+                (0..).zip(chosen).filter(|&(place, &lane)| wanted.has(place) && lane != u32::MAX)
+            {
+                need(
+                    usize::from(lane >= count),
+                    Lanes::only(if lane >= count { lane - count } else { lane }),
+                );
+            }
+        }
+        (Op::CompositeConstruct, parts, _) => {
+            let mut first = 0u32;
+            for (index, &part) in parts.iter().enumerate() {
+                need(index, wanted.of_part(first, lanes_of(part)));
+                first = first.saturating_add(lanes_of(part));
+            }
+        }
+        (op, args, _) => {
+            let is_lanewise = op.is_lanewise()
+                || matches!(op, Op::Phi | Op::Select | Op::CopyObject | Op::VectorTimesScalar)
+                || it.glsl().is_some_and(is_lanewise_glsl);
+            // An undefined lane in a division would be undefined behaviour.
+            let is_lanewise =
+                is_lanewise && !matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem);
+            for (index, &arg) in args.iter().enumerate() {
+                need(index, if is_lanewise && is_vector(arg) { wanted } else { Lanes::ALL });
+            }
+        }
+    }
+}
+
+/// Lets undef stand for the operands of which nothing is needed.
+fn trim(ed: &mut Editor, cx: &Context, inst: Local, demand: &Table<Local, Lanes>) {
+    let (it, ty) = (ed.local(inst), ed.type_of(inst));
+    let can_be_undef = |ed: &Editor, ty| {
+        (ed.is_scalar(ty) || ed.is_vector(ty)) && cx.features.computes_with(ed, ty)
+    };
+    if demand[inst] == Lanes::NONE {
+        if matches!(it.effect, Effect::Pure | Effect::Derivative) && can_be_undef(ed, ty) {
+            let undefined = ed.undef(ty);
+            ed.replace(inst, undefined);
+        }
+        return;
+    }
+    match (it.op, it.args(), it.literals()) {
+        (Op::CompositeExtract | Op::CompositeInsert, &[copied, ..], []) => {
+            return ed.replace(inst, copied);
+        }
+        (Op::CompositeInsert, &[_, rest], &[lane])
+            if ed.is_vector(ty) && !demand[inst].has(lane) =>
+        {
+            return ed.replace(inst, rest);
+        }
+        (Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle, ..)
+            if ed.is_vector(ty) => {}
+        _ => return,
+    }
+    let mut needed = 0u64;
+    demand_of_operands(ed, inst, demand[inst], |index, lanes| {
+        needed |= u64::from(lanes != Lanes::NONE) << index.min(63)
+    });
+    for index in (0..ed.args(inst).len().min(63)).filter(|index| needed >> index & 1 == 0) {
+        let (arg, is_repeat) =
+            (ed.arg(inst, index), index == 1 && ed.arg(inst, 0) == ed.arg(inst, 1));
+        let is_free = arg.local().is_none() || (is_repeat && ed.op(inst) == Op::VectorShuffle);
+        if !is_free && can_be_undef(ed, ed.type_of(arg)) {
+            let undefined = ed.undef(ed.type_of(arg));
+            ed.set_arg(inst, index, undefined);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Passes that remove what nothing needs.
+
+mod code;
+mod functions;
+mod globals;
+mod lanes;
+mod stores;
+
+pub use code::remove_dead_code;
+pub use functions::remove_dead_functions;
+pub use globals::remove_dead_globals;
+pub use lanes::remove_dead_lanes;
+pub use stores::remove_dead_stores;

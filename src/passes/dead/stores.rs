@@ -1,0 +1,118 @@
+//! Removes stores that are overwritten before anything can read them.
+
+use bumpalo::collections::Vec;
+
+use crate::analysis::{Address, Overlap, Region, root_of};
+use crate::grammar::spirv::StorageClass;
+use crate::grammar::{Effect, Op};
+use crate::hash::HashSet;
+use crate::ir::{Block, Editor, Local, Ref, View};
+use crate::passes::Context;
+
+/// How many unread stores are remembered at a time.
+const MOST_PENDING: usize = 32;
+
+pub fn remove_dead_stores(ed: &mut Editor, cx: &Context) {
+    let mut unread = Vec::with_capacity_in(MOST_PENDING, cx.scratch);
+    for &block in cx.cfg(ed).order() {
+        unread.clear();
+        overwritten_in_block(ed, cx, block, &mut unread);
+    }
+    overwritten_outputs(ed, cx);
+}
+
+/// An earlier store and where it went. The root stands for the region if that is one variable.
+#[derive(Clone, Copy)]
+struct Unread {
+    store: Local,
+    root: Ref,
+    region: Region,
+}
+
+fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mut Vec<Unread>) {
+    let mut cursor = ed.cursor(block);
+    while let Some(inst) = cursor.next(ed) {
+        let it = ed.local(inst);
+        let is_store =
+            it.op == Op::Store && it.effect == Effect::Writes && it.literals().is_empty();
+        if it.effect < Effect::Reads || (unread.is_empty() && !is_store) {
+            continue;
+        }
+        if !is_store && it.effect != Effect::Reads {
+            unread.clear();
+            continue;
+        }
+        let address = Address::of(ed, it.arg(0));
+        let (root, region) = (address.root, Region::of(ed, cx.features, address.root));
+        let overlap = |ed: &Editor, earlier: &Unread| match region {
+            Region::Unknown => Overlap::Possible,
+            _ if region != earlier.region
+                || (region == Region::Variable && root != earlier.root) =>
+            {
+                Overlap::None
+            }
+            _ => address.overlap(ed, &Address::of(ed, ed.arg(earlier.store, 0))),
+        };
+        if !is_store {
+            unread.retain(|earlier| overlap(ed, earlier) == Overlap::None);
+        } else if region != Region::Unknown {
+            unread.retain(|earlier| {
+                let is_dead = matches!(overlap(ed, earlier), Overlap::Same | Overlap::Contains);
+                is_dead.then(|| ed.remove(earlier.store)).is_none()
+            });
+            if unread.len() == MOST_PENDING {
+                unread.remove(0);
+            }
+            unread.push(Unread { store: inst, root, region });
+        }
+    }
+}
+
+/// An output that the function never reads is seen only at its end. So a store that every return
+/// comes after makes the earlier ones dead, in whatever blocks they are.
+fn overwritten_outputs(ed: &mut Editor, cx: &Context) {
+    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let is_output =
+        |ed: &Editor, pointer| ed.storage_class(ed.type_of(pointer)) == Some(StorageClass::Output);
+    let mut stores = Vec::new_in(cx.scratch);
+    let mut read = HashSet::default();
+    let mut returns = Vec::new_in(cx.scratch);
+    for &block in cfg.order() {
+        for inst in ed.insts(block) {
+            let it = ed.local(inst);
+            match it.op {
+                Op::Store if is_output(ed, it.arg(0)) => stores.push((block, inst)),
+                Op::Load if is_output(ed, it.arg(0)) => drop(read.insert(root_of(ed, it.arg(0)))),
+                Op::Store | Op::Load => {}
+                op if op.is_return() => returns.push(block),
+                _ if matches!(it.effect, Effect::Anything | Effect::Writes) => return,
+                _ => {}
+            }
+        }
+    }
+    let is_tracked = |ed: &Editor, root| Region::of(ed, cx.features, root) == Region::Variable;
+    if returns.len() != 1
+        || !cx.features.is_shader()
+        || !read.iter().all(|&root| is_tracked(ed, root))
+    {
+        return;
+    }
+    let dominators = cx.dominators(ed);
+    let mut overwritten = HashSet::default();
+    for &(block, store) in stores.iter().rev() {
+        let pointer = ed.arg(store, 0);
+        let root = root_of(ed, pointer);
+        if read.contains(&root) || !is_tracked(ed, root) || ed.local(store).effect != Effect::Writes
+        {
+            continue;
+        }
+        let is_in_loop = ed.is_loop_header(block) || constructs.nesting(block).inner_loop.is_some();
+        let is_fixed = ed.block_of(pointer).is_none()
+            || ed.args(pointer).iter().all(|arg| arg.global().is_some());
+        if overwritten.contains(&pointer) || overwritten.contains(&root) {
+            ed.remove(store);
+        } else if is_fixed && !is_in_loop && dominators.dominates(block, returns[0]) {
+            overwritten.insert(pointer);
+        }
+    }
+}

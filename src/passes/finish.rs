@@ -1,0 +1,128 @@
+//! The last step before writing, which settles what passes are allowed to leave loose.
+
+use smallvec::SmallVec;
+
+use super::{ModuleContext, notes};
+use crate::grammar::{Op, debug};
+use crate::hash::HashMap;
+use crate::ir::{
+    Block, Draft, Editor, Function, Global, Intern, Local, Module, Ref, Section, View,
+};
+
+/// `is_edited` tells the functions that a pass has touched.
+pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Function) -> bool) {
+    let globals = &module.globals;
+    let has_handles =
+        globals.section(Section::Declarations).any(|global| globals.is_handle(global.into()));
+    for index in 0..module.functions.len() {
+        let moves_handles = has_handles && is_edited(&module.functions[index]);
+        if module.functions[index].has_notes() || moves_handles {
+            cx.edit(module, index, |ed, cx| {
+                if moves_handles {
+                    bring_handles_to_users(ed);
+                }
+                notes::settle(ed, cx);
+            });
+        }
+    }
+    trim_interfaces(module);
+    settle_debug_globals(module);
+}
+
+/// An image, a sampler or their pair must be made in the block that uses it.
+fn bring_handles_to_users(ed: &mut Editor) {
+    let mut copies = HashMap::default();
+    let mut originals = Vec::new();
+    for block in ed.blocks().collect::<Vec<_>>() {
+        copies.clear();
+        let mut cursor = ed.cursor(block);
+        while let Some(user) = cursor.next(ed) {
+            if !ed.op(user).is_lanewise() && ed.op(user) != Op::Phi {
+                bring_operands(ed, block, user, &mut copies, &mut originals, 4);
+            }
+        }
+    }
+    // A pair goes before its parts, whose last user it may be.
+    for _ in 0..if originals.is_empty() { 0 } else { 3 } {
+        let mut is_used = ed.local_table(false);
+        ed.locals()
+            .flat_map(|user| ed.args(user))
+            .filter_map(|arg| arg.local())
+            .for_each(|value| is_used[value] = true);
+        originals
+            .iter()
+            .filter(|&&original| !is_used[original])
+            .for_each(|&original| ed.remove(original));
+    }
+}
+
+fn bring_operands(
+    ed: &mut Editor,
+    block: Block,
+    user: Local,
+    copies: &mut HashMap<Local, Local>,
+    originals: &mut Vec<Local>,
+    depth: u32,
+) {
+    for index in 0..ed.args(user).len() {
+        let Some(handle) = ed.arg(user, index).local() else { continue };
+        if depth == 0 || ed.block_of(handle) == Some(block) || !can_be_remade(ed, handle) {
+            continue;
+        }
+        let copy = copies.get(&handle).copied().unwrap_or_else(|| {
+            let origin = ed.location(handle);
+            let copy = ed.with_copy(handle, |ed, draft| ed.insert_before(user, draft));
+            ed.set_location(copy, origin);
+            bring_operands(ed, block, copy, copies, originals, depth - 1);
+            copies.insert(handle, copy);
+            originals.push(handle);
+            copy
+        });
+        ed.set_arg(user, index, copy);
+    }
+}
+
+fn can_be_remade(ed: &Editor, value: Local) -> bool {
+    use crate::grammar::spirv::StorageClass::UniformConstant;
+    match ed.op(value) {
+        Op::SampledImage | Op::Image => true,
+        Op::CopyObject => ed.is_handle(ed.type_of(value)),
+        Op::Load => {
+            ed.is_handle(ed.type_of(value))
+                && ed.storage_class(ed.type_of(ed.arg(value, 0))) == Some(UniformConstant)
+        }
+        _ => false,
+    }
+}
+
+fn trim_interfaces(module: &mut Module) {
+    let globals = &mut module.globals;
+    for entry_point in globals.section(Section::EntryPoints).collect::<Vec<_>>() {
+        let live: Vec<Ref> = globals
+            .args(entry_point)
+            .iter()
+            .copied()
+            .filter(|&arg| globals.op(arg) != Op::Nop)
+            .collect();
+        globals.set_args(entry_point, &live);
+    }
+}
+
+/// Debug information that named a deleted variable or function says `DebugInfoNone` instead.
+fn settle_debug_globals(module: &mut Module) {
+    let globals = &mut module.globals;
+    let is_lost = |globals: &crate::ir::Globals, arg: Ref| globals.op(arg) == Op::Nop;
+    let dangles = |&global: &Global| {
+        let inst = globals.inst(global);
+        inst.debug_kind().is_some() && inst.args().iter().any(|&arg| is_lost(globals, arg))
+    };
+    for global in globals.section(Section::Declarations).filter(dangles).collect::<Vec<_>>() {
+        let (set, ty, import) =
+            (globals.inst(global).set, globals.type_of(global), globals.arg(global, 0));
+        let none = globals.intern(Draft::extended(set, ty, &[import], &[debug::INFO_NONE]));
+        let args =
+            globals.args(global).iter().map(|&arg| if is_lost(globals, arg) { none } else { arg });
+        let args: SmallVec<[Ref; 12]> = args.collect();
+        globals.set_args(global, &args);
+    }
+}

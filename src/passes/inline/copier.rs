@@ -1,0 +1,266 @@
+//! Copies a function into a new body, and its callees into the places of their calls.
+//!
+//! This is the one place that sees two functions at once. The source is read-only, and each of its
+//! references goes through the frame's tables before it reaches the editor.
+
+use smallvec::SmallVec;
+
+use super::Summary;
+use super::scopes::CallSite;
+use crate::analysis::CallGraph;
+use crate::grammar::{Op, debug};
+use crate::ir::{
+    Block, Decorations, Draft, Editor, Function, Intern, Local, Location, Module, Origin, Ref,
+    Table, Traits, View,
+};
+
+#[derive(Default)]
+pub struct Outcome {
+    pub inlined_any: bool,
+    pub ran_out_of_room: bool,
+    /// The functions that the new body still calls or names.
+    pub still_named: Vec<usize>,
+}
+
+pub fn copy_with_callees(
+    ed: &mut Editor,
+    module: &Module,
+    graph: &CallGraph,
+    summaries: &[Summary],
+    index: usize,
+    room: &mut usize,
+) -> Outcome {
+    let mut frame = Frame::new(&module.functions[index], None, false);
+    for &parameter in frame.source.parameters() {
+        let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
+        frame.values[parameter] = copy.into();
+    }
+    let entry = ed.add_block(frame.source.label_id(Block::ENTRY));
+    let mut copier = Copier {
+        ed,
+        module,
+        graph,
+        summaries,
+        room,
+        outcome: Outcome::default(),
+        args: Vec::new(),
+    };
+    copier.body(&mut frame, index, entry);
+    copier.outcome
+}
+
+/// One copy of one function.
+struct Frame<'m> {
+    source: &'m Function,
+    values: Table<Local, Ref>,
+    /// The first and the last of the blocks that each block has become.
+    blocks: Table<Block, [Block; 2]>,
+    /// `None` for the function that is being built.
+    call: Option<CallSite>,
+    in_continue: bool,
+}
+
+impl<'m> Frame<'m> {
+    fn new(source: &'m Function, call: Option<CallSite>, in_continue: bool) -> Self {
+        let (values, blocks) =
+            (source.local_table(Ref::NONE), source.block_table([Block::ENTRY; 2]));
+        Self { source, values, blocks, call, in_continue }
+    }
+
+    #[inline]
+    fn map(&self, arg: Ref) -> Ref {
+        match (arg.local(), arg.block()) {
+            (Some(local), _) => self.values[local],
+            (_, Some(block)) => self.blocks[block][0].into(),
+            _ => arg,
+        }
+    }
+
+    #[inline]
+    fn draft<'a>(&self, inst: Local, args: &'a [Ref]) -> Draft<'a>
+    where
+        'm: 'a,
+    {
+        Draft { args, ..self.source.local(inst).draft(self.source.local_type(inst)) }
+    }
+
+    #[inline]
+    fn origin(&mut self, ed: &mut Editor, inst: Local) -> Origin {
+        let origin = self.source.origin(inst);
+        self.call.as_mut().map_or(origin, |call| Origin {
+            location: call.relocate(ed, origin.location),
+            ..origin
+        })
+    }
+}
+
+struct Copier<'a, 'e, 'm> {
+    ed: &'a mut Editor<'e>,
+    module: &'m Module,
+    graph: &'m CallGraph,
+    summaries: &'m [Summary],
+    room: &'a mut usize,
+    outcome: Outcome,
+    args: Vec<Ref>,
+}
+
+impl<'m> Copier<'_, '_, 'm> {
+    /// Copies a body, starting at the end of `start`. For a callee that returns, gives the block
+    /// where it does, which is left open, and the value.
+    fn body(&mut self, frame: &mut Frame<'m>, index: usize, start: Block) -> Option<(Block, Ref)> {
+        let (source, blocks) = (frame.source, &self.summaries[index].blocks);
+        self.variables(frame, start);
+        for &(block, _) in blocks {
+            let copy = if block == Block::ENTRY {
+                start
+            } else {
+                self.ed.add_block(source.label_id(block))
+            };
+            frame.blocks[block] = [copy; 2];
+        }
+        let mut exit = None;
+        let mut phis = SmallVec::<[Local; 8]>::new();
+        for &(block, in_continue) in blocks {
+            let mut current = frame.blocks[block][0];
+            for inst in source.insts_with_notes(block) {
+                let it = source.local(inst);
+                match it.op {
+                    Op::FunctionCall => {
+                        current = self.call(frame, inst, current, frame.in_continue || in_continue)
+                    }
+                    op if op.is_return() && frame.call.is_some() => {
+                        exit = Some((current, frame.map(it.arg(0))))
+                    }
+                    _ if frame.call.is_some()
+                        && it.debug_kind() == Some(debug::FUNCTION_DEFINITION) => {}
+                    op => {
+                        self.copy(frame, inst, current);
+                        phis.extend((op == Op::Phi).then_some(inst));
+                    }
+                }
+            }
+            frame.blocks[block][1] = current;
+            if let Some(merge) = source.merge(block) {
+                let copy = self.ed.with_parameters(merge, source.merge_parameters(merge));
+                self.ed.set_merge(current, Some(copy.map_blocks(|named| frame.blocks[named][0])));
+            }
+        }
+        for phi in phis {
+            self.args.clear();
+            self.args.extend(
+                source
+                    .incoming(phi)
+                    .flat_map(|(value, from)| [frame.map(value), frame.blocks[from][1].into()]),
+            );
+            frame.values[phi]
+                .local()
+                .into_iter()
+                .for_each(|copy| self.ed.set_args(copy, &self.args));
+        }
+        exit
+    }
+
+    /// A callee's initializers become stores, since they run at every call.
+    fn variables(&mut self, frame: &mut Frame<'m>, start: Block) {
+        for variable in frame.source.variables() {
+            let (it, origin) = (frame.source.local(variable), frame.origin(self.ed, variable));
+            let args: SmallVec<[Ref; 2]> = it.args().iter().map(|&arg| frame.map(arg)).collect();
+            let fixed = if frame.call.is_none() {
+                args.len()
+            } else {
+                usize::from(it.op == Op::UntypedVariableKHR)
+            };
+            let (kept, initializer) = args.split_at(fixed.min(args.len()));
+            let copy = self.ed.add_variable(frame.draft(variable, kept), origin);
+            if let &[initializer] = initializer {
+                let origin = Origin { id: 0, ..origin };
+                self.ed.append(
+                    start,
+                    Draft::untyped(Op::Store, &[copy.into(), initializer]),
+                    origin,
+                );
+            }
+            frame.values[variable] = copy.into();
+        }
+    }
+
+    #[inline]
+    fn copy(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) {
+        let it = frame.source.local(inst);
+        self.args.clear();
+        self.args.extend(it.args().iter().map(|&arg| frame.map(arg)));
+        if it.effect.must_stay() && it.op != Op::Store {
+            self.outcome
+                .still_named
+                .extend(it.args().iter().filter_map(|&arg| self.graph.index_of(arg)));
+        }
+        let origin = frame.origin(self.ed, inst);
+        frame.values[inst] = self.ed.append(into, frame.draft(inst, &self.args), origin).into();
+    }
+
+    /// Gives the block in which the caller goes on.
+    fn call(
+        &mut self,
+        frame: &mut Frame<'m>,
+        call: Local,
+        current: Block,
+        in_continue: bool,
+    ) -> Block {
+        let it = frame.source.local(call);
+        let callee = self.graph.index_of(it.arg(0)).filter(|&index| {
+            let Summary { is_inlinable, can_abort, size, .. } = self.summaries[index];
+            // The outermost call pays for all that is under it.
+            let fits = frame.call.is_some() || size <= *self.room;
+            self.outcome.ran_out_of_room |= is_inlinable && !fits;
+            is_inlinable && fits && !(can_abort && in_continue)
+        });
+        let Some(index) = callee else {
+            self.copy(frame, call, current);
+            return current;
+        };
+        if frame.call.is_none() {
+            *self.room -= self.summaries[index].size;
+        }
+        self.outcome.inlined_any = true;
+
+        let location = frame.origin(self.ed, call).location;
+        let mut inner =
+            Frame::new(&self.module.functions[index], Some(CallSite::at(location)), in_continue);
+        for (&parameter, &argument) in inner.source.parameters().iter().zip(&it.args()[1..]) {
+            let decorations = inner.source.local(parameter).decorations;
+            inner.values[parameter] =
+                self.keeping_non_uniform(frame.map(argument), decorations, current, location);
+        }
+        let (next, value) = self.body(&mut inner, index, current).unwrap_or_else(|| {
+            let ty = frame.source.local_type(call);
+            (
+                self.ed.add_block(0),
+                if self.ed.op(ty) == Op::TypeVoid { Ref::NONE } else { self.ed.undef(ty) },
+            )
+        });
+        frame.values[call] = self.keeping_non_uniform(value, it.decorations, next, location);
+        next
+    }
+
+    fn keeping_non_uniform(
+        &mut self,
+        value: Ref,
+        decorations: Decorations,
+        block: Block,
+        location: Location,
+    ) -> Ref {
+        if value.is_none()
+            || !self.ed.decoration_sets().traits(decorations).contains(Traits::NON_UNIFORM)
+        {
+            return value;
+        }
+        let (args, ty) = ([value], self.ed.type_of(value));
+        self.ed
+            .append(
+                block,
+                Draft::new(Op::CopyObject, ty, &args).decorated(decorations),
+                Origin { id: 0, location },
+            )
+            .into()
+    }
+}

@@ -1,0 +1,23 @@
+//! The transformations.
+//!
+//! A pass returns no "changed" flag and lists no preserved analyses: the revisions tell both. It may
+//! leave weak references to what it deleted, and images outside their users' blocks; `finish` puts
+//! those right once, before the module is written.
+
+pub mod array_copies;
+pub mod ccp;
+mod constants;
+mod context;
+pub mod control;
+pub mod dead;
+pub mod duplicates;
+pub mod finish;
+pub mod inline;
+mod notes;
+pub mod private_to_local;
+pub mod simplify;
+pub mod ssa;
+mod worklist;
+
+pub use context::{Context, ModuleContext, Refusal, Settings};
+use worklist::Worklist;

@@ -1,0 +1,297 @@
+//! One walk in dominator order that folds, simplifies, numbers values, forwards loads and decides
+//! branches. Each instruction is seen after its operands have reached their final form, so what one
+//! step uncovers the next can use at once.
+
+mod memory;
+mod numbering;
+mod rules;
+mod term;
+
+use std::rc::Rc;
+
+use memory::{Content, Memory};
+use numbering::{Circumstance, Numbering};
+pub use rules::{FAMILIES, fold};
+use smallvec::SmallVec;
+pub use term::Term;
+
+use super::Context;
+use super::control::{BranchFolder, remove_unreachable};
+use crate::analysis::{Cfg, Dominators};
+use crate::grammar::{Effect, Op};
+use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Ref, Table, Traits, View};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Work: u8 {
+        const RULES = 1;
+        const NUMBERING = 1 << 1;
+        const LOADS = 1 << 2;
+        const BRANCHES = 1 << 3;
+    }
+}
+
+/// How often the rules may rewrite one instruction, or nest new ones under it.
+const MOST_REWRITES: u32 = 8;
+
+pub fn simplify(ed: &mut Editor, cx: &Context, work: Work) {
+    if work.contains(Work::BRANCHES) {
+        remove_unreachable(ed, cx);
+    }
+    let mut walk = Walk {
+        cx,
+        work,
+        rules: rules::Enabled::new(cx),
+        cfg: cx.cfg(ed),
+        dominators: cx.dominators(ed),
+        numbering: Numbering::new(if work.contains(Work::NUMBERING) { ed.size() / 2 } else { 0 }),
+        memory: work.contains(Work::LOADS).then(|| Memory::new(ed, cx)),
+        branches: BranchFolder::new(ed, cx),
+        outcomes: ed.local_table(None),
+        block: Block::ENTRY,
+        stretch: 0,
+        swaps: Vec::new(),
+    };
+    for &block in walk.dominators.clone().preorder() {
+        if walk.enter(ed, block) {
+            let mut cursor = ed.cursor(block);
+            while let Some(inst) = cursor.next(ed) {
+                ed.resolve_args(inst);
+                walk.visit(ed, inst, MOST_REWRITES);
+            }
+        }
+    }
+    ed.resolve_uses();
+    walk.branches.finish(ed, cx);
+    walk.swaps.iter().for_each(|(branch, args)| ed.set_args(*branch, args));
+}
+
+struct Walk<'a> {
+    cx: &'a Context<'a>,
+    work: Work,
+    rules: rules::Enabled,
+    cfg: Rc<Cfg>,
+    dominators: Rc<Dominators>,
+    numbering: Numbering,
+    memory: Option<Memory>,
+    branches: BranchFolder,
+    /// For a condition that was branched on: a block, and its value in all that the block dominates.
+    outcomes: Table<Local, Option<(Block, bool)>>,
+    block: Block,
+    stretch: u32,
+    /// Branches on a negation, with their new arguments. They wait so that the CFG stays cached.
+    swaps: Vec<(Local, [Ref; 3])>,
+}
+
+impl Walk<'_> {
+    fn enter(&mut self, ed: &Editor, block: Block) -> bool {
+        (self.block, self.stretch) = (block, self.stretch + 1);
+        if let Some(memory) = &mut self.memory {
+            memory.enter(block, self.dominators.depth(block));
+        }
+        if let Some(from) = self.cfg.sole_predecessor(block)
+            && let Some([condition, yes, no]) =
+                ed.defined_by(ed.terminator(from), Op::BranchConditional)
+            && let Some(local) = condition.local().filter(|_| yes != no)
+            && self.outcome(ed, condition).is_none()
+        {
+            *self.outcomes.grow_to(local, None) = Some((block, yes == block));
+        }
+        self.branches.enter(block)
+    }
+
+    /// The bits of a condition or selector, if it is constant or was branched on to get here.
+    fn outcome(&self, ed: &Editor, condition: Ref) -> Option<u64> {
+        let Some(local) = condition.local() else { return ed.scalar_bits(condition) };
+        let (scope, value) = (*self.outcomes.get(local)?)?;
+        self.dominators.dominates(scope, self.block).then_some(value.into())
+    }
+
+    #[inline]
+    fn visit(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
+        let record = *ed.local(inst);
+        match (record.effect, record.op) {
+            (_, Op::Phi) => self.phi(ed, inst),
+            (Effect::Pure | Effect::Derivative | Effect::Subgroup, _) => {
+                self.compute(ed, inst, fuel)
+            }
+            (Effect::Reads, _) => self.load(ed, inst, fuel),
+            (Effect::Writes, _) => self.store(ed, inst),
+            (Effect::Terminator, Op::BranchConditional | Op::Switch) => self.branch(ed, inst),
+            (Effect::Anything, _) => {
+                self.stretch += 1;
+                self.memory.iter_mut().for_each(Memory::clobber);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn compute(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
+        let it = ed.local(inst);
+        if self.work.contains(Work::RULES) && fuel > 0 {
+            let decided = (it.op == Op::Select).then(|| self.outcome(ed, it.arg(0))).flatten();
+            let chosen = decided.map(|bits| Term::Same(it.arg(if bits == 0 { 2 } else { 1 })));
+            if let Some(term) = chosen.or_else(|| self.rules.apply(ed, self.cx, inst)) {
+                return self.substitute(ed, inst, term, fuel - 1);
+            }
+        }
+        let circumstance = match (it.effect, it.op) {
+            (Effect::Subgroup, _) => Circumstance::Stretch(self.stretch),
+            (_, Op::SampledImage | Op::Image) => Circumstance::InBlock(self.block),
+            (_, Op::Nop) => return ed.remove(inst),
+            _ => Circumstance::Anywhere,
+        };
+        self.number(ed, inst, circumstance);
+    }
+
+    #[inline]
+    fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
+        if self.work.contains(Work::NUMBERING)
+            && let Some(earlier) =
+                self.numbering.find_or_add(ed, &self.dominators, self.block, inst, circumstance)
+        {
+            ed.replace(inst, earlier);
+        }
+    }
+
+    /// Lets `term` stand for `inst`, in place if it is an instruction.
+    fn substitute(&mut self, ed: &mut Editor, inst: Local, term: Term, fuel: u32) {
+        let ty = ed.type_of(inst);
+        let new = match (term.intern(ed), term) {
+            (_, Term::Inst(new)) => new,
+            (Some(value), _) if ed.type_of(value) != ty => {
+                return self.substitute(
+                    ed,
+                    inst,
+                    Term::inst(Op::Bitcast, ty, [value]),
+                    fuel.saturating_sub(1),
+                );
+            }
+            (value, _) => return value.into_iter().for_each(|value| ed.replace(inst, value)),
+        };
+        // A promise not to wrap was made of the old operands.
+        let keeps_decorations = !ed.traits(inst).contains(Traits::NO_WRAP);
+        let decorations =
+            if keeps_decorations { ed.inst(inst).decorations } else { Decorations::NONE };
+        let args = self.build_args(ed, inst, &new, fuel);
+        ed.rewrite(
+            inst,
+            Draft {
+                op: new.op,
+                set: new.set,
+                ty,
+                args: &args,
+                literals: &new.literals,
+                decorations,
+            },
+        );
+        self.visit(ed, inst, fuel);
+    }
+
+    /// Makes the operands of a new instruction, just before `anchor`.
+    fn build_args(
+        &mut self,
+        ed: &mut Editor,
+        anchor: Local,
+        new: &term::NewInst,
+        fuel: u32,
+    ) -> SmallVec<[Ref; 4]> {
+        let build = |arg: &Term| {
+            let Term::Inst(inner) = arg else { return arg.intern(ed).unwrap_or_default() };
+            let args = self.build_args(ed, anchor, inner, fuel);
+            let draft = Draft { set: inner.set, ..Draft::new(inner.op, inner.ty, &args) };
+            let inst = ed.insert_before(anchor, draft.literals(&inner.literals));
+            self.visit(ed, inst, fuel / 2);
+            ed.resolve(inst.into())
+        };
+        new.args.iter().map(build).collect()
+    }
+
+    /// A phi whose edges all bring one value is that value.
+    fn phi(&mut self, ed: &mut Editor, phi: Local) {
+        let runs =
+            |&(value, from): &(Ref, Block)| value != phi && self.branches.can_run(from, self.block);
+        let (mut only, mut has_undefined) = (None, false);
+        for (value, _) in ed.incoming(phi).filter(runs) {
+            if ed.is_undef(value) {
+                has_undefined = true;
+            } else if *only.get_or_insert(value) != value {
+                only = Some(Ref::NONE);
+                break;
+            }
+        }
+        let is_available = |value| {
+            ed.block_of(value).is_none_or(|home| {
+                home != self.block && self.dominators.dominates(home, self.block)
+            })
+        };
+        match only {
+            _ if ed.traits(phi).contains(Traits::NON_UNIFORM) => {}
+            None => {
+                let undefined = ed.undef(ed.type_of(phi));
+                ed.replace(phi, undefined);
+            }
+            Some(value) if !value.is_none() && (!has_undefined || is_available(value)) => {
+                ed.replace(phi, value)
+            }
+            Some(_) => self.number(ed, phi, Circumstance::InBlock(self.block)),
+        }
+    }
+
+    fn load(&mut self, ed: &mut Editor, load: Local, fuel: u32) {
+        let Some(memory) = &mut self.memory else { return };
+        let ty = ed.type_of(load);
+        match memory.content(ed, self.cx, load, ty) {
+            Content::Known(term) if !ed.traits(load).contains(Traits::NON_UNIFORM) => {
+                self.substitute(ed, load, term, fuel)
+            }
+            // An image or sampler must be loaded in the block that uses it.
+            Content::Version(0) if ed.is_handle(ty) => {
+                self.number(ed, load, Circumstance::InBlock(self.block))
+            }
+            Content::Version(version) => self.number(ed, load, Circumstance::Version(version)),
+            Content::Known(_) | Content::Unstable => {}
+        }
+    }
+
+    /// A store of what is already there, or of nothing in particular, goes.
+    fn store(&mut self, ed: &mut Editor, store: Local) {
+        let Some(memory) = &mut self.memory else { return };
+        if let Some([pointer, value]) = ed.defined_by(store, Op::Store) {
+            let is_redundant = match memory.content(ed, self.cx, store, ed.type_of(value)) {
+                Content::Unstable => false,
+                _ if ed.is_undef(value) => true,
+                Content::Known(known) => matches!(known, Term::Same(held) if held == value),
+                Content::Version(version) => {
+                    ed.defined_by(value, Op::Load) == Some([pointer])
+                        && self.numbering.find(
+                            ed,
+                            &self.dominators,
+                            self.block,
+                            &ed.draft(value),
+                            Circumstance::Version(version),
+                        ) == value.local()
+                }
+            };
+            if is_redundant {
+                return ed.remove(store);
+            }
+        }
+        memory.write(ed, self.cx, store);
+    }
+
+    fn branch(&mut self, ed: &mut Editor, branch: Local) {
+        if self.work.contains(Work::BRANCHES)
+            && let Some(bits) = self.outcome(ed, ed.arg(branch, 0))
+        {
+            self.branches.decide(ed, self.cx, self.block, bits);
+        } else if self.work.contains(Work::RULES)
+            && let Some([condition, yes, no]) = ed.defined_by(branch, Op::BranchConditional)
+            && let Some([opposite]) = ed.defined_by(condition, Op::LogicalNot)
+            && ed.literals(branch).is_empty()
+        {
+            self.swaps.push((branch, [opposite, no, yes]));
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Integer and bit arithmetic. Integers wrap, so these hold for every input.
+
+use super::{Rule, Site};
+use crate::grammar::Op;
+use crate::ir::{Ref, View};
+use crate::passes::simplify::Term;
+
+pub fn rules(op: Op) -> &'static [Rule] {
+    match op {
+        Op::IAdd => &[identity, gather_constants, add_undoes_sub, add_negation, skip_sign_casts],
+        Op::ISub => &[
+            identity,
+            same_operands,
+            gather_constants,
+            sub_undoes_add,
+            add_negation,
+            skip_sign_casts,
+        ],
+        Op::IMul => &[identity, absorbing, regroup_constants, skip_sign_casts],
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => &[by_one],
+        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => {
+            &[identity, absorbing, same_operands, regroup_constants, skip_sign_casts]
+        }
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            &[identity, shift_of_zero, shift_twice, skip_sign_casts]
+        }
+        Op::SNegate | Op::Not => &[undoes_itself],
+        Op::IEqual
+        | Op::INotEqual
+        | Op::ULessThan
+        | Op::SLessThan
+        | Op::UGreaterThan
+        | Op::SGreaterThan
+        | Op::ULessThanEqual
+        | Op::SLessThanEqual
+        | Op::UGreaterThanEqual
+        | Op::SGreaterThanEqual => &[compare_with_itself, skip_sign_casts],
+        Op::ConvertSToF | Op::ConvertUToF | Op::AccessChain | Op::InBoundsAccessChain => {
+            &[skip_sign_casts]
+        }
+        _ => &[],
+    }
+}
+
+pub(super) fn all_ones(it: &Site, value: Ref) -> Option<u64> {
+    Some(u64::MAX >> (64 - it.width(it.type_of(value))?.clamp(1, 64)))
+}
+
+/// `x + 0`, `x * 1`, `x & !0` and their like are `x`.
+fn identity(it: &Site) -> Option<Term> {
+    it.either_way(|x, constant| {
+        let bits = it.splat_bits(constant)?;
+        let neutral = match it.op {
+            Op::IMul => 1,
+            Op::BitwiseAnd => all_ones(it, x)?,
+            _ => 0,
+        };
+        (bits == neutral).then_some(x.into())
+    })
+}
+
+/// `x * 0`, `x & 0` and `x | !0` do not depend on `x`. `x ^ !0` is `!x`.
+fn absorbing(it: &Site) -> Option<Term> {
+    it.either_way(|x, constant| match (it.op, it.splat_bits(constant)?) {
+        (Op::IMul | Op::BitwiseAnd, 0) => it.splat(0),
+        (Op::BitwiseOr, bits) if bits == all_ones(it, x)? => it.splat(bits),
+        (Op::BitwiseXor, bits) if bits == all_ones(it, x)? => Some(it.make(Op::Not, [x])),
+        _ => None,
+    })
+}
+
+fn same_operands(it: &Site) -> Option<Term> {
+    let [x, _] = it.operands().filter(|[a, b]| a == b)?;
+    if matches!(it.op, Op::ISub | Op::BitwiseXor) { it.splat(0) } else { Some(x.into()) }
+}
+
+fn by_one(it: &Site) -> Option<Term> {
+    let [x, _] = it.operands().filter(|&[_, divisor]| it.splat_bits(divisor) == Some(1))?;
+    if matches!(it.op, Op::UDiv | Op::SDiv) { Some(x.into()) } else { it.splat(0) }
+}
+
+/// `(x op a) op b` is `x op (a op b)`.
+fn regroup_constants(it: &Site) -> Option<Term> {
+    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (x, a) = it.with_constant(inner, it.op)?;
+    Some(it.make(it.op, [x.into(), it.compute(it.op, it.ty, &[a, b])?]))
+}
+
+/// `(x ± a) ± b` is one addition or subtraction. An addition has its constant last.
+fn gather_constants(it: &Site) -> Option<Term> {
+    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    for inner_op in [Op::IAdd, Op::ISub] {
+        if let Some((x, a)) = it.with_constant(inner, inner_op) {
+            let sum = if inner_op == it.op { Op::IAdd } else { Op::ISub };
+            return Some(it.make(inner_op, [x.into(), it.compute(sum, it.ty, &[a, b])?]));
+        }
+    }
+    (it.args[0] == b && inner.local().is_some()).then(|| it.make(Op::IAdd, [inner, b]))
+}
+
+/// `(x - y) + y` is `x`.
+fn add_undoes_sub(it: &Site) -> Option<Term> {
+    it.either_way(|difference, y| {
+        let [x, subtrahend] = it.defined_by(difference, Op::ISub)?;
+        (subtrahend == y).then_some(x.into())
+    })
+}
+
+/// `(x + y) - y` is `x`.
+fn sub_undoes_add(it: &Site) -> Option<Term> {
+    let [sum, subtrahend] = it.operands()?;
+    match it.defined_by(sum, Op::IAdd)? {
+        [x, y] | [y, x] if y == subtrahend => Some(x.into()),
+        _ => None,
+    }
+}
+
+/// `x + -y` is `x - y`, and `x - -y` is `x + y`.
+fn add_negation(it: &Site) -> Option<Term> {
+    it.either_way(|x, negation| {
+        let [y] = it.defined_by(negation, Op::SNegate)?;
+        Some(it.make(if it.op == Op::IAdd { Op::ISub } else { Op::IAdd }, [x, y]))
+    })
+}
+
+fn undoes_itself(it: &Site) -> Option<Term> {
+    let [inner] = it.operands()?;
+    it.defined_by(inner, it.op).map(|[x]| x.into())
+}
+
+fn shift_of_zero(it: &Site) -> Option<Term> {
+    it.operands().filter(|&[base, _]| it.splat_bits(base) == Some(0)).and_then(|_| it.splat(0))
+}
+
+/// Two shifts one way are one, as long as that stays within the width.
+fn shift_twice(it: &Site) -> Option<Term> {
+    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (x, a) = it.with_constant(inner, it.op)?;
+    let total = it.splat_bits(a)?.checked_add(it.splat_bits(b)?)?;
+    (total < it.width(it.ty)?.into())
+        .then(|| it.make(it.op, [x.into(), Term::Splat(it.type_of(b), total)]))
+}
+
+fn compare_with_itself(it: &Site) -> Option<Term> {
+    use Op::*;
+    it.operands().filter(|[a, b]| a == b)?;
+    it.splat(
+        matches!(
+            it.op,
+            IEqual | ULessThanEqual | SLessThanEqual | UGreaterThanEqual | SGreaterThanEqual
+        )
+        .into(),
+    )
+}
+
+/// The integer under a bitcast that only changes signedness.
+pub(super) fn under_sign_cast(it: &Site, value: Ref) -> Option<Ref> {
+    let [inner] = it.defined_by(value.local()?, Op::Bitcast)?;
+    let (from, to) = (it.type_of(inner), it.type_of(value));
+    let is_integer = |ty| it.op(it.scalar_type(ty)) == Op::TypeInt;
+    (is_integer(from) && is_integer(to) && it.lanes(from) == it.lanes(to)).then_some(inner)
+}
+
+/// These opcodes take operands of either signedness.
+fn skip_sign_casts(it: &Site) -> Option<Term> {
+    it.args
+        .iter()
+        .any(|&arg| under_sign_cast(it, arg).is_some())
+        .then(|| it.make(it.op, it.args.iter().map(|&arg| under_sign_cast(it, arg).unwrap_or(arg))))
+}

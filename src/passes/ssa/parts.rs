@@ -1,0 +1,292 @@
+//! Divides variables into the parts that are accessed separately, and lists every access.
+
+use smallvec::SmallVec;
+
+use crate::grammar::{Effect, Op, debug};
+use crate::hash::HashMap;
+use crate::ir::{Block, Draft, Editor, Local, Ref, Table, Traits, Type, View};
+use crate::passes::Context;
+
+pub type PartId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// Becomes an SSA value.
+    Promoted,
+    /// Lives on as its children.
+    Split,
+    /// Stays in memory.
+    Pinned,
+    /// Is within this pinned part.
+    Inside(PartId),
+}
+
+pub struct Part {
+    pub ty: Type,
+    pub variable: Local,
+    /// The part that holds it, and its index there.
+    pub parent: Option<(PartId, u32)>,
+    pub depth: u32,
+    pub fate: Fate,
+    /// Sorted by index. Complete if the part is ever loaded or stored as a whole.
+    pub children: SmallVec<[PartId; 4]>,
+    whole_loads: u32,
+    whole_stores: u32,
+}
+
+/// Where a pointer leads.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub part: PartId,
+    /// The index of one lane of the part, or `Ref::NONE`.
+    pub lane: Ref,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    Load,
+    Store,
+    Chain,
+    Declare,
+}
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub inst: Local,
+    pub block: Block,
+    pub target: Target,
+    pub kind: Use,
+}
+
+pub struct Parts {
+    /// Parents come before their children. The first `variable_count` are whole variables.
+    pub all: Vec<Part>,
+    pub variable_count: usize,
+    /// In the dominator tree's preorder.
+    pub accesses: Vec<Access>,
+    pub targets: Table<Local, Option<Target>>,
+    by_index: HashMap<(PartId, u32), PartId>,
+}
+
+impl Parts {
+    pub fn find(ed: &mut Editor, cx: &Context, variables: &[Local], limit: u32) -> Self {
+        let mut parts = Self {
+            all: Vec::with_capacity(variables.len()),
+            variable_count: variables.len(),
+            accesses: Vec::with_capacity(ed.size() / 2),
+            targets: ed.local_table(None),
+            by_index: HashMap::default(),
+        };
+        for &variable in variables {
+            let part = parts.add(ed.pointee(ed.type_of(variable)), variable, None);
+            parts.targets[variable] = Some(Target { part, lane: Ref::NONE });
+            parts.all[part as usize].whole_stores = u32::from(!ed.args(variable).is_empty());
+            if ed.op(variable) != Op::Variable || ed.traits(variable).contains(Traits::VOLATILE) {
+                parts.pin(part);
+            }
+        }
+        let mut phis = Vec::new();
+        for &block in cx.dominators(ed).preorder() {
+            let mut cursor = ed.cursor_with_notes(block);
+            while let Some(inst) = cursor.next(ed) {
+                match ed.op(inst) {
+                    Op::Phi => phis.push(inst),
+                    Op::CopyMemory => parts.visit_copy(ed, block, inst),
+                    _ => parts.visit(ed, block, inst),
+                }
+            }
+        }
+        phis.into_iter().for_each(|phi| parts.escape(ed.args(phi)));
+        parts.decide(ed, limit);
+        parts
+    }
+
+    #[inline]
+    pub fn get(&self, part: PartId) -> &Part {
+        &self.all[part as usize]
+    }
+
+    pub fn pin(&mut self, part: PartId) {
+        self.all[part as usize].fate = Fate::Pinned;
+    }
+
+    /// The promoted and pinned parts that make up this one.
+    pub fn leaves(&self, part: PartId) -> impl Iterator<Item = PartId> {
+        let mut pending = SmallVec::<[PartId; 8]>::from_elem(part, 1);
+        std::iter::from_fn(move || {
+            loop {
+                let part = pending.pop()?;
+                if self.get(part).fate != Fate::Split {
+                    return Some(part);
+                }
+                pending.extend(self.get(part).children.iter().rev().copied());
+            }
+        })
+    }
+
+    fn add(&mut self, ty: Type, variable: Local, parent: Option<(PartId, u32)>) -> PartId {
+        let depth = parent.map_or(0, |(parent, _)| self.get(parent).depth + 1);
+        let (fate, children) = (Fate::Promoted, SmallVec::new());
+        self.all.push(Part {
+            ty,
+            variable,
+            parent,
+            depth,
+            fate,
+            children,
+            whole_loads: 0,
+            whole_stores: 0,
+        });
+        self.all.len() as PartId - 1
+    }
+
+    fn child(&mut self, ed: &Editor, parent: PartId, index: u32) -> PartId {
+        if let Some(&child) = self.by_index.get(&(parent, index)) {
+            return child;
+        }
+        let &Part { ty, variable, .. } = self.get(parent);
+        let child = self.add(ed.part_type(ty, index), variable, Some((parent, index)));
+        self.all[parent as usize].children.push(child);
+        self.by_index.insert((parent, index), child);
+        child
+    }
+
+    #[inline]
+    pub fn target(&self, pointer: Ref) -> Option<Target> {
+        *self.targets.get(pointer.local()?)?
+    }
+
+    /// A pointer that goes where it cannot be followed pins its whole variable.
+    #[inline]
+    fn escape(&mut self, args: &[Ref]) {
+        for &arg in args {
+            if let Some(target) =
+                self.target(arg).and_then(|t| self.target(self.get(t.part).variable.into()))
+            {
+                self.pin(target.part);
+            }
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, ed: &Editor, block: Block, inst: Local) {
+        let it = ed.inst(inst);
+        let (kind, pointer, rest) = match (it.op, it.effect, it.args()) {
+            (_, Effect::Reads, [pointer, ..]) => (Use::Load, pointer, &[][..]),
+            (Op::Store, Effect::Writes, [pointer, rest @ ..]) => (Use::Store, pointer, rest),
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, _, [base, rest @ ..]) => {
+                (Use::Chain, base, rest)
+            }
+            (_, Effect::Note, [_, _, pointer, ..]) if it.debug_kind() == Some(debug::DECLARE) => {
+                (Use::Declare, pointer, &[][..])
+            }
+            (_, Effect::Note, _) => return,
+            (_, _, args) => return self.escape(args),
+        };
+        self.escape(rest);
+        let Some(mut target) = self.target(*pointer) else { return };
+        let part = &mut self.all[target.part as usize];
+        match kind {
+            Use::Load => part.whole_loads += 1,
+            Use::Store => part.whole_stores += 1,
+            Use::Chain => {
+                target = self.descend(ed, target, rest);
+                self.targets[inst] = Some(target);
+            }
+            Use::Declare => {}
+        }
+        self.accesses.push(Access { inst, block, target, kind });
+    }
+
+    /// A plain copy to or from a variable becomes a load and a store.
+    fn visit_copy(&mut self, ed: &mut Editor, block: Block, copy: Local) {
+        let (to, from) = (ed.arg(copy, 0), ed.arg(copy, 1));
+        let ty = ed.pointee(ed.type_of(from));
+        let is_ours = self.target(to).or(self.target(from)).is_some();
+        if !is_ours
+            || !ed.literals(copy).is_empty()
+            || ty.is_none()
+            || ty != ed.pointee(ed.type_of(to))
+        {
+            return self.escape(&[to, from]);
+        }
+        let load = ed.insert_before(copy, Draft::new(Op::Load, ty, &[from]));
+        ed.rewrite(copy, Draft::untyped(Op::Store, &[to, load.into()]));
+        self.visit(ed, block, load);
+        self.visit(ed, block, copy);
+    }
+
+    fn descend(&mut self, ed: &Editor, mut target: Target, indices: &[Ref]) -> Target {
+        const MOST_DEPTH: u32 = 32;
+        for &index in indices {
+            let &Part { ty, depth, .. } = self.get(target.part);
+            let (op, literal, count) = (ed.op(ty), ed.index_value(index), ed.part_count(ty));
+            let is_in_bounds = literal.is_some() && literal < count;
+            match (op, literal) {
+                _ if !target.lane.is_none() || depth == MOST_DEPTH => self.pin(target.part),
+                (Op::TypeVector, _) if is_in_bounds || !ed.is_constant(index) => {
+                    target.lane = index
+                }
+                (Op::TypeCooperativeMatrixKHR, Some(_)) => target.lane = index,
+                (_, Some(literal)) if is_in_bounds => {
+                    target.part = self.child(ed, target.part, literal)
+                }
+                _ => {
+                    // The lane now only says that the pointer is somewhere inside.
+                    self.pin(target.part);
+                    target.lane = index;
+                }
+            }
+        }
+        target
+    }
+
+    /// Settles each part's fate, from the variables down.
+    fn decide(&mut self, ed: &Editor, limit: u32) {
+        // Splitting multiplies whole accesses, so their total is held to a multiple of the code.
+        let mut budget = (1 << 16) + 32 * self.accesses.len();
+        let mut id = 0;
+        while (id as usize) < self.all.len() {
+            if let Some((parent, _)) = self.get(id).parent {
+                let &Part { fate, whole_loads, whole_stores, .. } = self.get(parent);
+                let part = &mut self.all[id as usize];
+                part.whole_loads += whole_loads;
+                part.whole_stores += whole_stores;
+                match fate {
+                    Fate::Pinned => part.fate = Fate::Inside(parent),
+                    Fate::Inside(_) => part.fate = fate,
+                    _ => {}
+                }
+            }
+            if self.get(id).fate == Fate::Promoted && self.wants_splitting(ed, id) {
+                let part = self.get(id);
+                let count = ed.part_count(part.ty).unwrap_or(0);
+                let work = count as usize * (part.whole_loads + part.whole_stores) as usize;
+                if work == 0 || (count <= limit && work <= budget) {
+                    budget -= work;
+                    self.split(ed, id, if work == 0 { 0 } else { count });
+                } else if !part.children.is_empty() {
+                    self.pin(id);
+                }
+            }
+            id += 1;
+        }
+    }
+
+    /// A struct is split even if only copied, when a phi of it would hide its members.
+    fn wants_splitting(&self, ed: &Editor, id: PartId) -> bool {
+        let part = self.get(id);
+        let is_struct = ed.op(part.ty) == Op::TypeStruct && !ed.args(part.ty).is_empty();
+        !part.children.is_empty() || (is_struct && part.whole_stores > 1 && part.depth < 8)
+    }
+
+    fn split(&mut self, ed: &Editor, id: PartId, complete_to: u32) {
+        for index in 0..complete_to {
+            self.child(ed, id, index);
+        }
+        let mut children = std::mem::take(&mut self.all[id as usize].children);
+        children.sort_unstable_by_key(|&child| self.get(child).parent);
+        let part = &mut self.all[id as usize];
+        (part.fate, part.children) = (Fate::Split, children);
+    }
+}

@@ -1,0 +1,333 @@
+//! The walk that turns loads and stores of parts into values.
+//!
+//! A `DebugDeclare` of a variable that goes becomes a `DebugValue` wherever a part changes.
+
+use smallvec::SmallVec;
+
+use super::parts::{Access, Fate, PartId, Parts, Target, Use};
+use crate::analysis::{Lists, Scoped};
+use crate::grammar::{ExtSet, Op, debug};
+use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Location, Ref, Traits, View};
+use crate::passes::{Context, Worklist};
+
+pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<PartId>) {
+    let (cfg, dominators) = (cx.cfg(ed), cx.dominators(ed));
+    let mut renamer = Renamer {
+        parts,
+        values: Scoped::new(parts.all.len()),
+        homes: vec![Ref::NONE; parts.all.len()],
+        declarations: vec![SmallVec::new(); if ed.has_notes() { parts.all.len() } else { 0 }],
+    };
+    let mut phis = Vec::new();
+    for &block in dominators.preorder() {
+        for &part in placement.get(block.number()).iter().rev() {
+            phis.push((
+                block.number(),
+                (part, renamer.empty_phi(ed, block, cfg.predecessors(block), part)),
+            ));
+        }
+    }
+    let phis_by_block = Lists::group(&phis);
+
+    let mut accesses = parts.accesses.iter().peekable();
+    for &block in dominators.preorder() {
+        renamer.values.enter(dominators.depth(block));
+        if block == Block::ENTRY {
+            renamer.initialize(ed);
+        }
+        let mut anchor = None;
+        for &(part, phi) in phis_by_block.get(block.number()) {
+            renamer.values.set(part, phi.into());
+            if ed.has_notes() {
+                let anchor = *anchor.get_or_insert_with(|| ed.after_phis(block));
+                renamer.announce(ed, part, anchor);
+            }
+        }
+        while let Some(access) = accesses.next_if(|access| access.block == block) {
+            renamer.visit(ed, access);
+        }
+        for &(successor, position) in cfg.successors(block) {
+            for &(part, phi) in phis_by_block.get(successor.number()) {
+                let value = renamer.values.get(part);
+                if !value.is_none() {
+                    ed.set_arg(phi, 2 * position as usize, value);
+                }
+            }
+        }
+    }
+    renamer.remove_pointers(ed);
+    ed.resolve_uses();
+    remove_unused_phis(ed, cx, phis.iter().map(|&(_, (_, phi))| phi));
+}
+
+/// Placement knows only roughly where a part is live.
+fn remove_unused_phis(ed: &mut Editor, cx: &Context, phis: impl Iterator<Item = Local> + Clone) {
+    // The new phis were made in one run.
+    let (Some(first), Some(last)) = (phis.clone().min(), phis.clone().max()) else { return };
+    let is_new = |local: &Local| (first..=last).contains(local);
+    let mut used = Worklist::new(ed, cx.scratch);
+    let new_phis_in = |user| ed.args(user).iter().filter_map(|arg| arg.local()).filter(is_new);
+    ed.locals().filter(|user| !is_new(user)).for_each(|user| used.extend(new_phis_in(user)));
+    while let Some(phi) = used.pop() {
+        used.extend(new_phis_in(phi));
+    }
+    phis.filter(|&phi| !used.has_seen(phi)).for_each(|phi| ed.remove(phi));
+}
+
+struct Renamer<'p> {
+    parts: &'p Parts,
+    values: Scoped<Ref>,
+    /// The new variable of each pinned part that is not a whole variable.
+    homes: Vec<Ref>,
+    /// The `DebugDeclare`s of each part that the walk has passed. Empty without debug information.
+    declarations: Vec<SmallVec<[Local; 1]>>,
+}
+
+impl Renamer<'_> {
+    fn empty_phi(
+        &self,
+        ed: &mut Editor,
+        block: Block,
+        predecessors: &[Block],
+        part: PartId,
+    ) -> Local {
+        let part = self.parts.get(part);
+        let undefined = ed.undef(part.ty);
+        let args: SmallVec<[Ref; 8]> =
+            predecessors.iter().flat_map(|&from| [undefined, from.into()]).collect();
+        let is_relaxed = part.parent.is_none() && ed.traits(part.variable) == Traits::RELAXED;
+        let decorations =
+            if is_relaxed { ed.inst(part.variable).decorations } else { Decorations::NONE };
+        ed.add_phi(block, Draft::new(Op::Phi, part.ty, &args).decorated(decorations))
+    }
+
+    fn initialize(&mut self, ed: &mut Editor) {
+        let Some(anchor) = ed.insts(Block::ENTRY).next() else { return };
+        for variable in 0..self.parts.variable_count as PartId {
+            let part = self.parts.get(variable);
+            let initializer = ed.arg(part.variable, 0);
+            if !initializer.is_none() && part.fate != Fate::Pinned {
+                self.write(ed, variable, initializer, anchor);
+            }
+        }
+    }
+
+    /// Whether accesses to the part stay as they are, through the same or a rebased pointer.
+    fn stays_in_memory(&self, part: PartId) -> Option<PartId> {
+        match self.parts.get(part).fate {
+            Fate::Pinned => Some(part),
+            Fate::Inside(pinned) => Some(pinned),
+            Fate::Promoted | Fate::Split => None,
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, ed: &mut Editor, &Access { inst, target, kind, .. }: &Access) {
+        match (kind, self.stays_in_memory(target.part)) {
+            (Use::Chain, Some(pinned)) => self.rebase(ed, inst, pinned),
+            (Use::Chain, None) | (_, Some(_)) => {}
+            (Use::Load, None) => self.load(ed, inst, target),
+            (Use::Store, None) => self.store(ed, inst, target),
+            (Use::Declare, None) if target.lane.is_none() => self.declare(ed, inst, target.part),
+            (Use::Declare, None) => {}
+        }
+    }
+
+    fn home(&mut self, ed: &mut Editor, pinned: PartId) -> Ref {
+        if self.homes[pinned as usize].is_none() {
+            let part = self.parts.get(pinned);
+            let home = ed.add_temporary(part.ty);
+            let decorations = ed.inst(part.variable).decorations;
+            ed.set_decorations(home, decorations);
+            self.homes[pinned as usize] = home.into();
+        }
+        self.homes[pinned as usize]
+    }
+
+    /// Lets a chain that enters a pinned part from above start at that part's own variable.
+    fn rebase(&mut self, ed: &mut Editor, chain: Local, pinned: PartId) {
+        let Some(base) = self.parts.target(ed.arg(chain, 0)) else { return };
+        if self.stays_in_memory(base.part).is_some() {
+            return;
+        }
+        let consumed = (self.parts.get(pinned).depth - self.parts.get(base.part).depth) as usize;
+        let mut args = SmallVec::<[Ref; 8]>::from_elem(self.home(ed, pinned), 1);
+        args.extend_from_slice(&ed.args(chain)[1 + consumed..]);
+        match args[..] {
+            [home] => ed.replace(chain, home),
+            _ => ed.set_args(chain, &args),
+        }
+    }
+
+    #[inline]
+    fn load(&mut self, ed: &mut Editor, load: Local, Target { part, lane }: Target) {
+        let whole = self.read(ed, part, load);
+        let it =
+            Draft::new(Op::CopyObject, ed.type_of(load), &[]).decorated(ed.inst(load).decorations);
+        if lane.is_none() && !ed.traits(load).contains(Traits::NON_UNIFORM) {
+            ed.replace(load, whole);
+        } else if lane.is_none() {
+            ed.rewrite(load, Draft { args: &[whole], ..it });
+        } else if let Some(index) = ed.index_value(lane) {
+            ed.rewrite(
+                load,
+                Draft { op: Op::CompositeExtract, args: &[whole], literals: &[index], ..it },
+            );
+        } else {
+            ed.rewrite(load, Draft { op: Op::VectorExtractDynamic, args: &[whole, lane], ..it });
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, ed: &mut Editor, store: Local, Target { part, lane }: Target) {
+        let mut value = ed.resolve(ed.arg(store, 1));
+        if !lane.is_none() {
+            let (old, ty) = (self.read(ed, part, store), self.parts.get(part).ty);
+            value = match ed.index_value(lane) {
+                Some(index) => ed.insert_before(
+                    store,
+                    Draft::new(Op::CompositeInsert, ty, &[value, old]).literals(&[index]),
+                ),
+                None => ed.insert_before(
+                    store,
+                    Draft::new(Op::VectorInsertDynamic, ty, &[old, value, lane]),
+                ),
+            }
+            .into();
+        }
+        self.write(ed, part, value, store);
+        ed.remove(store);
+    }
+
+    fn read(&mut self, ed: &mut Editor, id: PartId, anchor: Local) -> Ref {
+        let part = self.parts.get(id);
+        match part.fate {
+            Fate::Promoted => Some(self.values.get(id))
+                .filter(|v| !v.is_none())
+                .unwrap_or_else(|| ed.undef(part.ty)),
+            Fate::Split => {
+                let values: SmallVec<[Ref; 8]> =
+                    part.children.iter().map(|&child| self.read(ed, child, anchor)).collect();
+                ed.insert_before(anchor, Draft::new(Op::CompositeConstruct, part.ty, &values))
+                    .into()
+            }
+            Fate::Pinned | Fate::Inside(_) => {
+                let home = self.home(ed, id);
+                ed.insert_before(anchor, Draft::new(Op::Load, part.ty, &[home])).into()
+            }
+        }
+    }
+
+    fn write(&mut self, ed: &mut Editor, id: PartId, value: Ref, anchor: Local) {
+        let part = self.parts.get(id);
+        match part.fate {
+            Fate::Promoted => {
+                self.values.set(id, value);
+                self.announce(ed, id, anchor);
+            }
+            Fate::Split => {
+                for (index, &child) in (0..).zip(&part.children) {
+                    let piece = self.piece(ed, value, index, self.parts.get(child).ty, anchor);
+                    self.write(ed, child, piece, anchor);
+                }
+            }
+            Fate::Pinned | Fate::Inside(_) => {
+                let home = self.home(ed, id);
+                ed.insert_before(anchor, Draft::untyped(Op::Store, &[home, value]));
+            }
+        }
+    }
+
+    /// Aggregates are often copied from variable to variable, which this makes free.
+    fn piece(&self, ed: &mut Editor, whole: Ref, index: u32, ty: Ref, anchor: Local) -> Ref {
+        match ed.op(whole) {
+            Op::CompositeConstruct | Op::ConstantComposite => {
+                ed.resolve(ed.arg(whole, index as usize))
+            }
+            Op::Undef => ed.undef(ty),
+            _ => ed
+                .insert_before(
+                    anchor,
+                    Draft::new(Op::CompositeExtract, ty, &[whole]).literals(&[index]),
+                )
+                .into(),
+        }
+    }
+
+    fn declare(&mut self, ed: &mut Editor, declaration: Local, part: PartId) {
+        self.declarations[part as usize].push(declaration);
+        for leaf in self.parts.leaves(part) {
+            let (kind, value) = match self.parts.get(leaf).fate {
+                Fate::Promoted => (debug::VALUE, self.values.get(leaf)),
+                // Only this set lets a declaration have indexes.
+                _ if ed.inst(declaration).set == ExtSet::ShaderDebugInfo => {
+                    (debug::DECLARE, self.home(ed, leaf))
+                }
+                _ => continue,
+            };
+            if !value.is_none() {
+                self.add_note(ed, declaration, part, leaf, (kind, value), declaration);
+            }
+        }
+    }
+
+    /// Tells the debugger a leaf's new value, for each source variable that holds it.
+    #[inline]
+    fn announce(&self, ed: &mut Editor, leaf: PartId, anchor: Local) {
+        if self.declarations.is_empty() {
+            return;
+        }
+        for holder in
+            std::iter::successors(Some(leaf), |&part| Some(self.parts.get(part).parent?.0))
+        {
+            for &declaration in &self.declarations[holder as usize] {
+                self.add_note(
+                    ed,
+                    declaration,
+                    holder,
+                    leaf,
+                    (debug::VALUE, self.values.get(leaf)),
+                    anchor,
+                );
+            }
+        }
+    }
+
+    fn add_note(
+        &self,
+        ed: &mut Editor,
+        declaration: Local,
+        declared: PartId,
+        mut leaf: PartId,
+        (kind, value): (u32, Ref),
+        anchor: Local,
+    ) {
+        let mut args = SmallVec::<[Ref; 8]>::from_slice(ed.args(declaration));
+        args[2] = value;
+        let indexes_start = args.len();
+        while let Some((parent, index)) = self.parts.get(leaf).parent.filter(|_| leaf != declared) {
+            args.insert(indexes_start, ed.uint(index));
+            leaf = parent;
+        }
+        let (set, ty) = (ed.inst(declaration).set, ed.type_of(declaration));
+        let note = ed.insert_before(anchor, Draft::extended(set, ty, &args, &[kind]));
+        // The scope says which inlined copy of the variable this is.
+        let location = Location { scope: ed.location(declaration).scope, ..ed.location(anchor) };
+        ed.set_location(note, location);
+    }
+
+    fn remove_pointers(&self, ed: &mut Editor) {
+        for access in &self.parts.accesses {
+            if matches!(access.kind, Use::Chain | Use::Declare)
+                && self.stays_in_memory(access.target.part).is_none()
+            {
+                ed.remove(access.inst);
+            }
+        }
+        let variables = &self.parts.all[..self.parts.variable_count];
+        variables
+            .iter()
+            .filter(|part| part.fate != Fate::Pinned)
+            .for_each(|part| ed.remove(part.variable));
+    }
+}

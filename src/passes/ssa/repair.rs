@@ -1,0 +1,53 @@
+//! Restores dominance after new edges have gone around definitions.
+
+use crate::grammar::Op;
+use crate::ir::{Block, Draft, Editor, Local, Ref, Table, View};
+use crate::passes::Context;
+
+/// Passes each value that no longer dominates a use through a variable, and returns those variables
+/// for promotion. Pointers and images cannot go that way, and are computed again at the use.
+pub fn spill_undominated(ed: &mut Editor, cx: &Context) -> Vec<Local> {
+    let dominators = cx.dominators(ed);
+    let mut spills: Table<Local, Option<Local>> = ed.local_table(None);
+    let mut variables = Vec::new();
+    let mut pending: Vec<Local> =
+        dominators.preorder().iter().flat_map(|&block| ed.insts(block)).collect();
+    while let Some(user) = pending.pop() {
+        for index in 0..ed.args(user).len() {
+            let Some(value) = ed.resolve(ed.arg(user, index)).local() else { continue };
+            let anchor = match ed.op(user) {
+                Op::Phi => ed.arg(user, index + 1).block().map_or(user, |from| ed.terminator(from)),
+                _ => user,
+            };
+            let [home, place] =
+                [value, anchor].map(|inst| ed.block_of(inst).unwrap_or(Block::ENTRY));
+            if dominators.dominates(home, place) || !dominators.dominates(Block::ENTRY, place) {
+                continue;
+            }
+            let ty = ed.type_of(value);
+            let is_recomputed = ed.op(value) != Op::Phi
+                && !ed.inst(value).effect.must_stay()
+                && !cx.features.can_choose(ed, ty);
+            let stand_in = if is_recomputed {
+                let copy = ed.with_copy(value, |ed, draft| ed.insert_before(anchor, draft));
+                pending.push(copy);
+                copy
+            } else {
+                let variable = *spills.grow_to(value, None).get_or_insert_with(|| {
+                    let variable = ed.add_temporary(ty);
+                    let after =
+                        if ed.op(value) == Op::Phi { ed.after_phis(home) } else { ed.next(value) };
+                    ed.insert_before(
+                        after,
+                        Draft::untyped(Op::Store, &[variable.into(), value.into()]),
+                    );
+                    variables.push(variable);
+                    variable
+                });
+                ed.insert_before(anchor, Draft::new(Op::Load, ty, &[Ref::from(variable)]))
+            };
+            ed.set_arg(user, index, stand_in);
+        }
+    }
+    variables
+}

@@ -1,0 +1,121 @@
+//! Every pass, by the name of its flag. This table drives the parser, the help and the docs.
+
+use crate::ir::{Editor, Module};
+use crate::passes::simplify::{Work, simplify};
+use crate::passes::{Context, ModuleContext, Refusal};
+use crate::passes::{array_copies, ccp, control, dead, duplicates, inline, private_to_local, ssa};
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// Runs on each function, side by side.
+    Function(fn(&mut Editor, &Context)),
+    Module(fn(&mut Module, &ModuleContext)),
+    /// A module pass that may refuse. What it does is needed, so it cannot just be skipped for a
+    /// module that is newer than the grammar.
+    Required(fn(&mut Module, &ModuleContext) -> Result<(), Refusal>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Argument {
+    /// What the help calls it.
+    pub name: &'static str,
+    pub is_required: bool,
+    pub check: fn(&str) -> Result<(), String>,
+}
+
+pub struct Pass {
+    /// The flag without its dashes.
+    pub name: &'static str,
+    pub help: &'static str,
+    pub action: Action,
+    pub argument: Option<Argument>,
+    /// Whether the module runs the same afterwards, on the same bindings.
+    pub keeps_meaning: bool,
+}
+
+impl Pass {
+    pub const fn new(name: &'static str, action: Action, help: &'static str) -> Self {
+        Self { name, help, action, argument: None, keeps_meaning: true }
+    }
+
+    pub const fn taking(self, argument: Argument) -> Self {
+        Self { argument: Some(argument), ..self }
+    }
+
+    pub const fn changing_meaning(self) -> Self {
+        Self { keeps_meaning: false, ..self }
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        OPTIMIZATIONS.iter()
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().find(|pass| pass.name == name)
+    }
+}
+
+const COUNT: Argument = Argument {
+    name: "N",
+    is_required: false,
+    check: |text| text.parse::<u32>().map(drop).map_err(|cause| cause.to_string()),
+};
+
+use Action::{Function, Module as Whole};
+
+#[rustfmt::skip]
+static OPTIMIZATIONS: &[Pass] = &[
+    Pass::new("eliminate-dead-functions", Whole(|module, _| dead::remove_dead_functions(module)),
+        "Remove the functions that no entry point or export reaches"),
+    Pass::new("merge-return", Function(control::merge_returns),
+        "Give each function one return, at its end"),
+    Pass::new("inline-entry-points-exhaustive", Whole(inline::inline_all),
+        "Inline every call that is not DontInline"),
+    Pass::new("private-to-local", Whole(|module, _| private_to_local::private_to_local(module)),
+        "Turn Private variables into variables of the entry points that use them"),
+    Pass::new("scalar-replacement", Function(ssa::promote_variables),
+        "As --ssa-rewrite; whole copies are split into at most N parts, or any number if N is 0")
+        .taking(COUNT),
+    Pass::new("ssa-rewrite", Function(ssa::promote_variables),
+        "Split local variables into their parts, and turn those into SSA values"),
+    Pass::new("copy-propagate-arrays", Function(array_copies::propagate_array_copies),
+        "Read the original of a local copy, and share constant tables"),
+    Pass::new("simplify", Function(|ed, cx| simplify(ed, cx, Work::all())),
+        "Fold, simplify, number values, forward loads and decide branches, in one walk"),
+    Pass::new("simplify-instructions", Function(|ed, cx| simplify(ed, cx, Work::RULES)),
+        "Fold constants and apply the algebraic rules"),
+    Pass::new("redundancy-elimination", Function(|ed, cx| simplify(ed, cx, Work::NUMBERING | Work::LOADS)),
+        "Reuse values and loads that are already at hand"),
+    Pass::new("eliminate-local-single-block", Function(|ed, cx| simplify(ed, cx, Work::NUMBERING | Work::LOADS)),
+        "Forward stored values to loads; as --redundancy-elimination"),
+    Pass::new("eliminate-dead-branches", Function(|ed, cx| simplify(ed, cx, Work::BRANCHES)),
+        "Fold branches on known conditions, and remove what they no longer reach"),
+    Pass::new("ccp", Function(ccp::propagate_constants),
+        "Propagate constants through phis, branches and loops"),
+    Pass::new("eliminate-dead-stores", Function(dead::remove_dead_stores),
+        "Remove stores that are overwritten before anything can read them"),
+    Pass::new("merge-blocks", Function(control::merge_blocks),
+        "Join each block to a successor that only it leads to"),
+    Pass::new("cfg-cleanup", Function(control::clean_cfg),
+        "Remove unreachable blocks, and control flow that only forwards"),
+    Pass::new("if-conversion", Function(control::convert_ifs),
+        "Turn small selections into selects"),
+    Pass::new("loop-unroll", Function(control::unroll_loops),
+        "Unroll the loops marked Unroll whose trip count is known"),
+    Pass::new("vector-dce", Function(dead::remove_dead_lanes),
+        "Remove the work that goes only into unused vector lanes"),
+    Pass::new("eliminate-dead-code", Function(dead::remove_dead_code),
+        "Remove the code, branches and loops that no side effect needs"),
+    Pass::new("eliminate-dead-code-aggressive", Whole(remove_all_dead),
+        "Remove dead code, then dead functions and globals"),
+    Pass::new("eliminate-dead-variables", Whole(|module, cx| dead::remove_dead_globals(module, cx.settings)),
+        "Remove unused variables, constants, types and debug information"),
+    Pass::new("unify-const", Whole(|module, _| duplicates::unify_constants(module)),
+        "Unify equal constants and plain types"),
+];
+
+fn remove_all_dead(module: &mut Module, cx: &ModuleContext) {
+    cx.edit_each(module, dead::remove_dead_code);
+    dead::remove_dead_functions(module);
+    dead::remove_dead_globals(module, cx.settings);
+}

@@ -1,0 +1,297 @@
+//! Runs steps on a module.
+//!
+//! A run of function passes is one phase: each function goes through all of them, on any thread,
+//! while the globals are frozen. What the functions asked for then joins the globals in function
+//! order, so the output does not depend on threads. A watched run takes the same steps one at a
+//! time, so that the module can be looked at between them.
+
+use std::cell::RefCell;
+use std::time::Instant;
+
+use bumpalo::Bump;
+use rayon::prelude::*;
+
+use super::catalog::Action;
+use super::recipes::Step;
+use super::stats::Tally;
+use super::{Error, ErrorKind};
+use crate::analysis::{Analyses, Cached, Features, check_function};
+use crate::hash::HashMap;
+use crate::ir::{Editor, Function, Global, Module};
+use crate::passes::{Context, ModuleContext, Refusal, Settings, finish};
+
+/// Below this many instructions outside the largest function, threads cost more than they save.
+const PARALLEL_THRESHOLD: usize = 8192;
+
+/// Called with each step that changed the module, and the module as it would then be written.
+pub type Watcher<'a> = &'a mut dyn FnMut(&Step, &Module) -> Result<(), Error>;
+
+pub struct Driver<'a> {
+    pub settings: &'a Settings,
+    pub is_serial: bool,
+    /// Whether to check the IR and the cached analyses after every pass.
+    pub checks: bool,
+    /// One for each step, if they are wanted.
+    pub tallies: Option<Vec<Tally>>,
+    pub limits_reached: RefCell<Vec<String>>,
+    features: Cached<Features>,
+    /// Each function's revision before the first step.
+    unedited: HashMap<Global, u64>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(settings: &'a Settings, module: &Module) -> Self {
+        Self {
+            settings,
+            is_serial: false,
+            checks: false,
+            tallies: None,
+            limits_reached: RefCell::default(),
+            features: Cached::default(),
+            unedited: module.functions.iter().map(|f| (f.declaration(), f.revision())).collect(),
+        }
+    }
+
+    fn context<'s>(&'s self, argument: Option<&'s str>) -> ModuleContext<'s> {
+        let Self { settings, features, limits_reached, .. } = self;
+        ModuleContext { settings, argument, features, limits_reached }
+    }
+
+    /// Whether any step edited the module, which is then ready to be written.
+    pub fn run(
+        &mut self,
+        module: &mut Module,
+        steps: &[Step],
+        mut watcher: Option<Watcher>,
+    ) -> Result<bool, Error> {
+        let revision = module.revision();
+        let is_function_step = |step: &Step| matches!(step.pass.action, Action::Function(_));
+        let mut first = 0;
+        for steps in steps.chunk_by(|a, b| is_function_step(a) && is_function_step(b)) {
+            match (&mut watcher, steps) {
+                (_, [step]) if !is_function_step(step) => {
+                    let before = module.revision();
+                    self.module_step(module, step, first)?;
+                    if let Some(watcher) = watcher.as_mut().filter(|_| module.revision() != before)
+                    {
+                        watcher(step, &self.snapshot(module))?;
+                    }
+                }
+                (Some(watcher), _) => self.watched_phase(module, steps, first, watcher)?,
+                (None, _) => self.phase(module, steps, first)?,
+            }
+            first += steps.len();
+        }
+        let is_edited = module.revision() != revision;
+        if is_edited {
+            self.finish(module);
+        }
+        Ok(is_edited)
+    }
+
+    fn finish(&self, module: &mut Module) {
+        let is_edited = |f: &Function| self.unedited.get(&f.declaration()) != Some(&f.revision());
+        finish::finish(module, &self.context(None), is_edited);
+    }
+
+    fn snapshot(&self, module: &Module) -> Module {
+        let mut copy = module.clone();
+        // The copy's revisions go their own way, so it must not share the cache.
+        Driver { unedited: self.unedited.clone(), ..Driver::new(self.settings, module) }
+            .finish(&mut copy);
+        copy
+    }
+
+    fn module_step(
+        &mut self,
+        module: &mut Module,
+        step: &Step,
+        position: usize,
+    ) -> Result<(), Error> {
+        if self.settings.is_disabled(step.pass.name) {
+            return Ok(());
+        }
+        let before =
+            self.tallies.is_some().then(|| (Instant::now(), module.revision(), module.code_size()));
+        let cx = self.context(step.argument.as_deref());
+        match step.pass.action {
+            Action::Module(pass) => pass(module, &cx),
+            Action::Required(pass) => {
+                pass(module, &cx).map_err(|refusal| refused(step, refusal))?
+            }
+            Action::Function(_) => unreachable!("function passes run in phases"),
+        }
+        if self.checks {
+            if *cx.features(module) != Features::of(module) {
+                return Err(broken(step, "the cached features would be served stale"));
+            }
+            let mut faults = Vec::new();
+            cx.edit_each(module, |ed, cx| faults.extend(check_function(ed, cx).err()));
+            faults.first().map_or(Ok(()), |fault| Err(broken(step, fault)))?;
+        }
+        if let Some((tallies, (start, revision, size))) = self.tallies.as_mut().zip(before) {
+            tallies[position].add(start, module.revision() != revision, size, module.code_size());
+        }
+        Ok(())
+    }
+
+    fn phase(&mut self, module: &mut Module, steps: &[Step], first: usize) -> Result<(), Error> {
+        let features = self.context(None).features(module);
+        let phase = Phase::new(self, &features, module, steps);
+        let largest = module.functions.iter().map(Function::size).max().unwrap_or(0);
+        let is_parallel = !self.is_serial
+            && module.code_size() - largest > PARALLEL_THRESHOLD
+            && rayon::current_num_threads() > 1;
+
+        let Module { functions, globals, .. } = module;
+        let frozen = &*globals;
+        let run = |scratch: &mut Bump, function: &mut Function| {
+            let (mut ed, mut progress) = (Editor::new(function, frozen), phase.start());
+            let outcome =
+                (0..steps.len()).try_for_each(|at| phase.step(&mut ed, &mut progress, at, scratch));
+            outcome.map(|()| (ed.finish(), progress.record))
+        };
+        let outcomes: Vec<_> = if is_parallel {
+            functions.par_iter_mut().map_init(Bump::new, run).collect()
+        } else {
+            let mut scratch = Bump::new();
+            functions.iter_mut().map(|function| run(&mut scratch, function)).collect()
+        };
+        for (function, outcome) in functions.iter_mut().zip(outcomes) {
+            let (pool, record) = outcome?;
+            globals.adopt(pool, function);
+            self.absorb(record, first);
+        }
+        Ok(())
+    }
+
+    fn watched_phase(
+        &mut self,
+        module: &mut Module,
+        steps: &[Step],
+        first: usize,
+        watcher: Watcher,
+    ) -> Result<(), Error> {
+        let features = self.context(None).features(module);
+        let phase = Phase::new(self, &features, module, steps);
+        let mut all_progress: Vec<Progress> =
+            module.functions.iter().map(|_| phase.start()).collect();
+        let mut scratch = Bump::new();
+        for (at, step) in steps.iter().enumerate() {
+            let before = module.revision();
+            for (index, progress) in all_progress.iter_mut().enumerate() {
+                module.edit(index, |ed| phase.step(ed, progress, at, &mut scratch))?;
+            }
+            if module.revision() != before {
+                watcher(step, &self.snapshot(module))?;
+            }
+        }
+        all_progress.into_iter().for_each(|progress| self.absorb(progress.record, first));
+        Ok(())
+    }
+
+    fn absorb(&mut self, record: Record, first: usize) {
+        self.limits_reached.get_mut().extend(record.limits_reached.into_inner());
+        let totals = self.tallies.iter_mut().flat_map(|tallies| &mut tallies[first..]);
+        totals.zip(&record.tallies).for_each(|(total, tally)| total.absorb(tally));
+    }
+}
+
+/// What all functions of a phase share.
+struct Phase<'a> {
+    steps: &'a [Step],
+    /// For each step, the first that runs the same pass.
+    firsts: Vec<usize>,
+    settings: &'a Settings,
+    features: &'a Features,
+    entry_points: Vec<Global>,
+    checks: bool,
+    keeps_tallies: bool,
+}
+
+/// One function's way through a phase.
+struct Progress {
+    analyses: Analyses,
+    /// By `Phase::firsts`: the function's revision when that pass last ended.
+    last_seen: Vec<Option<u64>>,
+    record: Record,
+}
+
+struct Record {
+    limits_reached: RefCell<Vec<String>>,
+    tallies: Vec<Tally>,
+}
+
+impl<'a> Phase<'a> {
+    fn new<'d: 'a>(
+        driver: &Driver<'d>,
+        features: &'a Features,
+        module: &Module,
+        steps: &'a [Step],
+    ) -> Self {
+        let is_same = |a: &Step, b: &Step| std::ptr::eq(a.pass, b.pass) && a.argument == b.argument;
+        let first_of = |step| steps.iter().position(|other| is_same(other, step)).unwrap_or(0);
+        let mut entry_points: Vec<Global> = module.entry_functions().collect();
+        entry_points.sort_unstable();
+        Self {
+            steps,
+            firsts: steps.iter().map(first_of).collect(),
+            settings: driver.settings,
+            features,
+            entry_points,
+            checks: driver.checks,
+            keeps_tallies: driver.tallies.is_some(),
+        }
+    }
+
+    fn start(&self) -> Progress {
+        let tallies = vec![Tally::default(); if self.keeps_tallies { self.steps.len() } else { 0 }];
+        let record = Record { limits_reached: RefCell::default(), tallies };
+        Progress { analyses: Analyses::default(), last_seen: vec![None; self.steps.len()], record }
+    }
+
+    fn step(
+        &self,
+        ed: &mut Editor,
+        progress: &mut Progress,
+        at: usize,
+        scratch: &mut Bump,
+    ) -> Result<(), Error> {
+        let step = &self.steps[at];
+        let Progress { analyses, last_seen, record: Record { limits_reached, tallies } } = progress;
+        let last_seen = &mut last_seen[self.firsts[at]];
+        let is_skipped = *last_seen == Some(ed.revision())
+            || !ed.has_body()
+            || self.settings.is_disabled(step.pass.name)
+            || (step.only_callees && self.entry_points.binary_search(&ed.declaration()).is_ok());
+        let (Action::Function(pass), false) = (step.pass.action, is_skipped) else { return Ok(()) };
+
+        let before = self.keeps_tallies.then(|| (Instant::now(), ed.revision(), ed.size()));
+        scratch.reset();
+        let (settings, features, argument) =
+            (self.settings, self.features, step.argument.as_deref());
+        pass(ed, &Context { settings, features, argument, scratch, analyses, limits_reached });
+        ed.resolve_uses();
+        *last_seen = Some(ed.revision());
+        if let Some((start, revision, size)) = before {
+            tallies[at].add(start, ed.revision() != revision, size, ed.size());
+        }
+        if self.checks {
+            check_function(ed, analyses).map_err(|fault| broken(step, &fault))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub(super) fn broken(step: &Step, fault: &str) -> Error {
+    Error::new(ErrorKind::Internal, format!("internal error after --{}: {fault}", step.pass.name))
+}
+
+fn refused(step: &Step, refusal: Refusal) -> Error {
+    let (kind, cause) = match refusal {
+        Refusal::Usage(cause) => (ErrorKind::Usage, cause),
+        Refusal::Unsupported(cause) => (ErrorKind::Unsupported, cause),
+    };
+    Error::new(kind, format!("--{}: {cause}", step.pass.name))
+}

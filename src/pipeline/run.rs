@@ -1,0 +1,177 @@
+//! One run, from words to words: validate, read, transform, write, verify.
+
+use std::fmt::Write;
+
+use super::catalog::Action;
+use super::driver::{Driver, Watcher, broken};
+use super::recipes::Step;
+use super::stats::{Stats, Tally};
+use super::{Error, ErrorKind, Optimized, Optimizer, Warning};
+use crate::binary::{self, Header, WriteError};
+use crate::interpret::{self, Finding};
+use crate::ir::Module;
+use crate::text::{self, DisassembleOptions};
+use crate::validate;
+
+/// `words` are in native byte order, and so is the result.
+pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Error> {
+    let mut run = Run {
+        optimizer,
+        input: words,
+        warnings: Vec::new(),
+        log: String::new(),
+        stats: Stats::default(),
+    };
+    let output = match run.read()? {
+        Some(module) => run.transform(module)?,
+        None => None,
+    };
+    let output = output.filter(|output| output != words);
+    if let Some(output) = output.as_ref().filter(|_| optimizer.verifies) {
+        run.verify(output)?;
+    }
+    let (changed, words) = (output.is_some(), output.unwrap_or_else(|| words.to_vec()));
+    let Run { input, warnings, mut log, stats, .. } = run;
+    if optimizer.reports_stats {
+        stats.write(&mut log, input, &words).expect("a string takes any text");
+    }
+    Ok(Optimized { words, changed, warnings, log, stats })
+}
+
+struct Run<'a> {
+    optimizer: &'a Optimizer,
+    input: &'a [u32],
+    warnings: Vec<Warning>,
+    log: String,
+    stats: Stats,
+}
+
+impl<'a> Run<'a> {
+    /// `None` for a module that is newer than the grammar, and is best left alone.
+    fn read(&mut self) -> Result<Option<Module>, Error> {
+        let Optimizer { validation, skips_validation, settings, .. } = self.optimizer;
+        let version = Header::read(self.input).map_err(Error::unreadable)?.version;
+        if let Some(env) = settings.target_env.filter(|env| version > env.max_version()) {
+            let cause = format!(
+                "the module is SPIR-V {version}, but {env} takes at most {}",
+                env.max_version()
+            );
+            return Err(Error::new(ErrorKind::Invalid, cause));
+        }
+        if !skips_validation {
+            match self.stats.time("(validate)", || validate::validate(self.input, validation)) {
+                Err(invalid) if invalid.is_unknown() => {
+                    return self.leave_unknown(invalid.to_string());
+                }
+                outcome => outcome.map_err(|invalid| Error::invalid(&invalid))?,
+            }
+        }
+        match self.stats.time("(read)", || binary::read(self.input)) {
+            Err(error) if error.is_unknown() => self.leave_unknown(error.to_string()),
+            outcome => outcome.map(Some).map_err(Error::unreadable),
+        }
+    }
+
+    fn leave_unknown(&mut self, what: String) -> Result<Option<Module>, Error> {
+        let is_required = |step: &&Step| matches!(step.pass.action, Action::Required(_));
+        if let Some(step) = self.optimizer.steps.iter().find(is_required) {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("--{}: {what}", step.pass.name),
+            ));
+        }
+        self.warnings.push(Warning::Unknown(what));
+        Ok(None)
+    }
+
+    /// `None` if no pass edits the module.
+    fn transform(&mut self, mut module: Module) -> Result<Option<Vec<u32>>, Error> {
+        let Optimizer { steps, watch, reports_stats, always_rewrites, .. } = self.optimizer;
+        let mut driver = self.driver(&module);
+        driver.tallies = reports_stats.then(|| vec![Tally::default(); steps.len()]);
+        let mut log = String::new();
+        let mut after_pass = |step: &Step, module: &Module| self.inspect(step, module, &mut log);
+        let watcher = (watch.validates || watch.prints).then_some(&mut after_pass as Watcher);
+        let is_edited = driver.run(&mut module, steps, watcher)?;
+
+        self.log = log;
+        for (step, tally) in steps.iter().zip(driver.tallies.iter().flatten()) {
+            self.stats.add(step.pass.name, tally);
+        }
+        let mut limits = driver.limits_reached.into_inner();
+        limits.sort_unstable();
+        limits.dedup();
+        self.warnings.extend(limits.into_iter().map(Warning::GrowthLimit));
+        let optimizer = self.optimizer;
+        (is_edited || *always_rewrites)
+            .then(|| self.stats.time("(write)", || write(optimizer, &module)))
+            .transpose()
+    }
+
+    fn driver(&self, module: &Module) -> Driver<'a> {
+        let mut driver = Driver::new(&self.optimizer.settings, module);
+        driver.is_serial = self.optimizer.is_serial;
+        driver.checks = self.optimizer.watch.validates;
+        driver
+    }
+
+    fn inspect(&self, step: &Step, module: &Module, log: &mut String) -> Result<(), Error> {
+        let Optimizer { watch, validation, .. } = self.optimizer;
+        let words =
+            write(self.optimizer, module).map_err(|error| broken(step, &error.to_string()))?;
+        if watch.prints {
+            let text = text::disassemble(&words, &DisassembleOptions::default())
+                .map_err(Error::unreadable)?;
+            writeln!(log, "; After --{}\n{text}", step.pass.name).expect("a string takes any text");
+        }
+        if watch.validates {
+            validate::validate(&words, validation)
+                .map_err(|invalid| broken(step, &invalid.to_string()))?;
+        }
+        Ok(())
+    }
+
+    fn verify(&mut self, output: &[u32]) -> Result<(), Error> {
+        let Optimizer { steps, settings, .. } = self.optimizer;
+        if let Some(step) = steps.iter().find(|step| !step.pass.keeps_meaning) {
+            let why = format!("--{} is meant to change what the module does", step.pass.name);
+            self.warnings.push(Warning::Unverified(why));
+            return Ok(());
+        }
+        let mut options = interpret::Options::default();
+        if settings.strict_float {
+            options.tolerance = 0.0;
+        }
+        let input = self.input;
+        let verdict = self.stats.time("(verify)", || interpret::verify(input, output, &options));
+        match verdict.finding {
+            Finding::Same => return Ok(()),
+            Finding::Different(_) => {}
+            _ => return Ok(self.warnings.push(Warning::Unverified(verdict.to_string()))),
+        }
+
+        let differs = |culprit: &str, verdict| {
+            Error::new(ErrorKind::Different, format!("{culprit} changed the result: {verdict}"))
+        };
+        let mut after_pass = |step: &Step, module: &Module| {
+            let verdict = interpret::verify(input, &write(self.optimizer, module)?, &options);
+            match verdict.finding {
+                Finding::Different(_) => Err(differs(&format!("--{}", step.pass.name), verdict)),
+                _ => Ok(()),
+            }
+        };
+        let mut module = binary::read(input).map_err(Error::unreadable)?;
+        self.driver(&module).run(&mut module, steps, Some(&mut after_pass))?;
+        Err(differs("writing the module", verdict))
+    }
+}
+
+pub(super) fn write(optimizer: &Optimizer, module: &Module) -> Result<Vec<u32>, Error> {
+    let max_id_bound = optimizer.validation.max_id_bound.unwrap_or(validate::DEFAULT_MAX_ID_BOUND);
+    binary::write(module, max_id_bound).map_err(|error| match error {
+        WriteError::Dangling(_) => {
+            Error::new(ErrorKind::Internal, format!("internal error: {error}"))
+        }
+        _ => Error::new(ErrorKind::Limit, error),
+    })
+}
