@@ -1,10 +1,9 @@
 //! Thin doors to the library's insides, for its own tests and fuzz targets. Not part of the API.
 
-pub use crate::interpret::dispatch;
 use crate::interpret::{self, Finding};
 use crate::pipeline::Pass;
 use crate::text::{self, AssembleOptions, DisassembleOptions};
-use crate::validate;
+use crate::{TargetEnv, validate};
 
 /// Assembles text, keeping the numbers of numeric ids.
 pub fn assemble(source: &[u8]) -> Result<Vec<u32>, String> {
@@ -17,9 +16,33 @@ pub fn disassemble(words: &[u32], raw_ids: bool) -> Result<String, String> {
     text::disassemble(words, &options).map_err(|error| error.to_string())
 }
 
+/// The ids that a text gave names to.
+pub type IdNames = text::IdNames;
+
+/// Assembles text for an environment, or for the version that the text states.
+pub fn assemble_named(source: &str, env: Option<TargetEnv>) -> Result<(Vec<u32>, IdNames), String> {
+    let options =
+        AssembleOptions { version: env.map(TargetEnv::max_version), ..Default::default() };
+    text::assemble_named(source, &options).map_err(|error| error.to_string())
+}
+
+/// Disassembles with the names of the source, and no header.
+pub fn disassemble_named(words: &[u32], names: IdNames) -> Result<String, String> {
+    let options = DisassembleOptions { no_header: true, names, ..Default::default() };
+    text::disassemble(words, &options).map_err(|error| error.to_string())
+}
+
+/// Runs one workgroup over a buffer at set 0, binding 0. `None` is an undefined word.
+pub fn dispatch(words: &[u32], buffer: &[u32]) -> Result<Vec<Option<u32>>, String> {
+    interpret::dispatch(words, buffer)
+}
+
 /// Validates for Vulkan, with every optional check.
 pub fn validate(words: &[u32]) -> Result<(), String> {
-    let target_env = "vulkan1.3".parse().ok();
+    validate_for(words, "vulkan1.3".parse().ok())
+}
+
+pub fn validate_for(words: &[u32], target_env: Option<TargetEnv>) -> Result<(), String> {
     let options = validate::Options { target_env, strict_debug_order: true, ..Default::default() };
     validate::validate(words, &options).map_err(|invalid| invalid.to_string())
 }
@@ -51,4 +74,10 @@ pub fn meaning_preserving_flags() -> Vec<String> {
     let takes_nothing = |pass: &Pass| pass.argument.is_none_or(|argument| !argument.is_required);
     let passes = Pass::all().filter(|pass| pass.keeps_meaning && takes_nothing(pass));
     passes.map(|pass| format!("--{}", pass.name)).collect()
+}
+
+/// False for the flag of a pass that is meant to change what a module does.
+pub fn keeps_meaning(flag: &str) -> bool {
+    let name = flag.trim_start_matches('-').split('=').next();
+    name.and_then(Pass::named).is_none_or(|pass| pass.keeps_meaning)
 }

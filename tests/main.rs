@@ -5,6 +5,7 @@ mod assembly;
 mod batch;
 mod cache;
 mod command_line;
+mod file_tests;
 mod random;
 mod reports;
 mod sandbox;

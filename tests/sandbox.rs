@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -143,4 +144,16 @@ pub fn expect_status(status: i32, output: Output) -> Output {
 pub fn assert_says(output: &Output, message: &str) {
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(said.contains(message), "expected `{message}` in:\n{said}");
+}
+
+/// What spirv-val says against a module, if anything.
+pub fn spirv_val(words: &[u32], env: &str) -> Result<(), String> {
+    let mut command = Command::new("spirv-val");
+    command.args(["--target-env", env, "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect("spirv-val must be on the PATH");
+    let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    child.stdin.take().unwrap().write_all(&bytes).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let complaint = format!("spirv-val: {}", String::from_utf8_lossy(&output.stderr));
+    if output.status.success() { Ok(()) } else { Err(complaint) }
 }

@@ -107,7 +107,7 @@ const fn plain_effect(op: Op) -> Effect {
 
         Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable | Kill
         | TerminateInvocation | IgnoreIntersectionKHR | TerminateRayKHR
-        | EmitMeshTasksEXT => Effect::Terminator,
+        | EmitMeshTasksEXT | AbortKHR => Effect::Terminator,
         _ => Effect::Anything,
     }
 }

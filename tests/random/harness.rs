@@ -1,8 +1,6 @@
 //! Puts a program through the optimizer, judges what comes out, and shrinks what fails.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 use spvopt::rspirv::spirv::Op;
@@ -13,6 +11,7 @@ use super::ast::{DebugInfo, Program};
 use super::emit::emit;
 use super::generate::generate;
 use super::shrink::shrink;
+use crate::sandbox::spirv_val;
 
 const STRICT: &str = "--strict-float";
 const RECIPES: [&[&str]; 4] = [&["-O"], &["-Os"], &["-O", STRICT], &["--legalize-hlsl"]];
@@ -144,7 +143,7 @@ impl Harness<'_> {
 
     fn validate(&self, words: &[u32]) -> Result<(), String> {
         testing::validate(words)?;
-        if self.asks_spirv_val { spirv_val(words) } else { Ok(()) }
+        if self.asks_spirv_val { spirv_val(words, "vulkan1.3") } else { Ok(()) }
     }
 
     fn shrunk(&self, seed: u64, program: Program, mut flags: Vec<&str>, fault: Fault) -> Finding {
@@ -178,15 +177,4 @@ impl Finding {
         std::fs::write(&path, &self.report).unwrap();
         path.display().to_string()
     }
-}
-
-fn spirv_val(words: &[u32]) -> Result<(), String> {
-    let mut command = Command::new("spirv-val");
-    command.args(["--target-env", "vulkan1.3", "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().expect("spirv-val must be on the PATH");
-    let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    child.stdin.take().unwrap().write_all(&bytes).unwrap();
-    let output = child.wait_with_output().unwrap();
-    let complaint = format!("spirv-val: {}", String::from_utf8_lossy(&output.stderr));
-    if output.status.success() { Ok(()) } else { Err(complaint) }
 }

@@ -1,59 +1,12 @@
-//! Every pass, by the name of its flag. This table drives the parser, the help and the docs.
+//! The passes that `-O` is made of.
 
-use crate::ir::{Editor, Module};
+use super::Action::{Function, Module as Whole};
+use super::{Argument, Pass};
+use crate::ir::Module;
 use crate::passes::simplify::{Work, simplify};
-use crate::passes::{Context, ModuleContext, Refusal};
-use crate::passes::{array_copies, ccp, control, dead, duplicates, inline, private_to_local, ssa};
-
-#[derive(Clone, Copy)]
-pub enum Action {
-    /// Runs on each function, side by side.
-    Function(fn(&mut Editor, &Context)),
-    Module(fn(&mut Module, &ModuleContext)),
-    /// A module pass that may refuse. What it does is needed, so it cannot just be skipped for a
-    /// module that is newer than the grammar.
-    Required(fn(&mut Module, &ModuleContext) -> Result<(), Refusal>),
-}
-
-#[derive(Clone, Copy)]
-pub struct Argument {
-    /// What the help calls it.
-    pub name: &'static str,
-    pub is_required: bool,
-    pub check: fn(&str) -> Result<(), String>,
-}
-
-pub struct Pass {
-    /// The flag without its dashes.
-    pub name: &'static str,
-    pub help: &'static str,
-    pub action: Action,
-    pub argument: Option<Argument>,
-    /// Whether the module runs the same afterwards, on the same bindings.
-    pub keeps_meaning: bool,
-}
-
-impl Pass {
-    pub const fn new(name: &'static str, action: Action, help: &'static str) -> Self {
-        Self { name, help, action, argument: None, keeps_meaning: true }
-    }
-
-    pub const fn taking(self, argument: Argument) -> Self {
-        Self { argument: Some(argument), ..self }
-    }
-
-    pub const fn changing_meaning(self) -> Self {
-        Self { keeps_meaning: false, ..self }
-    }
-
-    pub fn all() -> impl Iterator<Item = &'static Self> {
-        OPTIMIZATIONS.iter()
-    }
-
-    pub fn named(name: &str) -> Option<&'static Self> {
-        Self::all().find(|pass| pass.name == name)
-    }
-}
+use crate::passes::{
+    ModuleContext, array_copies, ccp, control, dead, duplicates, inline, private_to_local, ssa,
+};
 
 const COUNT: Argument = Argument {
     name: "N",
@@ -61,10 +14,8 @@ const COUNT: Argument = Argument {
     check: |text| text.parse::<u32>().map(drop).map_err(|cause| cause.to_string()),
 };
 
-use Action::{Function, Module as Whole};
-
 #[rustfmt::skip]
-static OPTIMIZATIONS: &[Pass] = &[
+pub static PASSES: &[Pass] = &[
     Pass::new("eliminate-dead-functions", Whole(|module, _| dead::remove_dead_functions(module)),
         "Remove the functions that no entry point or export reaches"),
     Pass::new("merge-return", Function(control::merge_returns),
