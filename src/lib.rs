@@ -1,4 +1,26 @@
-//! A SPIR-V optimizer.
+//! A fast SPIR-V optimizer. An [`Optimizer`] is built once, and then runs on any number of modules
+//! from any number of threads.
+//!
+//! ```
+//! use spvopt::{Optimizer, Recipe};
+//!
+//! # let words = spvopt::testing::assemble(include_bytes!("../examples/tint.spvasm"))?;
+//! let optimizer = Optimizer::new()
+//!     .recipe(Recipe::Performance)
+//!     .pass("strip-debug")?
+//!     .target_env("vulkan1.3".parse()?)
+//!     .preserve_bindings(true);
+//!
+//! let optimized = optimizer.run(&words)?;
+//! for warning in &optimized.warnings {
+//!     eprintln!("warning: {warning}");
+//! }
+//! assert!(optimized.words.len() < words.len());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The default features add the program (`cli`) and the C ABI (`capi`). A Rust client needs
+//! neither: depend on the crate with `default-features = false`.
 
 mod analysis;
 mod binary;
@@ -15,6 +37,8 @@ mod pipeline;
 
 #[cfg(feature = "cli")]
 mod batch;
+#[cfg(feature = "capi")]
+mod capi;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -27,4 +51,4 @@ pub mod testing;
 pub use rspirv;
 
 pub use grammar::{TargetEnv, UnknownTargetEnv};
-pub use pipeline::{Error, ErrorKind, Optimized, Optimizer, Warning};
+pub use pipeline::{Error, ErrorKind, Optimized, Optimizer, Recipe, Warning};

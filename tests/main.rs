@@ -5,6 +5,7 @@ mod assembly;
 mod batch;
 mod cache;
 mod command_line;
+mod drop_in;
 mod file_tests;
 mod random;
 mod reports;

@@ -67,7 +67,7 @@ impl Args {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
         let workers = Workers::new(self.jobs)?;
-        let recipes = Recipes::new(self.flags.optimizer()?, &workers)?;
+        let recipes = Recipes::new(self.flags.optimizer_without_log()?, &workers)?;
         let cache = self.cache.as_ref().map(|folder| Cache::new(folder, self.cache_limit));
         let cache = cache.transpose()?;
         let destination = self.output.as_deref().map_or(Destination::InPlace, Destination::Folder);

@@ -8,14 +8,15 @@ use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::Path;
 
-use clap::Command;
+use clap::{Arg, ArgAction, Command};
 
 use super::{At, Failure, io};
-use crate::pipeline::flag_help;
+use crate::pipeline::{FlagHelp, flag_help};
 use crate::{Optimizer, TargetEnv};
 
 const CARRIER: &str = "optimizer-flag";
 const CONFIG: &str = "-Oconfig=";
+const CONFIG_HELP: &str = "Read flags from FILE, in which # starts a comment";
 
 #[derive(clap::Args)]
 pub struct OptimizerFlags {
@@ -25,7 +26,16 @@ pub struct OptimizerFlags {
 
 impl OptimizerFlags {
     pub fn optimizer(&self) -> Result<Optimizer, Failure> {
-        Ok(self.flags.iter().try_fold(Optimizer::new(), |optimizer, flag| optimizer.flag(flag))?)
+        Ok(Optimizer::new().flags(&self.flags)?)
+    }
+
+    /// For commands that run many modules, and have no place for the log of each.
+    pub fn optimizer_without_log(&self) -> Result<Optimizer, Failure> {
+        let writes_log = |flag: &&String| Optimizer::new().flag(flag).is_ok_and(|o| o.writes_log());
+        match self.flags.iter().find(writes_log) {
+            Some(flag) => Err(Failure::new(format!("{flag} is for one module: spvopt IN -o OUT"))),
+            None => self.optimizer(),
+        }
     }
 
     /// What assembly text is assembled for.
@@ -43,7 +53,7 @@ pub fn route(mut root: Command, args: Vec<OsString>) -> Result<(Command, Vec<OsS
         }
         chosen = chosen.find_subcommand_mut(name).expect("it was just found");
     }
-    if !chosen.get_arguments().any(|arg| arg.get_id() == CARRIER) {
+    if !takes_flags(chosen) {
         return Ok((root, args));
     }
     if args.iter().any(|arg| arg == "-h" || arg == "--help" || arg == "help") {
@@ -51,6 +61,10 @@ pub fn route(mut root: Command, args: Vec<OsString>) -> Result<(Command, Vec<OsS
     }
     let args = wrap_flags(chosen, expand_configs(args)?)?;
     Ok((root, args))
+}
+
+fn takes_flags(command: &Command) -> bool {
+    command.get_arguments().any(|arg| arg.get_id() == CARRIER)
 }
 
 fn wrap_flags(command: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
@@ -65,6 +79,9 @@ fn wrap_flags(command: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, F
                     let missing = || Failure::new(format!("{flag} needs a value"));
                     carried.push("=");
                     carried.push(args.next().ok_or_else(missing)?);
+                } else {
+                    // Refused now, or clap would complain of an unknown flag's value instead.
+                    Optimizer::new().flag(flag)?;
                 }
                 wrapped.push(carried);
             }
@@ -123,6 +140,35 @@ fn help() -> String {
         };
         row(&format!("{}{value}", flag.name), flag.help);
     }
-    row("-Oconfig=FILE", "Read flags from FILE, in which # starts a comment");
+    row("-Oconfig=FILE", CONFIG_HELP);
     text
+}
+
+/// Declares the optimizer flags to clap wherever they are taken, for completions and the manual.
+/// The result is not fit for parsing.
+pub fn declare(command: Command) -> Command {
+    let command = command.mut_subcommands(declare);
+    if !takes_flags(&command) {
+        return command;
+    }
+    let (long, short): (Vec<_>, Vec<_>) = flag_help()
+        .filter(|flag| is_foreign_flag(&command, &flag.name))
+        .partition(|flag| flag.name.starts_with("--"));
+
+    // clap has no long flags with one dash, so the help of `-O` names them.
+    let mut help: String = short.iter().map(|f| format!("{}: {}. ", f.name, f.help)).collect();
+    write!(help, "{CONFIG}FILE: {CONFIG_HELP}").ok();
+    let recipes = Arg::new("-O").short('O').action(ArgAction::SetTrue).help(help);
+    let heading = "Optimizer flags, applied in the order given";
+    command.next_help_heading(heading).arg(recipes).args(long.into_iter().map(long_option))
+}
+
+fn long_option(flag: FlagHelp) -> Arg {
+    let long = flag.name.trim_start_matches('-').to_owned();
+    let option = Arg::new(flag.name).long(long).help(flag.help);
+    match flag.value {
+        Some(value) if flag.value_is_required => option.value_name(value),
+        Some(value) => option.value_name(value).num_args(0..=1).require_equals(true),
+        None => option.action(ArgAction::SetTrue),
+    }
 }

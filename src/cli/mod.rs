@@ -9,6 +9,7 @@ mod cache;
 mod dis;
 mod flags;
 mod io;
+mod manual;
 mod optimize;
 mod report;
 mod validate;
@@ -53,6 +54,10 @@ enum Command {
     Validate(validate::Args),
     /// Run two modules on the same inputs and compare what they do
     Verify(verify::Args),
+    /// Print a completion script for a shell
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man(manual::Man),
 }
 
 impl Command {
@@ -65,6 +70,8 @@ impl Command {
             Self::Dis(args) => args.run(),
             Self::Validate(args) => args.run(),
             Self::Verify(args) => args.run(),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
         }
     }
 }

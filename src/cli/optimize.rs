@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::flags::OptimizerFlags;
-use super::{At, Outcome, io};
+use super::{At, Outcome, io, manual};
 use crate::batch::Workers;
 
 /// A fast SPIR-V optimizer
@@ -16,18 +16,21 @@ pub struct Args {
     #[arg(default_value = "-")]
     input: PathBuf,
     /// Where to write the optimized module; - is standard output
-    #[arg(short, long, required = true)]
+    #[arg(short, long, required_unless_present = "list_passes")]
     output: Option<PathBuf>,
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Print the names of the passes and rule families, which --disable takes
+    #[arg(long, exclusive = true)]
+    list_passes: bool,
     #[command(flatten)]
     flags: OptimizerFlags,
 }
 
 impl Args {
     pub fn run(self) -> Outcome {
-        let output = self.output.expect("clap requires it when there is no subcommand");
+        let Some(output) = self.output else { return manual::list_passes() };
         let optimizer = self.flags.optimizer()?;
         let words = io::read_module_for(&self.input, self.flags.target())?;
         let name = io::input_name(&self.input);

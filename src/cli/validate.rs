@@ -24,6 +24,9 @@ pub struct Args {
     /// Let a struct be stored as another struct with the same members
     #[arg(long)]
     relax_struct_store: bool,
+    /// Accept the execution mode LocalSizeId before Vulkan 1.3
+    #[arg(long)]
+    allow_localsizeid: bool,
     /// The highest id bound to accept, in place of 4194303
     #[arg(long, value_name = "N")]
     max_id_bound: Option<u32>,
@@ -39,6 +42,7 @@ impl Args {
             before_hlsl_legalization: self.before_hlsl_legalization,
             relax_logical_pointer: self.relax_logical_pointer,
             relax_struct_store: self.relax_struct_store,
+            allow_local_size_id: self.allow_localsizeid,
             max_id_bound: self.max_id_bound,
             strict_debug_order: self.strict,
         };

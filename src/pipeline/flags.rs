@@ -38,6 +38,12 @@ macro_rules! recipe {
     };
 }
 
+/// A flag that relaxes a check of spirv-val which our validator does not make.
+const fn in_effect(name: &'static str) -> Setting {
+    let help = "Already in effect: spvopt does not check the layout of blocks";
+    Setting { name, value: None, help, apply: |_, _| Ok(()) }
+}
+
 #[rustfmt::skip]
 static SETTINGS: &[Setting] = &[
     recipe!("-O", recipes::performance, "Optimize for speed"),
@@ -62,6 +68,12 @@ static SETTINGS: &[Setting] = &[
         "Accept input that stores, selects or returns logical pointers"),
     switch!("--relax-struct-store", validation.relax_struct_store,
         "Accept input that stores a struct as another with the same members"),
+    switch!("--allow-localsizeid", validation.allow_local_size_id,
+        "Accept the execution mode LocalSizeId before Vulkan 1.3"),
+    in_effect("--relax-block-layout"),
+    in_effect("--scalar-block-layout"),
+    in_effect("--skip-block-layout"),
+    in_effect("--workgroup-scalar-block-layout"),
     switch!("--verify", verifies,
         "Run the input and the output, and fail with the pass at fault if they differ"),
     switch!("--validate-after-all", watch.validates,
@@ -75,8 +87,8 @@ static SETTINGS: &[Setting] = &[
 ];
 
 fn set_target_env(optimizer: &mut Optimizer, name: &str) -> Result<(), String> {
-    let env = Some(name.parse().map_err(|unknown: crate::UnknownTargetEnv| unknown.to_string())?);
-    (optimizer.settings.target_env, optimizer.validation.target_env) = (env, env);
+    let env = name.parse().map_err(|unknown: crate::UnknownTargetEnv| unknown.to_string())?;
+    *optimizer = std::mem::take(optimizer).target_env(env);
     Ok(())
 }
 
@@ -126,6 +138,7 @@ fn check_arity(value: Option<&str>, is_allowed: bool, is_required: bool) -> Resu
 }
 
 /// What `--help` says of a flag.
+#[cfg(feature = "cli")]
 pub(crate) struct FlagHelp {
     /// With its dashes: `--ccp`, `-O`.
     pub name: String,
@@ -136,6 +149,7 @@ pub(crate) struct FlagHelp {
     pub help: &'static str,
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
     let settings = SETTINGS.iter().map(|&Setting { name, value, help, .. }| FlagHelp {
         name: name.to_owned(),

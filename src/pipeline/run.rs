@@ -51,7 +51,8 @@ impl<'a> Run<'a> {
     fn read(&mut self) -> Result<Option<Module>, Error> {
         let Optimizer { validation, skips_validation, settings, .. } = self.optimizer;
         let version = Header::read(self.input).map_err(Error::unreadable)?.version;
-        if let Some(env) = settings.target_env.filter(|env| version > env.max_version()) {
+        let checked_env = settings.target_env.filter(|_| !skips_validation);
+        if let Some(env) = checked_env.filter(|env| version > env.max_version()) {
             let cause = format!(
                 "the module is SPIR-V {version}, but {env} takes at most {}",
                 env.max_version()

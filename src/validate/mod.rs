@@ -40,6 +40,8 @@ pub struct Options {
     pub relax_logical_pointer: bool,
     /// Lets a struct be stored through a pointer to another struct with the same members.
     pub relax_struct_store: bool,
+    /// Lets `LocalSizeId` be used before Vulkan 1.3, as `VK_KHR_maintenance4` does.
+    pub allow_local_size_id: bool,
     /// Replaces the universal limit on the id bound.
     pub max_id_bound: Option<u32>,
     /// Adds the rules of order that spirv-val lets pass: `DebugSourceContinued` directly follows what

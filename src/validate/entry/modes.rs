@@ -232,8 +232,8 @@ fn check_vulkan(module: &Module, mode: ExecutionMode, models: Models, operands: 
         OriginLowerLeft | PixelCenterInteger => fail!("Vulkan does not allow {mode:?}"),
         LocalSizeId => {
             // Vulkan 1.3 brought both this mode and SPIR-V 1.6.
-            let is_allowed =
-                module.options.target_env.is_some_and(|env| env.max_version() >= Version::v1(6));
+            let is_allowed = module.options.allow_local_size_id
+                || module.options.target_env.is_some_and(|env| env.max_version() >= Version::v1(6));
             ensure!(is_allowed, "LocalSizeId needs Vulkan 1.3");
         }
         TileShadingRateQCOM => {

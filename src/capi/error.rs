@@ -1,0 +1,66 @@
+//! Errors, as C holds them.
+
+use std::ffi::{CString, c_char};
+
+use super::boundary::{c_string, destroy, peek};
+use crate::{Error, ErrorKind};
+
+/// Why a call failed.
+pub struct Failure {
+    status: Status,
+    message: CString,
+}
+
+/// The classes of errors. A later version may add more.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// No error.
+    Ok = 0,
+    /// An argument, flag or value that is null, unknown or does not fit.
+    Usage = 1,
+    /// The input cannot be read as SPIR-V.
+    Malformed = 2,
+    /// The input breaks a rule of SPIR-V or of the target environment.
+    Invalid = 3,
+    /// The module is valid, but what was asked cannot be done to it.
+    Unsupported = 4,
+    /// The module is past a stated limit.
+    Limit = 5,
+    /// `--verify` found that the output runs differently from the input.
+    Different = 6,
+    /// A fault in spvopt.
+    Internal = 7,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Usage => Status::Usage,
+            ErrorKind::Malformed => Status::Malformed,
+            ErrorKind::Invalid => Status::Invalid,
+            ErrorKind::Unsupported => Status::Unsupported,
+            ErrorKind::Limit => Status::Limit,
+            ErrorKind::Different => Status::Different,
+            ErrorKind::Internal => Status::Internal,
+        };
+        Self { status, message: c_string(error) }
+    }
+}
+
+/// The class of an error, or `SPVOPT_STATUS_OK` for null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_status(error: *const Failure) -> Status {
+    unsafe { peek(error, |error| error.status) }.unwrap_or(Status::Ok)
+}
+
+/// The place and the cause, in words. Empty for null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_message(error: *const Failure) -> *const c_char {
+    unsafe { peek(error, |error| error.message.as_ptr()) }.unwrap_or(c"".as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_destroy(error: *mut Failure) {
+    unsafe { destroy(error) }
+}
