@@ -47,6 +47,7 @@ const fn in_effect(name: &'static str) -> Setting {
 #[rustfmt::skip]
 static SETTINGS: &[Setting] = &[
     recipe!("-O", recipes::performance, "Optimize for speed"),
+    recipe!("-Os", recipes::size, "Optimize for size"),
     Setting { name: "--target-env", value: Some("ENV"), apply: set_target_env,
         help: "The environment that the module is for, such as vulkan1.2" },
     Setting { name: "--max-id-bound", value: Some("N"), apply: set_max_id_bound,

@@ -82,3 +82,12 @@ pub fn performance() -> Vec<Step> {
     recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
     recipe
 }
+
+pub fn size() -> Vec<Step> {
+    let mut recipe: Vec<Step> = steps(&["eliminate-dead-functions", "unify-const"]).collect();
+    recipe.extend(steps(FIRST_ROUND));
+    let round = steps(ROUND).filter(|step| step.pass.name != "loop-unroll");
+    recipe.extend(std::iter::repeat_n(round, 4).flatten());
+    recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
+    recipe
+}
