@@ -6,6 +6,7 @@ use super::arena::{Arena, GlobalKey};
 use super::intern::{content_hash, has_identity};
 use super::{Decoration, DecorationSets, Decorations, Draft, Global, Inst, Intern, NameTarget};
 use super::{Names, Origin, Ref, Table, Type, View};
+use crate::grammar::spirv::Capability;
 use crate::grammar::{Op, debug};
 use crate::hash::spread;
 
@@ -163,6 +164,14 @@ impl Globals {
         let global = self.reserve();
         self.define(global, Section::of(&draft), draft, Origin::default());
         global
+    }
+
+    /// Adds an `OpCapability`, unless the module has it already.
+    pub fn declare_capability(&mut self, capability: Capability) {
+        let literals = [capability as u32];
+        if !self.section(Section::Capabilities).any(|global| self.literals(global) == literals) {
+            self.add(Draft::untyped(Op::Capability, &[]).literals(&literals));
+        }
     }
 
     fn index(&mut self, global: Global, draft: &Draft) {

@@ -1,7 +1,9 @@
 //! A whole module.
 
+use super::{Decoration, Decorations};
 use super::{Editor, Function, FunctionView, Global, Globals, Ref, Section, Table, View};
 use crate::grammar::Version;
+use crate::hash::HashMap;
 
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -90,6 +92,29 @@ impl Module {
             }
             stays
         });
+    }
+
+    /// Takes the decorations that fail the test off every global, member and instruction.
+    pub fn retain_decorations(&mut self, keep: impl Fn(&Decoration) -> bool) {
+        let mut heirs = HashMap::default();
+        let mut heir = |globals: &mut Globals, set: Decorations| {
+            *heirs.entry(set).or_insert_with(|| {
+                let mut list = globals.decoration_sets().get(set).to_vec();
+                list.retain(&keep);
+                globals.intern_decorations(list)
+            })
+        };
+        let Self { globals, functions, .. } = self;
+        for global in globals.all().collect::<Vec<_>>() {
+            let set = globals.inst(global).decorations;
+            let kept = heir(globals, set);
+            globals.set_decorations(global, kept);
+        }
+        for function in functions {
+            for local in function.locals().collect::<Vec<_>>() {
+                function.set_decorations(local, heir(globals, function.local(local).decorations));
+            }
+        }
     }
 
     /// Deletes each first global, and lets the second stand for it everywhere.

@@ -8,7 +8,7 @@ use bumpalo::Bump;
 
 use crate::analysis::{Analyses, Cached, Features, Float};
 use crate::grammar::TargetEnv;
-use crate::ir::{Editor, Module};
+use crate::ir::{Editor, Function, Local, Module};
 
 /// The options that passes read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,6 +35,19 @@ pub enum Refusal {
     Usage(String),
     /// The module is one that it cannot transform.
     Unsupported(String),
+}
+
+impl Refusal {
+    /// Refuses a module for one instruction, which is named as the input has it.
+    pub fn at(f: &Function, inst: Local, cause: &str) -> Self {
+        let op = f.local(inst).op.name();
+        let label = f.block_of(inst).map_or(0, |block| f.label_id(block));
+        Self::Unsupported(match (f.origin(inst).id, label) {
+            (0, 0) => format!("Op{op}: {cause}"),
+            (0, label) => format!("Op{op} in block %{label}: {cause}"),
+            (id, _) => format!("%{id} = Op{op}: {cause}"),
+        })
+    }
 }
 
 /// The context of a pass over one function. It dereferences to that function's analyses.

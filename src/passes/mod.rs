@@ -13,10 +13,16 @@ pub mod dead;
 pub mod duplicates;
 pub mod finish;
 pub mod inline;
+pub mod load_size;
+pub mod memory_model;
+pub mod motion;
 mod notes;
+pub mod precision;
 pub mod private_to_local;
+pub mod robust;
 pub mod simplify;
 pub mod ssa;
+pub mod strength;
 mod worklist;
 
 pub use context::{Context, ModuleContext, Refusal, Settings};

@@ -1,4 +1,4 @@
-//! Makes a whole module of the body of a compute shader.
+//! Makes a whole module of the body of a compute or fragment shader.
 
 use std::collections::HashSet;
 
@@ -89,9 +89,15 @@ pub fn complete(snippet: &str, lists_all_globals: bool) -> String {
     let interface =
         lines.iter().filter(|&&(part, line)| part == Part::Declaration && is_listed(line));
     let interface: Vec<&str> = interface.filter_map(|(_, line)| result(line)).collect();
-    let entry_point = format!("OpEntryPoint GLCompute %main \"main\" {}", interface.join(" "));
+    let (model, mode) = if snippet.lines().any(|line| line.trim() == "; stage: fragment") {
+        ("Fragment", "OpExecutionMode %main OriginUpperLeft")
+    } else {
+        ("GLCompute", "OpExecutionMode %main LocalSize 1 1 1")
+    };
+    let entry_point = format!("OpEntryPoint {model} %main \"main\" {}", interface.join(" "));
     lines.extend([
         (Part::EntryPoint, &entry_point[..]),
+        (Part::Mode, mode),
         (Part::MainStart, "%main = OpFunction %void None %fn\n%entry = OpLabel"),
         (Part::MainEnd, "OpReturn\nOpFunctionEnd"),
     ]);

@@ -11,9 +11,10 @@ mod unroll;
 mod wrappers;
 
 pub use branches::{BranchFolder, target_for};
-pub use if_conversion::convert_ifs;
+pub use if_conversion::{convert_ifs, speculation_cost};
 pub use merge_blocks::merge_blocks;
 pub use merge_return::{has_one_exit, merge_returns};
+pub use trip_count::{Trips, count_trips};
 pub use unreachable::{match_phis_to_edges, remove_unreachable};
 pub use unroll::unroll_loops;
 

@@ -1,6 +1,7 @@
 //! Every pass, by the name of its flag. These tables drive the parser, the help and the docs.
 
 mod engine;
+mod named;
 
 use crate::ir::{Editor, Module};
 use crate::passes::{Context, ModuleContext, Refusal};
@@ -8,6 +9,7 @@ use crate::passes::{Context, ModuleContext, Refusal};
 #[rustfmt::skip]
 static TABLES: &[&[Pass]] = &[
     engine::PASSES,
+    named::PASSES,
 ];
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,109 @@
+//! Loop-invariant code motion.
+//!
+//! An instruction whose operands are all at hand before its loop moves to the block that enters the
+//! loop, and on out of the loops around that. Blocks are visited in order, so its operands have
+//! already gone as far as they can.
+//!
+//! It then runs even if its own block would not have. So it must be harmless to speculate, unless
+//! the loop's first trip is sure to reach it; only then may it read a descriptor or divide.
+
+use super::{is_movable, loop_around};
+use crate::analysis::{Cfg, Dominators, Loop};
+use crate::grammar::{Effect, Op};
+use crate::ir::{Block, Editor, Local, Table, View};
+use crate::passes::Context;
+use crate::passes::control::{Trips, count_trips, speculation_cost};
+
+/// How many loops one instruction may leave, which keeps a deep nest linear in time.
+const MOST_LOOPS: usize = 16;
+
+/// Where the invariant code of a block can go.
+#[derive(Clone, Copy)]
+struct WayOut {
+    /// The block that enters the loop.
+    entry: Block,
+    /// Whether the block runs whenever `entry` does.
+    is_sure: bool,
+}
+
+pub fn hoist_invariants(ed: &mut Editor, cx: &Context) {
+    if !ed.blocks().any(|block| ed.is_loop_header(block)) {
+        return;
+    }
+    let (ways_out, dominators) = (find_ways_out(ed, cx), cx.dominators(ed));
+    for &block in dominators.preorder().iter().filter(|&&block| ways_out[block].is_some()) {
+        let mut cursor = ed.cursor(block);
+        while let Some(inst) = cursor.next(ed) {
+            let further = |&from: &Block| {
+                ways_out[from]
+                    .filter(|&way| can_take(ed, cx, &dominators, inst, way))
+                    .map(|way| way.entry)
+            };
+            if let Some(home) =
+                std::iter::successors(further(&block), further).take(MOST_LOOPS).last()
+            {
+                let branch = ed.terminator(home);
+                ed.move_before(inst, branch);
+            }
+        }
+    }
+}
+
+fn can_take(ed: &Editor, cx: &Context, dominators: &Dominators, inst: Local, way: WayOut) -> bool {
+    let mut homes = ed.args(inst).iter().filter_map(|&arg| ed.block_of(arg));
+    homes.all(|home| dominators.dominates(home, way.entry))
+        && is_movable(ed, cx, inst)
+        && (way.is_sure || speculation_cost(ed, cx, inst).is_some())
+}
+
+fn find_ways_out(ed: &Editor, cx: &Context) -> Table<Block, Option<WayOut>> {
+    let (cfg, constructs, dominators) = (cx.cfg(ed), cx.constructs(ed), cx.dominators(ed));
+    let (mut entries, mut is_sure) = (ed.block_table(None), ed.block_table(false));
+    // A loop that never repeats has nothing to gain.
+    for found in cx.loops(ed).iter().filter(|found| cfg.is_reachable(found.latch)) {
+        // The entry may be the way out of the loop before, and run on each of its trips.
+        let outer = constructs.nesting(found.header).inner_loop;
+        let entry = found.entry.filter(|&entry| loop_around(ed, &constructs, entry) == outer);
+        entries[found.header] = entry;
+        if entry.and_then(|entry| ed.sole_target(entry)).is_some() {
+            mark_first_trip(ed, cx, &cfg, found, &mut is_sure);
+        }
+    }
+    let mut ways_out = ed.block_table(None);
+    for &block in cfg.order() {
+        let entry = loop_around(ed, &constructs, block).and_then(|header| entries[header]);
+        let entry = entry.filter(|&entry| dominators.dominates(entry, block));
+        ways_out[block] = entry.map(|entry| WayOut { entry, is_sure: is_sure[block] });
+    }
+    ways_out
+}
+
+/// Marks the blocks that no branch of the first trip can go past, up to the first inner loop.
+fn mark_first_trip(
+    ed: &Editor,
+    cx: &Context,
+    cfg: &Cfg,
+    of: &Loop,
+    is_sure: &mut Table<Block, bool>,
+) {
+    let mut furthest_target = 0;
+    for &block in of.blocks(cfg) {
+        let may_not_return = |inst| ed.local(inst).effect == Effect::Anything;
+        if (block != of.header && ed.is_loop_header(block))
+            || furthest_target >= cfg.rank(of.merge)
+            || ed.insts(block).any(may_not_return)
+        {
+            return;
+        }
+        is_sure[block] = furthest_target <= cfg.rank(block);
+        let terminator = ed.op(ed.terminator(block));
+        if !terminator.is_branch() || block == of.latch {
+            return;
+        }
+        let stays = terminator == Op::BranchConditional
+            && ed.targets(block).filter(|&target| target == of.merge).count() == 1
+            && matches!(count_trips(ed, cx, of, block, 0), Some(Trips::MoreThanAsked));
+        let taken = ed.targets(block).filter(|&target| !stays || target != of.merge);
+        furthest_target = taken.map(|target| cfg.rank(target)).fold(furthest_target, u32::max);
+    }
+}
