@@ -1,8 +1,8 @@
 //! Which functions name which, by their places in the module's list.
 
 use super::Lists;
-use crate::grammar::Op;
 use crate::grammar::spirv::Decoration;
+use crate::grammar::{Effect, Op};
 use crate::ir::{Global, Module, Ref, Section, Table, View};
 
 pub struct CallGraph {
@@ -21,21 +21,25 @@ impl CallGraph {
         let mut mentions = Vec::new();
         for (caller, function) in (0..).zip(&module.functions) {
             // Only an instruction with unknown effects can run a function.
-            let insts = function.locals().map(|local| function.local(local));
-            for inst in insts.filter(|inst| inst.effect.must_stay() && inst.op != Op::Store) {
-                mentions.extend(inst.args().iter().filter_map(index_of).map(|f| (caller, f)));
+            for inst in function
+                .locals_where(|head| matches!(head.effect, Effect::Anything | Effect::Reports))
+            {
+                mentions.extend(
+                    function.local(inst).args().iter().filter_map(index_of).map(|f| (caller, f)),
+                );
             }
         }
         let sections = [Section::EntryPoints, Section::Declarations, Section::Trailing];
         let users = sections.into_iter().flat_map(|section| globals.section(section));
-        let users = users.map(|user| globals.inst(user)).filter(|user| {
-            user.debug_kind().is_none()
+        let users = users.filter(|&user| {
+            let user = globals.head(user);
+            user.effect != Effect::Note
                 && matches!(
                     user.op,
                     Op::EntryPoint | Op::ExtInst | Op::ConstantFunctionPointerINTEL
                 )
         });
-        let named = users.flat_map(|user| user.args().iter().filter_map(index_of));
+        let named = users.flat_map(|user| globals.args(user).iter().filter_map(index_of));
         let linked = (0..).zip(&module.functions).filter_map(|(index, function)| {
             let linkage = globals.decoration(function.declaration(), Decoration::LinkageAttributes);
             (linkage.is_some() && function.has_body()).then_some(index)

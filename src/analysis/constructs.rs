@@ -45,7 +45,7 @@ impl Constructs {
                 inside.inner_loop = Some(block);
                 inside.in_continue |= target == block;
             }
-            if merge.is_loop() || f.local(f.terminator(block)).op == Op::Switch {
+            if merge.is_loop() || f.local_head(f.terminator(block)).op == Op::Switch {
                 inside.breakable = Some(block);
             }
             open.push((cfg.rank(merge.block), inside));

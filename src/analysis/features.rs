@@ -31,6 +31,8 @@ pub struct Features {
     extensions: Vec<Vec<u8>>,
     imports: Vec<(ExtSet, Global)>,
     models: Vec<u32>,
+    /// Whether no capability allows a number that is for storage only.
+    computes_with_all: bool,
     /// What an instruction with no decoration of its own may assume.
     pub float_freedoms: Float,
     /// Whether an execution mode sets the rounding or flushes denormals, so that arithmetic done
@@ -56,6 +58,7 @@ impl Features {
                 .collect(),
             models: first_literals(Section::EntryPoints).collect(),
             float_freedoms: Float::empty(),
+            computes_with_all: true,
             has_float_modes: false,
             has_invariant_outputs: globals
                 .decoration_sets()
@@ -64,6 +67,17 @@ impl Features {
         };
         features.models.sort_unstable();
         features.models.dedup();
+        let storage_only = [
+            Capability::StorageBuffer16BitAccess,
+            Capability::StoragePushConstant16,
+            Capability::StorageInputOutput16,
+            Capability::StorageBuffer8BitAccess,
+            Capability::StoragePushConstant8,
+            Capability::Float16Buffer,
+            Capability::WorkgroupMemoryExplicitLayoutKHR,
+        ];
+        features.computes_with_all =
+            !storage_only.into_iter().any(|capability| features.has(capability));
         features.read_float_controls(module);
         features
     }
@@ -119,15 +133,16 @@ impl Features {
     /// Whether there may be constants, undefs, phis and variables of the type. A module can be
     /// allowed to do no more with 8- and 16-bit numbers than load, convert and store them.
     pub fn computes_with(&self, view: &impl View, ty: Type) -> bool {
-        !view.holds(ty, |part| {
-            let part = view.inst(part);
-            match (part.op, part.literals()) {
-                (Op::TypeInt, [8, ..]) => !self.has(Capability::Int8),
-                (Op::TypeInt, [16, ..]) => !self.has(Capability::Int16),
-                (Op::TypeFloat, [16]) => !self.has(Capability::Float16),
-                _ => false,
-            }
-        })
+        self.computes_with_all
+            || !view.holds(ty, |part| {
+                let part = view.inst(part);
+                match (part.op, part.literals()) {
+                    (Op::TypeInt, [8, ..]) => !self.has(Capability::Int8),
+                    (Op::TypeInt, [16, ..]) => !self.has(Capability::Int16),
+                    (Op::TypeFloat, [16]) => !self.has(Capability::Float16),
+                    _ => false,
+                }
+            })
     }
 
     /// Whether a phi or select may choose between values of the type.

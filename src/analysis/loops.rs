@@ -45,6 +45,24 @@ impl Loops {
         Self(cfg.order().iter().filter_map(loop_at).collect())
     }
 
+    /// The loops nested in `outer`, at any depth.
+    pub fn inside<'a>(&'a self, cfg: &'a Cfg, outer: &'a Loop) -> impl Iterator<Item = &'a Loop> {
+        let first =
+            self.0.partition_point(|other| cfg.rank(other.header) <= cfg.rank(outer.header));
+        self.0[first..].iter().take_while(|other| outer.contains(cfg, other.header))
+    }
+
+    /// `outer`, and the loops in it that hold `inner`, from the outside in.
+    pub fn around<'a>(
+        &'a self,
+        cfg: &'a Cfg,
+        outer: &'a Loop,
+        inner: &'a Loop,
+    ) -> impl Iterator<Item = &'a Loop> {
+        let between = self.inside(cfg, outer).take_while(move |other| *other != inner);
+        [outer].into_iter().chain(between.filter(|other| other.contains(cfg, inner.header)))
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Loop> {
         self.0.iter()
     }

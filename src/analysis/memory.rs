@@ -14,14 +14,10 @@ const MOST_LINKS: usize = 32;
 #[inline]
 pub fn root_of(view: &impl View, mut pointer: Ref) -> Ref {
     for _ in 0..MOST_LINKS {
-        if pointer.local().is_none() {
+        if !matches!(view.op(pointer), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
             break;
         }
-        let inst = view.inst(pointer);
-        if !inst.op.is_access_chain() && inst.op != Op::CopyObject {
-            break;
-        }
-        pointer = inst.arg(0);
+        pointer = view.arg(pointer, 0);
     }
     pointer
 }

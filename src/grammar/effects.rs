@@ -33,7 +33,12 @@ impl Effect {
     }
 }
 
+#[inline(always)]
 pub fn effect(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
+    if literals.is_empty() { EFFECTS[op as usize] } else { effect_with_literals(op, set, literals) }
+}
+
+fn effect_with_literals(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
     use Op::*;
     let has = |bit: u32| literals.first().is_some_and(|mask| mask & bit != 0);
     match op {
@@ -42,8 +47,6 @@ pub fn effect(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
         ImageRead | ImageSparseRead if has(ImageOperands::VOLATILE_TEXEL.bits()) => {
             Effect::Anything
         }
-        Load => Effect::Reads,
-        Store | CopyMemory => Effect::Writes,
         ExtInst | ExtInstWithForwardRefsKHR => extended_effect(set, literals),
         _ => EFFECTS[op as usize],
     }
@@ -63,6 +66,8 @@ static EFFECTS: [Effect; Op::ALL.len()] = {
 const fn plain_effect(op: Op) -> Effect {
     use Op::*;
     match op {
+        Load => Effect::Reads,
+        Store | CopyMemory => Effect::Writes,
         _ if op.is_lanewise() => Effect::Pure,
         Nop | Undef | Phi | CopyObject | CopyLogical | Select | Bitcast | Any | All
         | AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain
@@ -187,9 +192,10 @@ impl Op {
     /// Whether it may stand among the types, constants and global variables.
     pub fn is_declaration(self) -> bool {
         let name = self.name();
-        ["Type", "Constant", "SpecConstant", "ExtInst", "Alias", "Asm", "Conditional"]
-            .iter()
-            .any(|family| name.starts_with(family))
+        self.is_constant()
+            || ["Type", "Constant", "SpecConstant", "ExtInst", "Alias", "Asm", "Conditional"]
+                .iter()
+                .any(|family| name.starts_with(family))
             || matches!(self, Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR)
     }
 

@@ -3,6 +3,7 @@
 pub mod debug;
 mod effects;
 mod extended;
+mod forms;
 mod operands;
 mod target;
 #[cfg(test)]
@@ -110,12 +111,12 @@ impl Op {
 
     #[inline]
     pub fn has_type(self) -> bool {
-        matches!(self.entry().operands, [Operand { kind: Kind::ResultType, .. }, ..])
+        self.form().has_type
     }
 
     #[inline]
     pub fn has_result(self) -> bool {
-        matches!(self.entry().operands, [Operand { kind: Kind::ResultType | Kind::Result, .. }, ..])
+        self.form().has_result
     }
 
     /// The operands that follow the result type and the result.

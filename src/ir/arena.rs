@@ -85,10 +85,17 @@ struct Span {
 impl Span {
     const EMPTY: Self = Self { start: 0, len: 0 };
 
-    #[inline]
-    fn append<T: Copy>(pool: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) -> Self {
+    #[inline(always)]
+    fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         let span = Self { start: pool.len() as u32, len: items.len() as u32 };
-        pool.extend(items);
+        // Short lists of known length are copied without a call.
+        match *items {
+            [] => {}
+            [a] => pool.push(a),
+            [a, b] => pool.extend_from_slice(&[a, b]),
+            [a, b, c] => pool.extend_from_slice(&[a, b, c]),
+            _ => pool.extend_from_slice(items),
+        }
         span
     }
 
@@ -98,7 +105,7 @@ impl Span {
             self.len = items.len() as u32;
             pool[self.range()].copy_from_slice(items);
         } else {
-            *self = Self::append(pool, items.iter().copied());
+            *self = Self::append(pool, items);
         }
     }
 
@@ -169,12 +176,12 @@ impl<'a> Inst<'a> {
         Self { record: &DEAD, operands: &NO_OPERANDS }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn args(self) -> &'a [Ref] {
         &self.operands.args[self.record.args.range()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn literals(self) -> &'a [u32] {
         &self.operands.literals[self.record.literals.range()]
     }
@@ -206,6 +213,7 @@ impl<'a> Inst<'a> {
         self.args().get(usize::from(self.op == Op::ExtInst)..).unwrap_or_default()
     }
 
+    #[inline(always)]
     pub fn draft(self, ty: Type) -> Draft<'a> {
         let Record { op, set, decorations, .. } = *self.record;
         Draft { op, set, ty, args: self.args(), literals: self.literals(), decorations }
@@ -221,12 +229,32 @@ impl<'a> Inst<'a> {
     }
 }
 
+/// What is asked most often of an instruction, kept where one index finds it.
+#[derive(Clone, Copy, Debug)]
+pub struct Head {
+    /// It outlives the instruction, so that a note can still tell what it has lost.
+    pub ty: Type,
+    pub op: Op,
+    pub effect: Effect,
+    pub is_decorated: bool,
+}
+
+impl Head {
+    pub const DEAD: Self =
+        Self { ty: Ref::NONE, op: Op::Nop, effect: Effect::Pure, is_decorated: false };
+
+    #[inline]
+    fn of(draft: &Draft) -> Self {
+        let &Draft { op, set, ty, literals, decorations, .. } = draft;
+        Self { ty, op, effect: effect(op, set, literals), is_decorated: !decorations.is_empty() }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Arena<K: Key> {
     records: SlotMap<K, Record>,
     /// Append-only, so an index never comes to name another instruction.
-    keys: Vec<K>,
-    pub types: Vec<Type>,
+    rows: Vec<(K, Head)>,
     pub origins: Vec<Origin>,
     operands: Operands,
 }
@@ -235,8 +263,7 @@ impl<K: Key> Arena<K> {
     pub fn with_capacity(insts: usize) -> Self {
         Self {
             records: SlotMap::with_capacity_and_key(insts),
-            keys: Vec::with_capacity(insts),
-            types: Vec::with_capacity(insts),
+            rows: Vec::with_capacity(insts),
             origins: Vec::with_capacity(insts),
             operands: Operands {
                 args: Vec::with_capacity(insts * 2),
@@ -248,105 +275,129 @@ impl<K: Key> Arena<K> {
     /// One more than the highest index ever handed out.
     #[inline]
     pub fn bound(&self) -> usize {
-        self.keys.len()
+        self.rows.len()
     }
 
     pub fn live_count(&self) -> usize {
         self.records.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, index: usize) -> Option<&Record> {
-        self.records.get(*self.keys.get(index)?)
+        self.records.get(self.rows.get(index)?.0)
     }
 
-    #[inline]
-    pub fn is_live(&self, index: usize) -> bool {
-        self.record(index).is_some()
+    #[inline(always)]
+    pub fn head(&self, index: usize) -> Head {
+        self.rows.get(index).map_or(Head::DEAD, |&(_, head)| head)
     }
 
+    /// In order of creation, those of deleted instructions too.
     #[inline]
+    pub fn heads(&self) -> impl Iterator<Item = &Head> {
+        self.rows.iter().map(|(_, head)| head)
+    }
+
+    /// The live instructions in no particular order, which is quickest.
+    #[inline]
+    pub fn live(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.records.values().map(|record| Inst { record, operands: &self.operands })
+    }
+
+    /// Whether that made a difference.
+    pub fn set_type(&mut self, index: usize, ty: Type) -> bool {
+        std::mem::replace(&mut self.rows[index].1.ty, ty) != ty
+    }
+
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Inst<'_> {
         Inst { record: self.record(index).unwrap_or(&DEAD), operands: &self.operands }
     }
 
-    #[inline]
-    fn insert(&mut self, draft: &Draft) -> K {
-        let &Draft { op, set, args, literals, decorations, .. } = draft;
-        self.records.insert(Record {
-            op,
-            set,
-            effect: effect(op, set, literals),
-            decorations,
-            args: Span::append(&mut self.operands.args, args.iter().copied()),
-            literals: Span::append(&mut self.operands.literals, literals.iter().copied()),
-        })
+    #[inline(always)]
+    fn insert(&mut self, draft: &Draft) -> (K, Head) {
+        let (&Draft { op, set, args, literals, decorations, .. }, head) = (draft, Head::of(draft));
+        let args = Span::append(&mut self.operands.args, args);
+        let literals = Span::append(&mut self.operands.literals, literals);
+        (
+            self.records.insert(Record {
+                op,
+                set,
+                effect: head.effect,
+                decorations,
+                args,
+                literals,
+            }),
+            head,
+        )
     }
 
-    #[inline]
-    fn push(&mut self, key: K, ty: Type, origin: Origin) -> u32 {
-        self.keys.push(key);
-        self.types.push(ty);
+    #[inline(always)]
+    fn push(&mut self, row: (K, Head), origin: Origin) -> u32 {
+        self.rows.push(row);
         self.origins.push(origin);
-        self.keys.len() as u32 - 1
+        self.rows.len() as u32 - 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, draft: &Draft, origin: Origin) -> u32 {
-        let key = self.insert(draft);
-        self.push(key, draft.ty, origin)
+        let row = self.insert(draft);
+        self.push(row, origin)
     }
 
     /// An index for an instruction that is named before it is defined.
     pub fn reserve(&mut self) -> u32 {
-        self.push(K::null(), Ref::NONE, Origin::default())
+        self.push((K::null(), Head::DEAD), Origin::default())
     }
 
     pub fn define(&mut self, index: usize, draft: &Draft, origin: Origin) {
-        assert!(self.keys[index].is_null(), "only a reserved index can be defined");
-        self.keys[index] = self.insert(draft);
-        self.types[index] = draft.ty;
+        assert!(self.rows[index].0.is_null(), "only a reserved index can be defined");
+        self.rows[index] = self.insert(draft);
         self.origins[index] = origin;
     }
 
     /// Whether it was live.
     #[inline]
     pub fn remove(&mut self, index: usize) -> bool {
-        self.records.remove(self.keys[index]).is_some()
+        let (key, head) = &mut self.rows[index];
+        *head = Head { ty: head.ty, ..Head::DEAD };
+        self.records.remove(*key).is_some()
     }
 
     /// Whether that made a difference.
     pub fn rewrite(&mut self, index: usize, draft: &Draft) -> bool {
-        if self.types[index] == draft.ty && self.get(index).matches(draft) {
+        if self.head(index).ty == draft.ty && self.get(index).matches(draft) {
             return false;
         }
-        let record = &mut self.records[self.keys[index]];
+        let (key, head) = &mut self.rows[index];
+        *head = Head::of(draft);
+        let record = &mut self.records[*key];
         record.op = draft.op;
         record.set = draft.set;
-        record.effect = effect(draft.op, draft.set, draft.literals);
+        record.effect = head.effect;
         record.decorations = draft.decorations;
         record.args.assign(&mut self.operands.args, draft.args);
         record.literals.assign(&mut self.operands.literals, draft.literals);
-        self.types[index] = draft.ty;
         true
     }
 
     /// Whether that made a difference.
     pub fn set_args(&mut self, index: usize, args: &[Ref]) -> bool {
         let differs = self.get(index).args() != args;
-        self.records[self.keys[index]].args.assign(&mut self.operands.args, args);
+        self.records[self.rows[index].0].args.assign(&mut self.operands.args, args);
         differs
     }
 
     pub fn extend_operands(&mut self, index: usize, args: &[Ref], literals: &[u32]) {
-        let record = &mut self.records[self.keys[index]];
+        let record = &mut self.records[self.rows[index].0];
         record.args.extend(&mut self.operands.args, args);
         record.literals.extend(&mut self.operands.literals, literals);
     }
 
     /// Whether that made a difference.
     pub fn set_decorations(&mut self, index: usize, decorations: Decorations) -> bool {
-        std::mem::replace(&mut self.records[self.keys[index]].decorations, decorations)
+        self.rows[index].1.is_decorated = !decorations.is_empty();
+        std::mem::replace(&mut self.records[self.rows[index].0].decorations, decorations)
             != decorations
     }
 
@@ -361,11 +412,13 @@ impl<K: Key> Arena<K> {
         &mut self.operands.args
     }
 
-    /// Maps every argument, type and location.
-    pub fn map_refs(&mut self, map: impl Fn(Ref) -> Ref) {
-        for reference in self.operands.args.iter_mut().chain(&mut self.types) {
-            *reference = map(*reference);
-        }
+    /// Maps every argument and type.
+    pub fn map_operands(&mut self, map: impl Fn(Ref) -> Ref) {
+        self.operands.args.iter_mut().for_each(|arg| *arg = map(*arg));
+        self.rows.iter_mut().for_each(|(_, head)| head.ty = map(head.ty));
+    }
+
+    pub fn map_locations(&mut self, map: impl Fn(Ref) -> Ref) {
         for Origin { location, .. } in &mut self.origins {
             let [line, debug_line, scope] = location.parts().map(&map);
             *location = Location { line, debug_line, scope };

@@ -41,14 +41,14 @@ impl Function {
     }
 
     /// Makes an instruction that belongs to `block` but is not yet in its list.
-    #[inline]
-    fn create(&mut self, block: Block, draft: &Draft, origin: Origin) -> Local {
+    #[inline(always)]
+    fn create(&mut self, block: Block, previous: Local, draft: &Draft, origin: Origin) -> Local {
         let is_note = draft.set.is_debug_info();
         self.note_count += usize::from(is_note);
-        self.places.push(Place { block, previous: NO_LOCAL, next: NO_LOCAL, is_note });
+        self.places.push(Place { block, previous, next: NO_LOCAL, is_note });
         self.forwards.push(Ref::NONE);
         let local = Local(self.arena.add(draft, origin));
-        self.touch(self.local(local).effect);
+        self.touch(self.local_head(local).effect);
         local
     }
 
@@ -83,17 +83,23 @@ impl Function {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, block: Block, draft: Draft, origin: Origin) -> Local {
-        let inst = self.create(block, &draft, origin);
-        self.link(inst, block, self.record(block).last, NO_LOCAL);
+        let previous = self.record(block).last;
+        let inst = self.create(block, previous, &draft, origin);
+        self.record_mut(block).last = inst;
+        match self.places.get_mut(previous.0 as usize) {
+            Some(place) => place.next = inst,
+            None => self.record_mut(block).first = inst,
+        }
         inst
     }
 
     /// The new instruction takes its source location from `anchor`.
     pub fn insert_before(&mut self, anchor: Local, draft: Draft) -> Local {
         let Place { block, previous, .. } = *self.place(anchor);
-        let inst = self.create(block, &draft, Origin { id: 0, location: self.location(anchor) });
+        let inst =
+            self.create(block, previous, &draft, Origin { id: 0, location: self.location(anchor) });
         self.link(inst, block, previous, anchor);
         inst
     }
@@ -104,13 +110,13 @@ impl Function {
     }
 
     pub fn add_parameter(&mut self, draft: Draft, origin: Origin) -> Local {
-        let parameter = self.create(Block::ENTRY, &draft, origin);
+        let parameter = self.create(Block::ENTRY, NO_LOCAL, &draft, origin);
         self.parameters.push(parameter);
         parameter
     }
 
     pub fn add_variable(&mut self, draft: Draft, origin: Origin) -> Local {
-        let variable = self.create(Block::ENTRY, &draft, origin);
+        let variable = self.create(Block::ENTRY, NO_LOCAL, &draft, origin);
         self.variables.push(variable);
         variable
     }
@@ -118,7 +124,7 @@ impl Function {
     /// Deletes an instruction that no code uses any more. Notes may still name it.
     #[inline]
     pub fn remove(&mut self, inst: Local) {
-        let record = *self.local(inst);
+        let record = self.local_head(inst);
         if self.arena.remove(inst.0 as usize) {
             self.unlink(inst);
             self.places[inst.0 as usize].block = NO_BLOCK;
@@ -183,8 +189,7 @@ impl Function {
     }
 
     pub fn set_type(&mut self, inst: Local, ty: Ref) {
-        let old = std::mem::replace(&mut self.arena.types[inst.0 as usize], ty);
-        self.revision += u64::from(old != ty);
+        self.revision += u64::from(self.arena.set_type(inst.0 as usize, ty));
     }
 
     pub fn set_decorations(&mut self, inst: Local, decorations: Decorations) {
@@ -289,6 +294,7 @@ impl Function {
     }
 
     /// Ends a new block with an unconditional branch.
+    #[inline(never)]
     pub fn append_branch(&mut self, block: Block, target: Block, location: Location) {
         self.append(
             block,

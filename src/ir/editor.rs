@@ -8,12 +8,13 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
+use super::arena::{Arena, GlobalKey};
 use super::globals::InternedArena;
 use super::intern::{content_hash, has_identity};
 use super::{DecorationSets, Draft, Function, Global, Globals, Inst, Intern, Local, Origin, Ref};
-use super::{Type, View};
-use crate::grammar::Op;
+use super::{Head, Type, View};
 use crate::grammar::spirv::StorageClass;
+use crate::grammar::{Effect, Op};
 
 /// A read-only look at a function.
 #[derive(Clone, Copy)]
@@ -30,17 +31,32 @@ impl Deref for FunctionView<'_> {
     }
 }
 
+impl FunctionView<'_> {
+    #[inline(always)]
+    fn is_local(&self, value: Ref) -> bool {
+        value.offset_from(Local(0)) < self.function.arena.bound()
+    }
+}
+
 impl View for FunctionView<'_> {
-    #[inline]
+    #[inline(always)]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let value = value.into();
-        value.local().map_or_else(|| self.globals.inst(value), |local| self.function.local(local))
+        if self.is_local(value) {
+            self.function.local(Local(value.bits()))
+        } else {
+            self.globals.inst(value)
+        }
     }
 
-    #[inline]
-    fn type_of(&self, value: impl Into<Ref>) -> Type {
+    #[inline(always)]
+    fn head(&self, value: impl Into<Ref>) -> Head {
         let value = value.into();
-        value.local().map_or_else(|| self.globals.type_of(value), |local| self.local_type(local))
+        if self.is_local(value) {
+            self.function.local_head(Local(value.bits()))
+        } else {
+            self.globals.head(value)
+        }
     }
 
     fn decoration_sets(&self) -> &DecorationSets {
@@ -117,25 +133,36 @@ impl Pool {
     }
 }
 
-impl View for Editor<'_> {
-    #[inline]
-    fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
-        let value = value.into();
-        match (value.local(), self.pool.index(value)) {
-            (Some(local), _) => self.function.local(local),
-            (_, Some(index)) => self.pool.store.arena.get(index),
-            _ => self.globals.inst(value),
+impl Editor<'_> {
+    /// The arena for a value that is not local, and its index there.
+    #[inline(always)]
+    fn outside(&self, value: Ref) -> (&Arena<GlobalKey>, usize) {
+        match value.offset_from(Global(0)) {
+            index if index < self.pool.first as usize => (&self.globals.store.arena, index),
+            index => (&self.pool.store.arena, index - self.pool.first as usize),
         }
     }
+}
 
-    #[inline]
-    fn type_of(&self, value: impl Into<Ref>) -> Type {
+impl View for Editor<'_> {
+    #[inline(always)]
+    fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let value = value.into();
-        match (value.local(), self.pool.index(value)) {
-            (Some(local), _) => self.function.local_type(local),
-            (_, Some(index)) => self.pool.store.arena.types[index],
-            _ => self.globals.type_of(value),
+        if value.offset_from(Local(0)) < self.function.arena.bound() {
+            return self.function.local(Local(value.bits()));
         }
+        let (arena, index) = self.outside(value);
+        arena.get(index)
+    }
+
+    #[inline(always)]
+    fn head(&self, value: impl Into<Ref>) -> Head {
+        let value = value.into();
+        if value.offset_from(Local(0)) < self.function.arena.bound() {
+            return self.function.local_head(Local(value.bits()));
+        }
+        let (arena, index) = self.outside(value);
+        arena.head(index)
     }
 
     #[inline]
@@ -170,30 +197,39 @@ impl Globals {
             return;
         }
         let mut is_used = vec![false; arena.bound()];
-        let mut mark = |value: Ref| pool.index(value).map(|index| is_used[index] = true);
-        for local in function.locals().chain(function.notes()) {
-            for &arg in function.local(local).args() {
-                mark(arg);
-            }
-            mark(function.local_type(local));
-            mark(function.location(local).scope);
+        let mut mark = |value: Ref| {
+            _ = is_used.get_mut(value.offset_from(Global(pool.first))).map(|used| *used = true)
+        };
+        function.arena.live().for_each(|inst| inst.args().iter().copied().for_each(&mut mark));
+        function.arena.heads().filter(|head| head.op != Op::Nop).for_each(|head| mark(head.ty));
+        let has_scopes = arena.heads().any(|head| head.effect == Effect::Note);
+        if has_scopes {
+            function
+                .locals()
+                .chain(function.notes())
+                .for_each(|local| mark(function.location(local).scope));
         }
         // An entry names only earlier ones.
         for index in (0..arena.bound()).rev() {
             if is_used[index] {
-                let operands = arena.get(index).args().iter().chain([&arena.types[index]]);
-                operands.filter_map(|&arg| pool.index(arg)).for_each(|used| is_used[used] = true);
+                let operands =
+                    arena.get(index).args().iter().copied().chain([arena.head(index).ty]);
+                operands.filter_map(|arg| pool.index(arg)).for_each(|used| is_used[used] = true);
             }
         }
         let mut adopted = vec![Ref::NONE; arena.bound()];
-        let rename = |adopted: &[Ref], value| pool.index(value).map_or(value, |i| adopted[i]);
+        let rename = |adopted: &[Ref], value: Ref| {
+            *adopted.get(value.offset_from(Global(pool.first))).unwrap_or(&value)
+        };
         for index in (0..arena.bound()).filter(|&index| is_used[index]) {
-            let draft = arena.get(index).draft(rename(&adopted, arena.types[index]));
+            let draft = arena.get(index).draft(rename(&adopted, arena.head(index).ty));
             let args: SmallVec<[Ref; 8]> =
-                draft.args.iter().map(|&a| rename(&adopted, a)).collect();
+                draft.args.iter().map(|&arg| rename(&adopted, arg)).collect();
             adopted[index] = self.intern(Draft { args: &args, ..draft });
         }
-        function.arena.map_refs(|value| rename(&adopted, value));
-        function.forwards.iter_mut().for_each(|value| *value = rename(&adopted, *value));
+        function.arena.map_operands(|value| rename(&adopted, value));
+        if has_scopes {
+            function.arena.map_locations(|value| rename(&adopted, value));
+        }
     }
 }

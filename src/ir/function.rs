@@ -7,7 +7,7 @@
 //! why no pass can decide anything on them.
 
 use super::arena::{Arena, LocalKey};
-use super::{Block, Global, Inst, Local, Location, Origin, Ref, Table};
+use super::{Block, Global, Head, Inst, Local, Location, Origin, Ref, Table};
 use crate::grammar::Op;
 
 pub(super) const NO_LOCAL: Local = Local(u32::MAX);
@@ -124,14 +124,31 @@ impl Function {
         Table::filled(self.blocks.len(), value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local(&self, local: Local) -> Inst<'_> {
         self.arena.get(local.0 as usize)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn local_head(&self, local: Local) -> Head {
+        self.arena.head(local.0 as usize)
+    }
+
+    #[inline(always)]
     pub fn local_type(&self, local: Local) -> Ref {
-        self.arena.types.get(local.0 as usize).copied().unwrap_or_default()
+        self.local_head(local).ty
+    }
+
+    /// The instructions whose head passes a test that `OpNop` fails, in order of creation.
+    #[inline]
+    pub fn locals_where(&self, test: impl Fn(&Head) -> bool) -> impl Iterator<Item = Local> {
+        (0..).zip(self.arena.heads()).filter(move |(_, head)| test(head)).map(|(i, _)| Local(i))
+    }
+
+    /// Every instruction and note, in no particular order.
+    #[inline]
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.arena.live()
     }
 
     #[inline]
@@ -246,7 +263,7 @@ impl Function {
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Local> {
-        self.insts(block).take_while(|&inst| self.local(inst).op == Op::Phi)
+        self.insts(block).take_while(|&inst| self.local_head(inst).op == Op::Phi)
     }
 
     pub fn has_phis(&self, block: Block) -> bool {
@@ -262,7 +279,7 @@ impl Function {
     /// The first instruction or note that is no phi.
     pub fn after_phis(&self, block: Block) -> Local {
         let mut insts = self.insts_with_notes(block);
-        insts.find(|&inst| self.local(inst).op != Op::Phi).expect("a block has a terminator")
+        insts.find(|&inst| self.local_head(inst).op != Op::Phi).expect("a block has a terminator")
     }
 
     /// The instruction or note that follows one that is not a terminator.
@@ -289,7 +306,8 @@ impl Function {
 
     /// The target of a block that ends in `OpBranch`.
     pub fn sole_target(&self, block: Block) -> Option<Block> {
-        (self.local(self.terminator(block)).op == Op::Branch).then(|| self.targets(block).next())?
+        (self.local_head(self.terminator(block)).op == Op::Branch)
+            .then(|| self.targets(block).next())?
     }
 
     #[inline]
@@ -322,7 +340,7 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, function: &Function) -> Option<Local> {
         loop {
             let current = self.next;

@@ -4,8 +4,8 @@ use hashbrown::HashTable;
 
 use super::arena::{Arena, GlobalKey};
 use super::intern::{content_hash, has_identity};
-use super::{Decoration, DecorationSets, Decorations, Draft, Global, Inst, Intern, NameTarget};
-use super::{Names, Origin, Ref, Table, Type, View};
+use super::{Decoration, DecorationSets, Decorations, Draft, Global, Head, Inst, Intern, NameTarget};
+use super::{Names, Origin, Ref, Table, View};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Op, debug};
 use crate::hash::spread;
@@ -67,7 +67,7 @@ impl InternedArena {
     pub fn find(&self, draft: &Draft, hash: u32) -> Option<u32> {
         let is_equal = |&(other, index): &(u32, u32)| {
             other == hash
-                && self.arena.types[index as usize] == draft.ty
+                && self.arena.head(index as usize).ty == draft.ty
                 && self.arena.get(index as usize).matches(draft)
         };
         self.by_content.find(spread(hash), is_equal).map(|&(_, index)| index)
@@ -116,7 +116,7 @@ impl Globals {
     }
 
     pub fn is_live(&self, global: Global) -> bool {
-        self.store.arena.is_live(global.0 as usize)
+        self.op(global) != Op::Nop
     }
 
     pub fn origin(&self, global: Global) -> Origin {
@@ -232,7 +232,8 @@ impl Globals {
     }
 
     pub(super) fn map_refs(&mut self, map: impl Fn(Ref) -> Ref) {
-        self.store.arena.map_refs(&map);
+        self.store.arena.map_operands(&map);
+        self.store.arena.map_locations(&map);
         self.decorations.map_refs(&map);
         self.store.by_content.clear();
         self.may_have_duplicates = false;
@@ -250,15 +251,14 @@ impl Globals {
 }
 
 impl View for Globals {
-    #[inline]
+    #[inline(always)]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
-        value.into().global().map_or(Inst::dead(), |global| self.store.arena.get(global.0 as usize))
+        self.store.arena.get(value.into().offset_from(Global(0)))
     }
 
-    #[inline]
-    fn type_of(&self, value: impl Into<Ref>) -> Type {
-        let ty = value.into().global().and_then(|g| self.store.arena.types.get(g.0 as usize));
-        ty.copied().unwrap_or_default()
+    #[inline(always)]
+    fn head(&self, value: impl Into<Ref>) -> Head {
+        self.store.arena.head(value.into().offset_from(Global(0)))
     }
 
     #[inline]

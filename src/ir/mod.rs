@@ -20,13 +20,13 @@ mod order;
 mod refs;
 mod view;
 
-pub use arena::{Draft, Inst, Location, Origin};
+pub use arena::{Draft, Head, Inst, Location, Origin};
 pub use decorations::{Decoration, DecorationSets, Decorations, Traits};
-pub use editor::{Editor, FunctionView, Pool};
-pub use function::{Cursor, Function, Merge};
+pub use editor::{Editor, FunctionView};
+pub use function::{Function, Merge};
 pub use globals::{Globals, Section};
 pub use intern::Intern;
 pub use module::Module;
-pub use names::{Name, NameTarget, Names};
+pub use names::{NameTarget, Names};
 pub use refs::{Block, Global, Local, Ref, Table, Type};
 pub use view::View;

@@ -132,7 +132,8 @@ impl Module {
             |value| std::iter::successors(Some(value), |&v| heir(v)).last().unwrap_or(value);
         self.globals.map_refs(resolve);
         for function in &mut self.functions {
-            function.arena.map_refs(resolve);
+            function.arena.map_operands(resolve);
+            function.arena.map_locations(resolve);
             function.revision += 1;
         }
     }

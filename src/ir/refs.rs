@@ -24,6 +24,13 @@ impl Ref {
         self.0
     }
 
+    /// How far this is past `first`. Anything before it, or of another kind, comes out past the end
+    /// of every table, so that one bounds check also checks the tag.
+    #[inline(always)]
+    pub(super) fn offset_from(self, first: impl Into<Ref>) -> usize {
+        self.0.wrapping_sub(first.into().0) as usize
+    }
+
     pub(crate) fn from_bits(bits: u32) -> Self {
         Self(bits)
     }

@@ -2,20 +2,25 @@
 //!
 //! Every answer is total: something deleted, or of the wrong kind, gives `None` or [`Ref::NONE`].
 
-use super::{Decoration, DecorationSets, Draft, Inst, Ref, Traits, Type};
+use super::{Decoration, DecorationSets, Draft, Head, Inst, Ref, Traits, Type};
 use crate::grammar::Op;
 use crate::grammar::spirv::{self, StorageClass};
 
 pub trait View {
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_>;
 
-    fn type_of(&self, value: impl Into<Ref>) -> Type;
+    fn head(&self, value: impl Into<Ref>) -> Head;
 
     fn decoration_sets(&self) -> &DecorationSets;
 
-    #[inline]
+    #[inline(always)]
     fn op(&self, value: impl Into<Ref>) -> Op {
-        self.inst(value).op
+        self.head(value).op
+    }
+
+    #[inline(always)]
+    fn type_of(&self, value: impl Into<Ref>) -> Type {
+        self.head(value).ty
     }
 
     #[inline]
@@ -33,24 +38,29 @@ pub trait View {
         self.inst(value).literals()
     }
 
+    #[inline(always)]
     fn draft(&self, value: impl Into<Ref>) -> Draft<'_> {
         let value = value.into();
         self.inst(value).draft(self.type_of(value))
     }
 
     /// The arguments of `value`, if it is an `op` with `N` of them.
-    #[inline]
+    #[inline(always)]
     fn defined_by<const N: usize>(&self, value: impl Into<Ref>, op: Op) -> Option<[Ref; N]> {
-        let inst = self.inst(value);
-        if inst.op == op { inst.args().try_into().ok() } else { None }
+        let value = value.into();
+        if self.op(value) == op { self.args(value).try_into().ok() } else { None }
     }
 
     fn decorations(&self, value: impl Into<Ref>) -> &[Decoration] {
         self.decoration_sets().get(self.inst(value).decorations)
     }
 
-    #[inline]
+    #[inline(always)]
     fn traits(&self, value: impl Into<Ref>) -> Traits {
+        let value = value.into();
+        if !self.head(value).is_decorated {
+            return Traits::empty();
+        }
         self.decoration_sets().traits(self.inst(value).decorations)
     }
 
@@ -63,8 +73,7 @@ pub trait View {
     /// The number of lanes of a vector type, and one for any other type.
     #[inline]
     fn lanes(&self, ty: Type) -> u32 {
-        let declaration = self.inst(ty);
-        if declaration.op == Op::TypeVector { declaration.literal(0).unwrap_or(1) } else { 1 }
+        if self.is_vector(ty) { self.inst(ty).literal(0).unwrap_or(1) } else { 1 }
     }
 
     #[inline]
@@ -152,7 +161,7 @@ pub trait View {
     }
 
     /// Whether the module fixes the value. Specialization constants are opaque.
-    #[inline]
+    #[inline(always)]
     fn is_constant(&self, value: Ref) -> bool {
         value.global().is_some() && self.op(value).is_constant()
     }
@@ -187,9 +196,13 @@ pub trait View {
     }
 
     /// The bits of a scalar constant, or of every lane of a constant vector.
-    #[inline]
+    #[inline(always)]
     fn splat_bits(&self, value: Ref) -> Option<u64> {
-        let constant = self.inst(value.global()?);
+        value.global().and_then(|_| self.splat_bits_of_global(value))
+    }
+
+    fn splat_bits_of_global(&self, value: Ref) -> Option<u64> {
+        let constant = self.inst(value);
         match constant.op {
             Op::ConstantNull => Some(0),
             Op::ConstantComposite => {

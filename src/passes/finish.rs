@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::{ModuleContext, notes};
-use crate::grammar::{Op, debug};
+use crate::grammar::{Effect, Op, debug};
 use crate::hash::HashMap;
 use crate::ir::{
-    Block, Draft, Editor, Function, Global, Intern, Local, Module, Ref, Section, View,
+    Block, Draft, Editor, Function, Global, Head, Intern, Local, Module, Ref, Section, View,
 };
 
 /// `is_edited` tells the functions that a pass has touched.
@@ -37,7 +37,7 @@ fn bring_handles_to_users(ed: &mut Editor) {
         copies.clear();
         let mut cursor = ed.cursor(block);
         while let Some(user) = cursor.next(ed) {
-            if !ed.op(user).is_lanewise() && ed.op(user) != Op::Phi {
+            if may_take_handles(ed.local_head(user)) {
                 bring_operands(ed, block, user, &mut copies, &mut originals, 4);
             }
         }
@@ -54,6 +54,24 @@ fn bring_handles_to_users(ed: &mut Editor) {
             .filter(|&&original| !is_used[original])
             .for_each(|&original| ed.remove(original));
     }
+}
+
+/// A quick way past most instructions.
+fn may_take_handles(user: Head) -> bool {
+    use Op::*;
+    !user.op.is_lanewise()
+        && !matches!(
+            user.op,
+            Phi | Load
+                | AccessChain
+                | CompositeExtract
+                | VectorShuffle
+                | VectorTimesScalar
+                | Dot
+                | Branch
+                | BranchConditional
+        )
+        && !(user.op == ExtInst && user.effect == Effect::Pure)
 }
 
 fn bring_operands(

@@ -69,7 +69,7 @@ impl Uses {
         let mut phis = Vec::new();
         let order = f.output_order();
         let insts = f.variables().chain(order.iter().flat_map(|&block| f.insts(block)));
-        for inst in insts {
+        for inst in insts.filter(|&inst| !f.local_head(inst).op.is_lanewise()) {
             let it = f.local(inst);
             phis.extend((it.op == Op::Phi).then_some(inst));
             for (index, arg) in it.args().iter().enumerate() {

@@ -85,7 +85,7 @@ impl<'w> Reader<'w> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_decorations(&mut self, id: u32) -> Decorations {
         match self.ids.get(id).annotation {
             0 => Decorations::NONE,
@@ -93,6 +93,7 @@ impl<'w> Reader<'w> {
         }
     }
 
+    #[inline(never)]
     fn intern_chain(&mut self, latest: u32) -> Decorations {
         let Pending { chain, scratch, .. } = &mut self.annotations;
         scratch.clear();

@@ -106,7 +106,9 @@ impl<'w> Reader<'w> {
     #[inline(always)]
     fn instruction(&mut self, body: &mut Body<'w>, inst: &RawInst<'w>) -> Result<(), ReadError> {
         let set = self.set_of(inst);
-        if self.is_location(inst, set)? {
+        if (set.is_debug_info() || matches!(inst.op, Op::Line | Op::NoLine))
+            && self.is_location(inst, set)?
+        {
             return Ok(());
         }
         if set.is_debug_info() && !is_note(inst) {
@@ -123,7 +125,10 @@ impl<'w> Reader<'w> {
                 || arg.block().is_some() != (has_labels && is_label_operand(inst.op, index))
                 || (*arg == Block::ENTRY && inst.op != Op::Phi)
         };
-        if self.args.iter().enumerate().any(is_misplaced) {
+        let is_value = |arg: &Ref| arg.local().is_some() || arg.global().is_some();
+        if (has_labels || !self.args.iter().all(is_value))
+            && self.args.iter().enumerate().any(is_misplaced)
+        {
             return Err(inst.malformed("an operand is of the wrong kind or from another function"));
         }
 
@@ -143,13 +148,15 @@ impl<'w> Reader<'w> {
             }
             (_, Some(block)) => body.function.append(block, draft, origin),
         };
-        body.later_values.extend(body.unknown.drain(..).map(|unknown| (local, unknown, *inst)));
+        while let Some(unknown) = body.unknown.pop() {
+            body.later_values.push((local, unknown, *inst));
+        }
         if inst.op.has_result() {
             let entry = self.result_entry(inst)?;
             if !std::mem::replace(&mut entry.value, local.into()).is_none() {
                 return Err(defined_twice(inst));
             }
-        } else if body.function.local(local).effect == Effect::Terminator {
+        } else if body.function.local_head(local).effect == Effect::Terminator {
             body.current = None;
             self.location = Location::default();
         }

@@ -95,14 +95,20 @@ impl<'w> Reader<'w> {
         let Self { ids, args, literals, .. } = self;
         args.clear();
         literals.clear();
-        inst.walk(context, |kind, words| match (kind, words) {
-            (Kind::Id, &[id]) => {
-                let value = ids.get(id).value;
-                if value.is_none() {
-                    unknown((args.len(), id));
-                }
-                args.push(value);
+        let mut push_id = |id| {
+            let value = ids.get(id).value;
+            if value.is_none() {
+                unknown((args.len(), id));
             }
+            args.push(value);
+        };
+        if let Some((leading_ids, rest)) = inst.op.split_plain(inst.inputs) {
+            leading_ids.iter().for_each(|&id| push_id(id));
+            rest.iter().for_each(|&word| literals.push(word));
+            return Ok(());
+        }
+        inst.walk(context, |kind, words| match (kind, words) {
+            (Kind::Id, &[id]) => push_id(id),
             (_, &[word]) => literals.push(word),
             _ => literals.extend_from_slice(words),
         })
@@ -143,7 +149,11 @@ impl<'w> Reader<'w> {
     fn module_level(&mut self, inst: &RawInst<'w>) -> Result<(), ReadError> {
         match inst.op {
             Op::Name | Op::MemberName => {
-                inst.walk(Context::None, |_, _| {})?;
+                // A name is only copied, so it is enough that it ends.
+                let text = inst.inputs.get(1 + usize::from(inst.op == Op::MemberName)..);
+                if !matches!(text, Some([.., last]) if last >> 24 == 0) {
+                    inst.walk(Context::None, |_, _| {})?;
+                }
                 self.names.push(*inst);
             }
             Op::Decorate

@@ -26,7 +26,7 @@ impl<'m> Writer<'m> {
         }
         let terminator = function.terminator(block);
         for inst in function.insts_with_notes(block) {
-            if function.local(inst).op == Op::Phi {
+            if function.local_head(inst).op == Op::Phi {
                 self.leading(function, inst);
                 continue;
             }

@@ -60,7 +60,7 @@ impl<'m> Ids<'m> {
     }
 
     /// `None` for something deleted.
-    #[inline]
+    #[inline(always)]
     pub fn of(&mut self, value: Ref) -> Option<u32> {
         let known = match (value.local(), value.global()) {
             (Some(local), _) => self.locals[local],
@@ -79,6 +79,7 @@ impl<'m> Ids<'m> {
         self.locals[local]
     }
 
+    #[inline(never)]
     fn assign(&mut self, value: Ref) -> Option<u32> {
         let globals = &self.module.globals;
         if let Some(global) = value.global() {

@@ -85,7 +85,7 @@ impl<'m> Writer<'m> {
         self.error.map_or(Ok(self.out), Err)
     }
 
-    #[inline]
+    #[inline(always)]
     fn id(&mut self, value: Ref, user: Op) -> u32 {
         self.ids.of(value).unwrap_or_else(|| {
             self.error = Some(WriteError::Dangling(user));
@@ -112,7 +112,9 @@ impl<'m> Writer<'m> {
             self.out.push(id);
         }
         if args.is_empty() || op.takes_literals_last() {
-            self.out.extend(literals.iter().copied());
+            literals.iter().for_each(|&word| self.out.push(word));
+        } else if let (Op::ExtInst, &[number]) = (op, literals) {
+            self.out.insert(operands + 1, number);
         } else if !literals.is_empty() {
             self.scratch.clear();
             self.scratch.extend(self.out.drain(operands..));
@@ -125,10 +127,11 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes an instruction whose operands are already words.
+    #[inline(always)]
     fn raw(&mut self, op: Op, parts: &[&[u32]]) {
         let start = self.out.len();
         self.out.push(0);
-        parts.iter().for_each(|part| self.out.extend(part.iter().copied()));
+        parts.iter().for_each(|part| self.out.extend_from_slice(part));
         self.seal(start, op);
     }
 

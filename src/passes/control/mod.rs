@@ -16,7 +16,7 @@ pub use merge_blocks::merge_blocks;
 pub use merge_return::{has_one_exit, merge_returns};
 pub use trip_count::{Trips, count_trips};
 pub use unreachable::{match_phis_to_edges, remove_unreachable};
-pub use unroll::unroll_loops;
+pub use unroll::{Unrolling, unroll_loops};
 
 use smallvec::SmallVec;
 

@@ -15,23 +15,46 @@ pub enum Trips {
     MoreThanAsked,
 }
 
-/// `test` ends in a conditional branch that every trip reaches, with the merge as one target.
-pub fn count_trips(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) -> Option<Trips> {
-    let branch = ed.inst(ed.terminator(test));
-    let leaves_when = u64::from(ed.resolve(branch.arg(1)) == of.merge);
-    let incoming = |phi, block| ed.incoming(phi).find(|&(_, from)| from == block).map(|(v, _)| v);
+/// The first exit test whose outcomes can be computed, and the count that it gives.
+pub fn count_trips(ed: &Editor, cx: &Context, of: &Loop, most: u32) -> Option<(Block, Trips)> {
+    tests(ed, cx, of).into_iter().find_map(|test| Some((test, count_by(ed, cx, of, test, most)?)))
+}
+
+/// Whether a loop would have a known count once the loops `around` it were unrolled.
+pub fn is_counted_within<'l>(
+    ed: &Editor,
+    cx: &Context,
+    of: &'l Loop,
+    around: impl Iterator<Item = &'l Loop>,
+) -> bool {
     let mut trip = Trip { ed, cx, phis: Vec::new() };
-    let start = |phi| Some((phi, trip.value(incoming(phi, of.entry?)?, &mut { FUEL })?));
-    trip.phis = ed.phis(of.header).filter_map(start).take(FUEL as usize).collect();
+    around.chain([of]).for_each(|entered| trip.enter(entered));
+    tests(ed, cx, of).into_iter().any(|test| trip.condition(test).is_some())
+}
+
+/// The blocks that every trip reaches, and that end in a conditional branch out of the loop.
+fn tests(ed: &Editor, cx: &Context, of: &Loop) -> Vec<Block> {
+    let (cfg, constructs, dominators) = (cx.cfg(ed), cx.constructs(ed), cx.dominators(ed));
+    let is_test = |&exit: &Block| {
+        (exit == of.header
+            || (constructs.parent(exit) == Some(of.header) && ed.merge(exit).is_none()))
+            && dominators.dominates(exit, of.latch)
+            && cfg.successors(exit).len() == 2
+            && of.entry.is_some()
+    };
+    cfg.predecessors(of.merge).iter().copied().filter(is_test).take(FUEL as usize).collect()
+}
+
+fn count_by(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) -> Option<Trips> {
+    let leaves_when = ed.targets(test).next() == Some(of.merge);
+    let mut trip = Trip { ed, cx, phis: Vec::new() };
+    trip.enter(of);
     for passes in 0..=most {
-        if trip.value(branch.arg(0), &mut { FUEL })?.lanes[0] == leaves_when {
+        if trip.condition(test)? == leaves_when {
             return Some(Trips::Exactly(passes));
         }
         // All phis take their next values at once.
-        let next = |&(phi, _): &(Local, Value)| {
-            Some((phi, trip.value(incoming(phi, of.latch)?, &mut { FUEL })?))
-        };
-        trip.phis = trip.phis.iter().filter_map(next).collect();
+        trip.phis = trip.phis.iter().filter_map(|&(phi, _)| trip.incoming(phi, of.latch)).collect();
     }
     Some(Trips::MoreThanAsked)
 }
@@ -44,6 +67,21 @@ struct Trip<'a> {
 }
 
 impl Trip<'_> {
+    fn enter(&mut self, of: &Loop) {
+        let known = self.ed.phis(of.header).filter_map(|phi| self.incoming(phi, of.entry?));
+        let known: Vec<_> = known.take(FUEL as usize).collect();
+        self.phis.extend(known);
+    }
+
+    fn incoming(&self, phi: Local, from: Block) -> Option<(Local, Value)> {
+        let (value, _) = self.ed.incoming(phi).find(|&(_, other)| other == from)?;
+        Some((phi, self.value(value, &mut { FUEL })?))
+    }
+
+    fn condition(&self, test: Block) -> Option<bool> {
+        Some(self.value(self.ed.arg(self.ed.terminator(test), 0), &mut { FUEL })?.lanes[0] != 0)
+    }
+
     fn value(&self, value: Ref, fuel: &mut u32) -> Option<Value> {
         let value = self.ed.resolve(value);
         let Some(local) = value.local() else { return value_of(self.ed, value) };

@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::trip_count::{Trips, count_trips};
+use super::trip_count::{Trips, count_trips, is_counted_within};
 use super::{phis_of, remove_unreachable};
 use crate::analysis::{Cfg, Loop};
 use crate::grammar::Op;
@@ -19,8 +19,22 @@ pub const MOST_TRIPS: u32 = 4096;
 /// No function is unrolled past this many instructions.
 pub const MOST_INSTRUCTIONS: usize = 1 << 18;
 
-pub fn unroll_loops(ed: &mut Editor, cx: &Context) {
-    let is_marked = |control: u32| control & LoopControl::UNROLL.bits() != 0;
+/// How much a loop with early exits may grow when unrolling is `Thrifty`.
+pub const MOST_GROWTH_WITH_EXITS: usize = 48;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unrolling {
+    Always,
+    /// Leaves the hint to the driver where copies would gain nothing: around an `Unroll` loop whose
+    /// count is still open, and where each copy would keep its own break, continue or return.
+    Thrifty,
+}
+
+fn is_marked(control: u32) -> bool {
+    control & LoopControl::UNROLL.bits() != 0
+}
+
+pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
     let has_marked_loop = |ed: &Editor| {
         ed.blocks().filter_map(|b| ed.merge(b)).any(|m| m.is_loop() && is_marked(m.control))
     };
@@ -34,7 +48,7 @@ pub fn unroll_loops(ed: &mut Editor, cx: &Context) {
                 found.contains(&cfg, inner.of.header) || found.merge == inner.of.header
             };
             if !plans.last().is_some_and(touches) {
-                plans.extend(Plan::make(ed, cx, found, &mut room));
+                plans.extend(Plan::make(ed, cx, found, unrolling, &mut room));
             }
         }
         if plans.is_empty() {
@@ -76,21 +90,18 @@ impl Copies {
 }
 
 impl Plan {
-    fn make(ed: &Editor, cx: &Context, of: &Loop, room: &mut usize) -> Option<Self> {
-        let (cfg, constructs, dominators) = (cx.cfg(ed), cx.constructs(ed), cx.dominators(ed));
-        of.entry?;
+    fn make(
+        ed: &Editor,
+        cx: &Context,
+        of: &Loop,
+        unrolling: Unrolling,
+        room: &mut usize,
+    ) -> Option<Self> {
+        let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
         let is_top_level =
             |block| block == of.header || constructs.parent(block) == Some(of.header);
-        let exits =
-            cfg.predecessors(of.merge).iter().copied().filter(|&from| of.contains(&cfg, from));
-        let mut tests = exits.clone().filter(|&exit| {
-            is_top_level(exit)
-                && dominators.dominates(exit, of.latch)
-                && cfg.successors(exit).len() == 2
-                && (exit == of.header || ed.merge(exit).is_none())
-        });
-        let (test, trips) =
-            tests.find_map(|t| Some((t, count_trips(ed, cx, of, t, MOST_TRIPS)?)))?;
+        let exits = cfg.predecessors(of.merge).iter().filter(|&&from| of.contains(&cfg, from));
+        let (test, trips) = count_trips(ed, cx, of, MOST_TRIPS)?;
         let size: usize = of.blocks(&cfg).iter().map(|&block| ed.insts(block).count()).sum();
         let passes = match trips {
             Trips::Exactly(passes) if size * passes as usize <= *room => passes,
@@ -114,6 +125,19 @@ impl Plan {
             return None;
         }
         let has_breaks = exits.count() > 1;
+        if unrolling == Unrolling::Thrifty {
+            let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
+            let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
+            let loops = cx.loops(ed);
+            let mut inner = loops.inside(&cfg, of).filter(|inner| is_marked(inner.control));
+            let is_open =
+                |nested: &Loop| !is_counted_within(ed, cx, nested, loops.around(&cfg, of, nested));
+            let is_costly =
+                has_exits && size * (passes as usize).saturating_sub(1) > MOST_GROWTH_WITH_EXITS;
+            if is_costly || (passes > 1 && inner.any(is_open)) {
+                return None;
+            }
+        }
         let live_out = if has_breaks { live_out(ed, cx, of)? } else { Vec::new() };
         *room -= size * passes as usize;
         Some(Self { of: *of, test, passes, has_breaks, has_continues, live_out })

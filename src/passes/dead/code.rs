@@ -66,6 +66,7 @@ impl Marker<'_> {
     fn mark(&mut self, ed: &Editor) {
         let stores = self.mark_roots(ed);
         self.keep_branches(ed, self.cfg.clone().order());
+        let mut has_live_code = ed.block_table(false);
         while let Some(inst) = self.live.pop() {
             let it = ed.local(inst);
             for &arg in it.args() {
@@ -79,6 +80,10 @@ impl Marker<'_> {
                 self.live.extend(stores.get(inst.number()).iter().copied());
             }
             let Some(block) = ed.block_of(inst) else { continue };
+            if std::mem::replace(&mut has_live_code[block], true) && it.effect != Effect::Terminator
+            {
+                continue;
+            }
             // What is in a loop's header runs on every trip.
             let is_own = ed
                 .merge(block)
@@ -93,7 +98,10 @@ impl Marker<'_> {
     /// Marks what must stay in any case, and gives each local variable's stores.
     fn mark_roots(&mut self, ed: &Editor) -> Lists<Local> {
         let mut stores = Vec::new();
-        for inst in ed.locals() {
+        let has_volatiles = ed.decoration_sets().all_traits().contains(Traits::VOLATILE);
+        for inst in ed.locals_where(|head| {
+            head.effect.must_stay() || (has_volatiles && head.effect == Effect::Reads)
+        }) {
             let it = ed.local(inst);
             match it.effect {
                 Effect::Writes => match root_of(ed, it.arg(0)).local() {
@@ -102,7 +110,7 @@ impl Marker<'_> {
                     }
                     _ => self.live.push(inst),
                 },
-                Effect::Reads if ed.decoration_sets().all_traits().contains(Traits::VOLATILE) => {
+                Effect::Reads => {
                     self.live.extend(is_volatile(ed, root_of(ed, it.arg(0))).then_some(inst));
                 }
                 Effect::Terminator => {
@@ -115,8 +123,7 @@ impl Marker<'_> {
                             .then_some(inst),
                     );
                 }
-                effect if effect.must_stay() => self.live.push(inst),
-                _ => {}
+                _ => self.live.push(inst),
             }
         }
         Lists::group(&stores)

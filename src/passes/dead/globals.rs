@@ -33,13 +33,17 @@ pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
     }
     marker.drain();
 
+    let has_locations =
+        globals.section(Section::Unlisted).any(|global| globals.op(global) != Op::Function);
     for function in &module.functions {
         for note in function.notes() {
             function.local(note).args().iter().for_each(|&arg| marker.mark_weakly(arg));
             marker.mark(function.local_type(note));
         }
-        for local in function.locals().chain(function.notes()) {
-            function.location(local).parts().into_iter().for_each(|part| marker.mark(part));
+        if has_locations {
+            let locations =
+                function.locals().chain(function.notes()).map(|local| function.location(local));
+            locations.flat_map(|location| location.parts()).for_each(|part| marker.mark(part));
         }
     }
     for global in globals.section(Section::Declarations) {

@@ -40,19 +40,24 @@ impl Lanes {
 
 pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
     let mut demand = ed.local_table(Lanes::NONE);
-    let mut pending: Vec<Local> = ed
-        .locals()
-        .filter(|&inst| ed.local(inst).effect.must_stay() || ed.local(inst).effect == Effect::Reads)
-        .collect();
-    while let Some(user) = pending.pop() {
-        demand_of_operands(ed, user, demand[user], |index, lanes| {
-            if let Some(value) =
-                ed.arg(user, index).local().filter(|&value| lanes.0 & !demand[value].0 != 0)
-            {
-                demand[value].0 |= lanes.0;
-                pending.push(value);
-            }
+    // Backwards, users come before their operands; only a loop sends the walk back to one.
+    let mut is_passed = ed.local_table(false);
+    let mut pending = Vec::new();
+    for inst in ed.output_order().iter().rev().flat_map(|&block| ed.insts_backwards(block)) {
+        is_passed[inst] = true;
+        let mut next = Some(inst).filter(|_| {
+            demand[inst] != Lanes::NONE || ed.local_head(inst).effect > Effect::Derivative
         });
+        while let Some(user) = next {
+            demand_of_operands(ed, user, demand[user], |_, value, lanes| {
+                if let Some(value) = value.local().filter(|&value| lanes.0 & !demand[value].0 != 0)
+                {
+                    demand[value].0 |= lanes.0;
+                    pending.extend(is_passed[value].then_some(value));
+                }
+            });
+            next = pending.pop();
+        }
     }
 
     // Only the lanes in demand are sure to stay what they are.
@@ -62,55 +67,71 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
     };
     let at_risk = notes::naming(ed, is_partial);
     let revision = ed.revision();
-    ed.locals().collect::<Vec<_>>().into_iter().for_each(|inst| trim(ed, cx, inst, &demand));
+    let may_lose_lanes = |&inst: &Local| {
+        demand[inst] != Lanes::ALL
+            || matches!(ed.op(inst), Op::CompositeInsert | Op::CompositeExtract)
+    };
+    ed.locals()
+        .filter(may_lose_lanes)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|inst| trim(ed, cx, inst, &demand));
     if ed.revision() != revision {
         at_risk.into_iter().for_each(|note| notes::forget_value(ed, note));
     }
 }
 
 /// Tells `need` which lanes of which argument go into the `wanted` lanes of `user`.
-#[inline]
-fn demand_of_operands(ed: &Editor, user: Local, wanted: Lanes, mut need: impl FnMut(usize, Lanes)) {
+#[inline(always)]
+fn demand_of_operands(
+    ed: &Editor,
+    user: Local,
+    wanted: Lanes,
+    mut need: impl FnMut(usize, Ref, Lanes),
+) {
     let it = ed.local(user);
     let lanes_of = |value: Ref| ed.lanes(ed.type_of(value));
     let is_vector = |value: Ref| ed.is_vector(ed.type_of(value));
     match (it.op, it.args(), it.literals()) {
-        (Op::CompositeExtract, &[whole], &[lane]) if is_vector(whole) => need(0, Lanes::only(lane)),
-        _ if it.effect != Effect::Pure || !is_vector(user.into()) => {
-            (0..it.args().len()).for_each(|index| need(index, Lanes::ALL));
+        (Op::CompositeExtract, &[whole], &[lane]) if is_vector(whole) => {
+            need(0, whole, Lanes::only(lane))
         }
-        (Op::CompositeExtract | Op::CompositeInsert, _, []) => need(0, wanted),
-        (Op::CompositeInsert, _, &[lane]) => {
-            need(0, if wanted.has(lane) { Lanes::ALL } else { Lanes::NONE });
-            need(1, wanted.without(lane).of_part(0, lanes_of(user.into())));
+        (_, args, _) if it.effect != Effect::Pure || !is_vector(user.into()) => {
+            args.iter().enumerate().for_each(|(index, &arg)| need(index, arg, Lanes::ALL));
         }
-        (Op::VectorShuffle, &[first, _], chosen) => {
+        (Op::CompositeExtract | Op::CompositeInsert, &[copied, ..], []) => need(0, copied, wanted),
+        (Op::CompositeInsert, &[part, rest], &[lane]) => {
+            need(0, part, if wanted.has(lane) { Lanes::ALL } else { Lanes::NONE });
+            need(1, rest, wanted.without(lane).of_part(0, lanes_of(user.into())));
+        }
+        (Op::VectorShuffle, &[first, second], chosen) => {
             let count = lanes_of(first);
             for (_, &lane) in
                 (0..).zip(chosen).filter(|&(place, &lane)| wanted.has(place) && lane != u32::MAX)
             {
-                need(
-                    usize::from(lane >= count),
-                    Lanes::only(if lane >= count { lane - count } else { lane }),
-                );
+                if lane < count {
+                    need(0, first, Lanes::only(lane))
+                } else {
+                    need(1, second, Lanes::only(lane - count))
+                }
             }
         }
         (Op::CompositeConstruct, parts, _) => {
             let mut first = 0u32;
             for (index, &part) in parts.iter().enumerate() {
-                need(index, wanted.of_part(first, lanes_of(part)));
+                need(index, part, wanted.of_part(first, lanes_of(part)));
                 first = first.saturating_add(lanes_of(part));
             }
         }
         (op, args, _) => {
-            let is_lanewise = op.is_lanewise()
-                || matches!(op, Op::Phi | Op::Select | Op::CopyObject | Op::VectorTimesScalar)
-                || it.glsl().is_some_and(is_lanewise_glsl);
-            // An undefined lane in a division would be undefined behaviour.
-            let is_lanewise =
-                is_lanewise && !matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem);
+            let is_lanewise = wanted != Lanes::ALL
+                && (op.is_lanewise()
+                    || matches!(op, Op::Phi | Op::Select | Op::CopyObject | Op::VectorTimesScalar)
+                    || it.glsl().is_some_and(is_lanewise_glsl))
+                // An undefined lane in a division would be undefined behaviour.
+                && !matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem);
             for (index, &arg) in args.iter().enumerate() {
-                need(index, if is_lanewise && is_vector(arg) { wanted } else { Lanes::ALL });
+                need(index, arg, if is_lanewise && is_vector(arg) { wanted } else { Lanes::ALL });
             }
         }
     }
@@ -143,7 +164,7 @@ fn trim(ed: &mut Editor, cx: &Context, inst: Local, demand: &Table<Local, Lanes>
         _ => return,
     }
     let mut needed = 0u64;
-    demand_of_operands(ed, inst, demand[inst], |index, lanes| {
+    demand_of_operands(ed, inst, demand[inst], |index, _, lanes| {
         needed |= u64::from(lanes != Lanes::NONE) << index.min(63)
     });
     for index in (0..ed.args(inst).len().min(63)).filter(|index| needed >> index & 1 == 0) {

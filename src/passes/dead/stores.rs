@@ -14,11 +14,23 @@ const MOST_PENDING: usize = 32;
 
 pub fn remove_dead_stores(ed: &mut Editor, cx: &Context) {
     let mut unread = Vec::with_capacity_in(MOST_PENDING, cx.scratch);
-    for &block in cx.cfg(ed).order() {
+    let mut store_counts = ed.block_table(0u32);
+    let mut output_stores = 0;
+    for store in ed.locals_where(|head| head.op == Op::Store) {
+        ed.block_of(store).into_iter().for_each(|block| store_counts[block] += 1);
+        output_stores += usize::from(is_output(ed, ed.arg(store, 0)));
+    }
+    for &block in cx.cfg(ed).order().iter().filter(|&&block| store_counts[block] > 1) {
         unread.clear();
         overwritten_in_block(ed, cx, block, &mut unread);
     }
-    overwritten_outputs(ed, cx);
+    if output_stores > 1 {
+        overwritten_outputs(ed, cx);
+    }
+}
+
+fn is_output(ed: &Editor, pointer: Ref) -> bool {
+    ed.storage_class(ed.type_of(pointer)) == Some(StorageClass::Output)
 }
 
 /// An earlier store and where it went. The root stands for the region if that is one variable.
@@ -32,10 +44,13 @@ struct Unread {
 fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mut Vec<Unread>) {
     let mut cursor = ed.cursor(block);
     while let Some(inst) = cursor.next(ed) {
+        if ed.local_head(inst).effect < Effect::Reads {
+            continue;
+        }
         let it = ed.local(inst);
         let is_store =
             it.op == Op::Store && it.effect == Effect::Writes && it.literals().is_empty();
-        if it.effect < Effect::Reads || (unread.is_empty() && !is_store) {
+        if unread.is_empty() && !is_store {
             continue;
         }
         if !is_store && it.effect != Effect::Reads {
@@ -72,13 +87,12 @@ fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mu
 /// comes after makes the earlier ones dead, in whatever blocks they are.
 fn overwritten_outputs(ed: &mut Editor, cx: &Context) {
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
-    let is_output =
-        |ed: &Editor, pointer| ed.storage_class(ed.type_of(pointer)) == Some(StorageClass::Output);
+
     let mut stores = Vec::new_in(cx.scratch);
     let mut read = HashSet::default();
     let mut returns = Vec::new_in(cx.scratch);
     for &block in cfg.order() {
-        for inst in ed.insts(block) {
+        for inst in ed.insts(block).filter(|&inst| ed.local_head(inst).effect >= Effect::Reads) {
             let it = ed.local(inst);
             match it.op {
                 Op::Store if is_output(ed, it.arg(0)) => stores.push((block, inst)),

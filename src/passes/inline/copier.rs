@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Summary;
 use super::scopes::CallSite;
 use crate::analysis::CallGraph;
-use crate::grammar::{Op, debug};
+use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
     Block, Decorations, Draft, Editor, Function, Intern, Local, Location, Module, Origin, Ref,
     Table, Traits, View,
@@ -67,7 +67,7 @@ impl<'m> Frame<'m> {
         Self { source, values, blocks, call, in_continue }
     }
 
-    #[inline]
+    #[inline(always)]
     fn map(&self, arg: Ref) -> Ref {
         match (arg.local(), arg.block()) {
             (Some(local), _) => self.values[local],
@@ -84,7 +84,7 @@ impl<'m> Frame<'m> {
         Draft { args, ..self.source.local(inst).draft(self.source.local_type(inst)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn origin(&mut self, ed: &mut Editor, inst: Local) -> Origin {
         let origin = self.source.origin(inst);
         self.call.as_mut().map_or(origin, |call| Origin {
@@ -123,16 +123,17 @@ impl<'m> Copier<'_, '_, 'm> {
         for &(block, in_continue) in blocks {
             let mut current = frame.blocks[block][0];
             for inst in source.insts_with_notes(block) {
-                let it = source.local(inst);
-                match it.op {
+                match source.local_head(inst).op {
                     Op::FunctionCall => {
                         current = self.call(frame, inst, current, frame.in_continue || in_continue)
                     }
                     op if op.is_return() && frame.call.is_some() => {
-                        exit = Some((current, frame.map(it.arg(0))))
+                        exit = Some((current, frame.map(source.local(inst).arg(0))))
                     }
-                    _ if frame.call.is_some()
-                        && it.debug_kind() == Some(debug::FUNCTION_DEFINITION) => {}
+                    Op::ExtInst
+                        if frame.call.is_some()
+                            && source.local(inst).debug_kind()
+                                == Some(debug::FUNCTION_DEFINITION) => {}
                     op => {
                         self.copy(frame, inst, current);
                         phis.extend((op == Op::Phi).then_some(inst));
@@ -188,14 +189,21 @@ impl<'m> Copier<'_, '_, 'm> {
     fn copy(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) {
         let it = frame.source.local(inst);
         self.args.clear();
-        self.args.extend(it.args().iter().map(|&arg| frame.map(arg)));
-        if it.effect.must_stay() && it.op != Op::Store {
+        it.args().iter().for_each(|&arg| self.args.push(frame.map(arg)));
+        if matches!(it.effect, Effect::Anything | Effect::Reports) {
             self.outcome
                 .still_named
                 .extend(it.args().iter().filter_map(|&arg| self.graph.index_of(arg)));
         }
         let origin = frame.origin(self.ed, inst);
-        frame.values[inst] = self.ed.append(into, frame.draft(inst, &self.args), origin).into();
+        frame.values[inst] = self
+            .ed
+            .append(
+                into,
+                Draft { args: &self.args, ..it.draft(frame.source.local_type(inst)) },
+                origin,
+            )
+            .into();
     }
 
     /// Gives the block in which the caller goes on.

@@ -19,7 +19,7 @@ impl CallSite {
     }
 
     /// Code that says nothing of where it is from belongs to the call.
-    #[inline]
+    #[inline(always)]
     pub fn relocate(&mut self, ed: &mut Editor, location: Location) -> Location {
         if location == Location::default() {
             self.location
@@ -30,6 +30,7 @@ impl CallSite {
         }
     }
 
+    #[inline(never)]
     fn scope(&mut self, ed: &mut Editor, scope: Ref) -> Ref {
         if let Some(&known) = self.extended.get(&scope) {
             return known;

@@ -77,12 +77,10 @@ impl Memory {
     pub fn new(ed: &Editor, cx: &Context) -> Self {
         let mut classes = Classes::default();
         let mut writers = Vec::new();
-        for inst in ed.locals() {
-            let class = match ed.local(inst).effect {
-                Effect::Writes => classes.of(ed, cx, inst),
-                Effect::Anything => EVERYTHING,
-                _ => continue,
-            };
+        for inst in ed.locals_where(|head| matches!(head.effect, Effect::Writes | Effect::Anything))
+        {
+            let is_store = ed.local_head(inst).effect == Effect::Writes;
+            let class = if is_store { classes.of(ed, cx, inst) } else { EVERYTHING };
             writers.extend(ed.block_of(inst).map(|block| (class, block)));
         }
         writers.dedup();

@@ -44,7 +44,11 @@ pub fn simplify(ed: &mut Editor, cx: &Context, work: Work) {
         rules: rules::Enabled::new(cx),
         cfg: cx.cfg(ed),
         dominators: cx.dominators(ed),
-        numbering: Numbering::new(if work.contains(Work::NUMBERING) { ed.size() / 2 } else { 0 }),
+        numbering: Numbering::new(if work.contains(Work::NUMBERING) {
+            ed.size() * 3 / 4
+        } else {
+            0
+        }),
         memory: work.contains(Work::LOADS).then(|| Memory::new(ed, cx)),
         branches: BranchFolder::new(ed, cx),
         outcomes: ed.local_table(None),
@@ -109,7 +113,7 @@ impl Walk<'_> {
 
     #[inline]
     fn visit(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
-        let record = *ed.local(inst);
+        let record = ed.local_head(inst);
         match (record.effect, record.op) {
             (_, Op::Phi) => self.phi(ed, inst),
             (Effect::Pure | Effect::Derivative | Effect::Subgroup, _) => {
@@ -129,10 +133,19 @@ impl Walk<'_> {
     #[inline]
     fn compute(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let it = ed.local(inst);
+        let draft = it.draft(ed.local_type(inst));
         if self.work.contains(Work::RULES) && fuel > 0 {
-            let decided = (it.op == Op::Select).then(|| self.outcome(ed, it.arg(0))).flatten();
-            let chosen = decided.map(|bits| Term::Same(it.arg(if bits == 0 { 2 } else { 1 })));
-            if let Some(term) = chosen.or_else(|| self.rules.apply(ed, self.cx, inst)) {
+            if let (Op::Select, &[condition, yes, no]) = (it.op, draft.args)
+                && let Some(bits) = self.outcome(ed, condition)
+            {
+                return self.substitute(
+                    ed,
+                    inst,
+                    Term::Same(if bits == 0 { no } else { yes }),
+                    fuel - 1,
+                );
+            }
+            if let Some(term) = self.rules.apply(ed, self.cx, inst, &draft) {
                 return self.substitute(ed, inst, term, fuel - 1);
             }
         }
@@ -142,20 +155,31 @@ impl Walk<'_> {
             (_, Op::Nop) => return ed.remove(inst),
             _ => Circumstance::Anywhere,
         };
-        self.number(ed, inst, circumstance);
-    }
-
-    #[inline]
-    fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
-        if self.work.contains(Work::NUMBERING)
-            && let Some(earlier) =
-                self.numbering.find_or_add(ed, &self.dominators, self.block, inst, circumstance)
-        {
+        if let Some(earlier) = self.earlier(ed, inst, &draft, circumstance) {
             ed.replace(inst, earlier);
         }
     }
 
+    fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
+        if let Some(earlier) = self.earlier(ed, inst, &ed.draft(inst), circumstance) {
+            ed.replace(inst, earlier);
+        }
+    }
+
+    #[inline(always)]
+    fn earlier(
+        &mut self,
+        ed: &Editor,
+        inst: Local,
+        draft: &Draft,
+        circumstance: Circumstance,
+    ) -> Option<Local> {
+        self.work.contains(Work::NUMBERING).then_some(())?;
+        self.numbering.find_or_add(ed, &self.dominators, self.block, inst, draft, circumstance)
+    }
+
     /// Lets `term` stand for `inst`, in place if it is an instruction.
+    #[inline(never)]
     fn substitute(&mut self, ed: &mut Editor, inst: Local, term: Term, fuel: u32) {
         let ty = ed.type_of(inst);
         let new = match (term.intern(ed), term) {
@@ -209,6 +233,7 @@ impl Walk<'_> {
     }
 
     /// A phi whose edges all bring one value is that value.
+    #[inline(never)]
     fn phi(&mut self, ed: &mut Editor, phi: Local) {
         let runs =
             |&(value, from): &(Ref, Block)| value != phi && self.branches.can_run(from, self.block);
@@ -239,6 +264,7 @@ impl Walk<'_> {
         }
     }
 
+    #[inline(never)]
     fn load(&mut self, ed: &mut Editor, load: Local, fuel: u32) {
         let Some(memory) = &mut self.memory else { return };
         let ty = ed.type_of(load);
@@ -256,6 +282,7 @@ impl Walk<'_> {
     }
 
     /// A store of what is already there, or of nothing in particular, goes.
+    #[inline(never)]
     fn store(&mut self, ed: &mut Editor, store: Local) {
         let Some(memory) = &mut self.memory else { return };
         if let Some([pointer, value]) = ed.defined_by(store, Op::Store) {
@@ -281,6 +308,7 @@ impl Walk<'_> {
         memory.write(ed, self.cx, store);
     }
 
+    #[inline(never)]
     fn branch(&mut self, ed: &mut Editor, branch: Local) {
         if self.work.contains(Work::BRANCHES)
             && let Some(bits) = self.outcome(ed, ed.arg(branch, 0))

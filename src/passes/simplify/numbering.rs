@@ -52,18 +52,19 @@ impl Numbering {
     }
 
     /// Like `find`, but if there is none, `inst` is from now on the one to be found.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(
         &mut self,
         ed: &Editor,
         dominators: &Dominators,
         block: Block,
         inst: Local,
+        draft: &Draft,
         circumstance: Circumstance,
     ) -> Option<Local> {
-        let draft = ed.draft(inst);
-        let hash = hash_of(&draft, circumstance);
-        let is_equal = |entry: &Entry| entry.is(ed, hash, &draft, circumstance);
+        let hash = hash_of(draft, circumstance);
+        let is_equal =
+            |entry: &Entry| entry.hash == hash && entry.is(ed, hash, draft, circumstance);
         let entry = self.0.entry(spread(hash), is_equal, |entry| spread(entry.hash));
         let earlier = &mut entry.or_insert(Entry { hash, inst, circumstance }).into_mut().inst;
         if *earlier != inst
@@ -77,7 +78,7 @@ impl Numbering {
 }
 
 impl Entry {
-    #[inline]
+    #[inline(never)]
     fn is(&self, ed: &Editor, hash: u32, draft: &Draft, circumstance: Circumstance) -> bool {
         if self.hash != hash
             || self.circumstance != circumstance
@@ -91,7 +92,7 @@ impl Entry {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash_of(draft: &Draft, circumstance: Circumstance) -> u32 {
     let mut hasher = MixedFx::default();
     let extra = match circumstance {

@@ -92,6 +92,12 @@ impl Parts {
                 match ed.op(inst) {
                     Op::Phi => phis.push(inst),
                     Op::CopyMemory => parts.visit_copy(ed, block, inst),
+                    // These take no pointers.
+                    op if op.is_lanewise() => {}
+                    Op::CompositeExtract
+                    | Op::VectorShuffle
+                    | Op::VectorTimesScalar
+                    | Op::Branch => {}
                     _ => parts.visit(ed, block, inst),
                 }
             }

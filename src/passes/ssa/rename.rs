@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::parts::{Access, Fate, PartId, Parts, Target, Use};
 use crate::analysis::{Lists, Scoped};
-use crate::grammar::{ExtSet, Op, debug};
+use crate::grammar::{Effect, ExtSet, Op, debug};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Location, Ref, Traits, View};
 use crate::passes::{Context, Worklist};
 
@@ -67,7 +67,16 @@ fn remove_unused_phis(ed: &mut Editor, cx: &Context, phis: impl Iterator<Item = 
     let is_new = |local: &Local| (first..=last).contains(local);
     let mut used = Worklist::new(ed, cx.scratch);
     let new_phis_in = |user| ed.args(user).iter().filter_map(|arg| arg.local()).filter(is_new);
-    ed.locals().filter(|user| !is_new(user)).for_each(|user| used.extend(new_phis_in(user)));
+    let mut uses = ed.local_table(0i32);
+    for user in ed.all_insts().filter(|user| user.effect != Effect::Note) {
+        user.args()
+            .iter()
+            .filter_map(|arg| arg.local())
+            .filter(is_new)
+            .for_each(|phi| uses[phi] += 1);
+    }
+    phis.clone().flat_map(new_phis_in).for_each(|phi| uses[phi] -= 1);
+    used.extend(phis.clone().filter(|&phi| uses[phi] > 0));
     while let Some(phi) = used.pop() {
         used.extend(new_phis_in(phi));
     }
@@ -162,11 +171,12 @@ impl Renamer<'_> {
     #[inline]
     fn load(&mut self, ed: &mut Editor, load: Local, Target { part, lane }: Target) {
         let whole = self.read(ed, part, load);
+        if lane.is_none() && !ed.traits(load).contains(Traits::NON_UNIFORM) {
+            return ed.replace(load, whole);
+        }
         let it =
             Draft::new(Op::CopyObject, ed.type_of(load), &[]).decorated(ed.inst(load).decorations);
-        if lane.is_none() && !ed.traits(load).contains(Traits::NON_UNIFORM) {
-            ed.replace(load, whole);
-        } else if lane.is_none() {
+        if lane.is_none() {
             ed.rewrite(load, Draft { args: &[whole], ..it });
         } else if let Some(index) = ed.index_value(lane) {
             ed.rewrite(

@@ -3,6 +3,7 @@
 use super::Action::{Function, Module as Whole};
 use super::{Argument, Pass};
 use crate::ir::Module;
+use crate::passes::control::Unrolling;
 use crate::passes::simplify::{Work, simplify};
 use crate::passes::{
     ModuleContext, array_copies, ccp, control, dead, duplicates, inline, private_to_local, ssa,
@@ -51,8 +52,10 @@ pub static PASSES: &[Pass] = &[
         "Remove unreachable blocks, and control flow that only forwards"),
     Pass::new("if-conversion", Function(control::convert_ifs),
         "Turn small selections into selects"),
-    Pass::new("loop-unroll", Function(control::unroll_loops),
+    Pass::new("loop-unroll", Function(|ed, cx| control::unroll_loops(ed, cx, Unrolling::Always)),
         "Unroll the loops marked Unroll whose trip count is known"),
+    Pass::new("loop-unroll-thrifty", Function(|ed, cx| control::unroll_loops(ed, cx, Unrolling::Thrifty)),
+        "As --loop-unroll, but not around an Unroll loop that stays, nor large loops with early exits"),
     Pass::new("vector-dce", Function(dead::remove_dead_lanes),
         "Remove the work that goes only into unused vector lanes"),
     Pass::new("eliminate-dead-code", Function(dead::remove_dead_code),

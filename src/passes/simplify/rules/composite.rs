@@ -46,6 +46,17 @@ fn double_transpose(it: &Site) -> Option<Term> {
 /// An extract takes its part from wherever that was put in.
 fn extract_from_source(it: &Site) -> Option<Term> {
     let [start] = it.operands()?;
+    let is_opaque = !matches!(
+        it.op(start),
+        Op::CompositeInsert
+            | Op::CompositeConstruct
+            | Op::VectorShuffle
+            | Op::CompositeExtract
+            | Op::CopyLogical
+    );
+    if is_opaque && !it.literals.is_empty() {
+        return None;
+    }
     let (mut whole, mut path) = (start, SmallVec::<[u32; 4]>::from_slice(it.literals));
     for _ in 0..MOST_INSERTS {
         let source = it.inst(whole);

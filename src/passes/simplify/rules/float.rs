@@ -106,7 +106,7 @@ fn ordinary(it: &Site, constant: Term) -> Option<Term> {
 
 /// `(x * a) * b`, with a division in either place, is one operation.
 fn gather_factors(it: &Site) -> Option<Term> {
-    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (inner, b) = it.own_constant()?;
     let inner_op = Some(it.op(inner)).filter(|op| matches!(op, Op::FMul | Op::FDiv))?;
     let (x, a) = it.with_constant(inner, inner_op)?;
     let needed = if (inner_op, it.op) == (Op::FMul, Op::FMul) {
@@ -124,7 +124,7 @@ fn gather_factors(it: &Site) -> Option<Term> {
 }
 
 fn scale_twice(it: &Site) -> Option<Term> {
-    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (inner, b) = it.own_constant()?;
     let (x, a) = it.with_constant(inner, it.op)?;
     (it.allows(Float::REASSOCIATE) && it.allows_of(inner, Float::REASSOCIATE)).then_some(())?;
     Some(it.make(it.op, [x.into(), ordinary(it, it.compute(Op::FMul, it.type_of(a), &[a, b])?)?]))
@@ -132,7 +132,7 @@ fn scale_twice(it: &Site) -> Option<Term> {
 
 /// `(x ± a) ± b` is one operation. Not if the constants cancel: that is how shaders round on purpose.
 fn gather_terms(it: &Site) -> Option<Term> {
-    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (inner, b) = it.own_constant()?;
     let inner_op = Some(it.op(inner)).filter(|op| matches!(op, Op::FAdd | Op::FSub))?;
     let (x, a) = it.with_constant(inner, inner_op)?;
     (it.allows(Float::REASSOCIATE) && it.allows_of(inner, Float::REASSOCIATE)).then_some(())?;
@@ -143,10 +143,9 @@ fn gather_terms(it: &Site) -> Option<Term> {
 /// A vector times one scalar in every lane needs no vector of that scalar.
 fn multiply_by_splat(it: &Site) -> Option<Term> {
     it.either_way(|vector, splat| {
-        let construct = it.inst(splat);
+        let construct = (it.op(splat) == Op::CompositeConstruct).then(|| it.inst(splat))?;
         let scalar = construct.arg(0);
-        let is_splat = construct.op == Op::CompositeConstruct
-            && it.is_vector(it.ty)
+        let is_splat = it.is_vector(it.ty)
             && it.is_scalar(it.type_of(scalar))
             && construct.args().iter().all(|&lane| lane == scalar);
         is_splat.then(|| it.make(Op::VectorTimesScalar, [vector, scalar]))

@@ -81,14 +81,14 @@ fn by_one(it: &Site) -> Option<Term> {
 
 /// `(x op a) op b` is `x op (a op b)`.
 fn regroup_constants(it: &Site) -> Option<Term> {
-    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (inner, b) = it.own_constant()?;
     let (x, a) = it.with_constant(inner, it.op)?;
     Some(it.make(it.op, [x.into(), it.compute(it.op, it.ty, &[a, b])?]))
 }
 
 /// `(x ± a) ± b` is one addition or subtraction. An addition has its constant last.
 fn gather_constants(it: &Site) -> Option<Term> {
-    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (inner, b) = it.own_constant()?;
     for inner_op in [Op::IAdd, Op::ISub] {
         if let Some((x, a)) = it.with_constant(inner, inner_op) {
             let sum = if inner_op == it.op { Op::IAdd } else { Op::ISub };
@@ -134,7 +134,7 @@ fn shift_of_zero(it: &Site) -> Option<Term> {
 
 /// Two shifts one way are one, as long as that stays within the width.
 fn shift_twice(it: &Site) -> Option<Term> {
-    let (inner, b) = it.with_constant(it.inst, it.op)?;
+    let (inner, b) = it.own_constant()?;
     let (x, a) = it.with_constant(inner, it.op)?;
     let total = it.splat_bits(a)?.checked_add(it.splat_bits(b)?)?;
     (total < it.width(it.ty)?.into())

@@ -25,7 +25,17 @@ pub enum Lane {
 /// Where a lane of a construct, insert or shuffle comes from, one step back.
 #[inline]
 pub fn step(it: &Site, vector: Ref, mut lane: u32) -> Option<Lane> {
-    let source = it.inst(vector);
+    let is_traceable = |op| {
+        matches!(
+            op,
+            Op::CompositeInsert
+                | Op::VectorShuffle
+                | Op::CompositeConstruct
+                | Op::ConstantComposite
+                | Op::Undef
+        )
+    };
+    let source = is_traceable(it.op(vector)).then(|| it.inst(vector))?;
     match (source.op, source.args()) {
         (Op::CompositeInsert, &[part, _]) if source.literals() == [lane] => {
             Some(Lane::Scalar(part))
@@ -72,6 +82,9 @@ fn trace(it: &Site, lane: u32) -> Traced {
             },
             Lane::Scalar(scalar) => {
                 traced.scalar = Some(scalar);
+                if !matches!(it.op(scalar), Op::CompositeExtract | Op::Undef) {
+                    break;
+                }
                 let source = it.inst(scalar);
                 match (source.op, source.args(), source.literals()) {
                     (Op::CompositeExtract, &[from], &[lane]) if it.is_vector(it.type_of(from)) => {
@@ -88,6 +101,21 @@ fn trace(it: &Site, lane: u32) -> Traced {
 }
 
 pub fn rebuild(it: &Site) -> Option<Term> {
+    let is_rearranged = |&arg: &Ref| {
+        matches!(
+            it.op(arg),
+            Op::CompositeExtract
+                | Op::CompositeInsert
+                | Op::CompositeConstruct
+                | Op::VectorShuffle
+                | Op::Undef
+        ) || (it.op != Op::CompositeConstruct && it.is_constant(arg))
+    };
+    let may_be_identity =
+        it.op == Op::VectorShuffle && it.args.iter().any(|&arg| it.type_of(arg) == it.ty);
+    if !may_be_identity && !it.args.iter().any(is_rearranged) {
+        return None;
+    }
     let count = it.part_count(it.ty).filter(|&count| count <= MOST_LANES && it.is_vector(it.ty))?;
     let lanes: SmallVec<[Traced; 4]> = (0..count).map(|lane| trace(it, lane)).collect();
     let is_circular =

@@ -13,14 +13,16 @@ mod lanes;
 mod logic;
 mod pointer;
 
+use std::sync::LazyLock;
+
 pub use constant::fold;
 
 use super::term::Term;
-use crate::analysis::Float;
+use crate::analysis::{Float, Lists};
 use crate::eval;
 use crate::grammar::Op;
 use crate::grammar::spirv::Decoration;
-use crate::ir::{DecorationSets, Draft, Editor, Inst, Local, Ref, Traits, Type, View};
+use crate::ir::{DecorationSets, Draft, Editor, Head, Inst, Local, Ref, Traits, Type, View};
 use crate::passes::Context;
 use crate::passes::constants::{evaluate, value_of};
 
@@ -41,23 +43,37 @@ pub const FAMILIES: [Family; 7] = [
     Family { name: "pointer-rules", rules: pointer::rules },
 ];
 
+/// For each opcode, its rules in order, each with the bit of its family.
+static RULES: LazyLock<Lists<(u32, Rule)>> = LazyLock::new(|| {
+    let mut entries = Vec::new();
+    for (index, family) in FAMILIES.iter().enumerate() {
+        for op in Op::ALL {
+            entries.extend((family.rules)(op).iter().map(|&rule| (op as u32, (1 << index, rule))));
+        }
+    }
+    Lists::group(&entries)
+});
+
 /// The rules that the settings leave on.
 pub struct Enabled {
-    families: [bool; FAMILIES.len()],
+    rules: &'static Lists<(u32, Rule)>,
+    families: u32,
     freedoms: Float,
 }
 
 impl Enabled {
     pub fn new(cx: &Context) -> Self {
-        let families = FAMILIES.each_ref().map(|family| !cx.settings.is_disabled(family.name));
-        Self { families, freedoms: cx.float_freedoms() }
+        let is_on = |family: &Family| u32::from(!cx.settings.is_disabled(family.name));
+        let families = FAMILIES.iter().rev().fold(0, |bits, family| bits << 1 | is_on(family));
+        Self { rules: &RULES, families, freedoms: cx.float_freedoms() }
     }
 
-    #[inline]
-    pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local) -> Option<Term> {
-        let draft = ed.draft(inst);
-        if draft.args.iter().all(|arg| arg.global().is_some())
-            && let Some(constant) = fold(ed, cx, &draft)
+    #[inline(always)]
+    pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, draft: &Draft) -> Option<Term> {
+        let &Draft { op, ty, args, literals, .. } = draft;
+        if args.iter().all(|arg| arg.local().is_none())
+            && !op.is_access_chain()
+            && let Some(constant) = fold(ed, cx, draft)
         {
             return Some(constant);
         }
@@ -65,10 +81,10 @@ impl Enabled {
         if ed.traits(inst).contains(Traits::NON_UNIFORM) {
             return None;
         }
-        let Draft { op, ty, args, literals, .. } = draft;
         let site = Site { ed, cx, freedoms: self.freedoms, inst, op, ty, args, literals };
-        let mut enabled = FAMILIES.iter().zip(self.families).filter(|&(_, is_on)| is_on);
-        enabled.find_map(|(family, _)| (family.rules)(op).iter().find_map(|rule| rule(&site)))
+        let enabled =
+            self.rules.get(op as u32).iter().filter(|(family, _)| self.families & family != 0);
+        enabled.into_iter().find_map(|(_, rule)| rule(&site))
     }
 }
 
@@ -84,9 +100,9 @@ pub struct Site<'a> {
     literals: &'a [u32],
 }
 
+/// What is marked `NonUniform` is opaque, so that no rule can reach around it.
 impl View for Site<'_> {
-    /// What is marked `NonUniform` is opaque, so that no rule can reach around it.
-    #[inline]
+    #[inline(always)]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let inst = self.ed.inst(value);
         let is_opaque = !inst.decorations.is_empty()
@@ -94,9 +110,9 @@ impl View for Site<'_> {
         if is_opaque { Inst::dead() } else { inst }
     }
 
-    #[inline]
-    fn type_of(&self, value: impl Into<Ref>) -> Type {
-        self.ed.type_of(value)
+    #[inline(always)]
+    fn head(&self, value: impl Into<Ref>) -> Head {
+        self.ed.head(value)
     }
 
     #[inline]
@@ -120,13 +136,23 @@ impl Site<'_> {
     }
 
     /// The operands of a binary `op`, with a constant one last if it commutes.
-    #[inline]
-    fn with_constant(&self, value: impl Into<Ref>, op: Op) -> Option<(Ref, Ref)> {
-        let [a, b] = self.defined_by(value, op)?;
+    #[inline(always)]
+    fn with_constant(&self, value: Ref, op: Op) -> Option<(Ref, Ref)> {
+        self.constant_last(self.defined_by(value, op)?, op)
+    }
+
+    /// As `with_constant`, of the site itself.
+    #[inline(always)]
+    fn own_constant(&self) -> Option<(Ref, Ref)> {
+        self.constant_last(self.operands()?, self.op)
+    }
+
+    #[inline(always)]
+    fn constant_last(&self, [a, b]: [Ref; 2], op: Op) -> Option<(Ref, Ref)> {
         if self.is_constant(b) {
             Some((a, b))
         } else {
-            (op.is_commutative() && self.is_constant(a)).then_some((b, a))
+            (self.is_constant(a) && op.is_commutative()).then_some((b, a))
         }
     }
 
@@ -150,7 +176,7 @@ impl Site<'_> {
     }
 
     /// The value of a float constant that is the same in every lane.
-    #[inline]
+    #[inline(always)]
     fn float_value(&self, value: Ref) -> Option<f64> {
         let bits = self.splat_bits(value)?;
         let scalar = self.inst(self.scalar_type(self.type_of(value)));
