@@ -4,7 +4,9 @@ use hashbrown::HashTable;
 
 use super::arena::{Arena, GlobalKey};
 use super::intern::{content_hash, has_identity};
-use super::{Decoration, DecorationSets, Decorations, Draft, Global, Head, Inst, Intern, NameTarget};
+use super::{
+    Decoration, DecorationSets, Decorations, Draft, Global, Head, Inst, Intern, NameTarget,
+};
 use super::{Names, Origin, Ref, Table, View};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Op, debug};

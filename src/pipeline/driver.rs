@@ -197,11 +197,14 @@ impl<'a> Driver<'a> {
     }
 }
 
+/// Passes by their numbers within a phase.
+type PassSet = u64;
+
 /// What all functions of a phase share.
 struct Phase<'a> {
     steps: &'a [Step],
-    /// For each step, the first that runs the same pass.
-    firsts: Vec<usize>,
+    /// For each step: its pass, as a number within the phase, and the passes that can give it work.
+    links: Vec<(usize, PassSet)>,
     settings: &'a Settings,
     features: &'a Features,
     entry_points: Vec<Global>,
@@ -212,8 +215,8 @@ struct Phase<'a> {
 /// One function's way through a phase.
 struct Progress {
     analyses: Analyses,
-    /// By `Phase::firsts`: the function's revision when that pass last ended.
-    last_seen: Vec<Option<u64>>,
+    /// For each pass, those that have changed the function since it last ran. At first, all.
+    changed_since: [PassSet; PassSet::BITS as usize],
     record: Record,
 }
 
@@ -229,13 +232,11 @@ impl<'a> Phase<'a> {
         module: &Module,
         steps: &'a [Step],
     ) -> Self {
-        let is_same = |a: &Step, b: &Step| std::ptr::eq(a.pass, b.pass) && a.argument == b.argument;
-        let first_of = |step| steps.iter().position(|other| is_same(other, step)).unwrap_or(0);
         let mut entry_points: Vec<Global> = module.entry_functions().collect();
         entry_points.sort_unstable();
         Self {
             steps,
-            firsts: steps.iter().map(first_of).collect(),
+            links: link(steps),
             settings: driver.settings,
             features,
             entry_points,
@@ -247,7 +248,7 @@ impl<'a> Phase<'a> {
     fn start(&self) -> Progress {
         let tallies = vec![Tally::default(); if self.keeps_tallies { self.steps.len() } else { 0 }];
         let record = Record { limits_reached: RefCell::default(), tallies };
-        Progress { analyses: Analyses::default(), last_seen: vec![None; self.steps.len()], record }
+        Progress { analyses: Analyses::default(), changed_since: [PassSet::MAX; _], record }
     }
 
     fn step(
@@ -258,22 +259,27 @@ impl<'a> Phase<'a> {
         scratch: &mut Bump,
     ) -> Result<(), Error> {
         let step = &self.steps[at];
-        let Progress { analyses, last_seen, record: Record { limits_reached, tallies } } = progress;
-        let last_seen = &mut last_seen[self.firsts[at]];
-        let is_skipped = *last_seen == Some(ed.revision())
+        let Progress { analyses, changed_since, record: Record { limits_reached, tallies } } =
+            progress;
+        let (number, providers) = self.links[at];
+        let is_skipped = (changed_since[number] & providers == 0 && step.argument.is_none())
             || !ed.has_body()
             || self.settings.is_disabled(step.pass.name)
             || (step.only_callees && self.entry_points.binary_search(&ed.declaration()).is_ok());
         let (Action::Function(pass), false) = (step.pass.action, is_skipped) else { return Ok(()) };
 
-        let before = self.keeps_tallies.then(|| (Instant::now(), ed.revision(), ed.size()));
+        let revision = ed.revision();
+        let before = self.keeps_tallies.then(|| (Instant::now(), ed.size()));
         scratch.reset();
         let (settings, features, argument) =
             (self.settings, self.features, step.argument.as_deref());
         pass(ed, &Context { settings, features, argument, scratch, analyses, limits_reached });
         ed.resolve_uses();
-        *last_seen = Some(ed.revision());
-        if let Some((start, revision, size)) = before {
+        if ed.revision() != revision {
+            changed_since.iter_mut().for_each(|passes| *passes |= 1 << number);
+        }
+        changed_since[number] = 0;
+        if let Some((start, size)) = before {
             tallies[at].add(start, ed.revision() != revision, size, ed.size());
         }
         if self.checks {
@@ -282,6 +288,22 @@ impl<'a> Phase<'a> {
             Ok(())
         }
     }
+}
+
+/// Numbers a phase's passes. A step's own bit is set only until its pass has first run.
+fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
+    let mut passes: Vec<&str> = steps.iter().map(|step| step.pass.name).collect();
+    passes.sort_unstable();
+    passes.dedup();
+    let number =
+        |name: &str| passes.binary_search(&name).ok().map(|at| at % PassSet::BITS as usize);
+    let link = |step: &Step| {
+        let own = number(step.pass.name).unwrap_or(0);
+        let named = step.repeats_after.iter().filter_map(|name| number(name));
+        let providers = named.fold(1 << own, |set: PassSet, provider| set | 1 << provider);
+        (own, if step.repeats_after.is_empty() { PassSet::MAX } else { providers })
+    };
+    steps.iter().map(link).collect()
 }
 
 pub(super) fn broken(step: &Step, fault: &str) -> Error {

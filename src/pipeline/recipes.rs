@@ -1,7 +1,7 @@
 //! The recipes, as lists of passes.
 //!
-//! A list may repeat passes freely: the driver skips a function pass if the function has not changed
-//! since that pass last saw it. The repeats are the cap on how long a recipe goes on.
+//! A list may repeat passes freely: the driver skips a function pass unless another has given it
+//! new work since it last saw the function. The repeats are the cap on how long a recipe goes on.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -14,16 +14,18 @@ pub struct Step {
     pub argument: Option<String>,
     /// Leaves out the entry points, which have their turn once their calls are inlined.
     pub only_callees: bool,
+    /// A repeat is skipped unless one of these passes, or any if none is named, made a change.
+    pub repeats_after: &'static [&'static str],
 }
 
 impl Step {
     pub fn new(pass: &'static Pass, argument: Option<String>) -> Self {
-        Self { pass, argument, only_callees: false }
+        Self { pass, argument, only_callees: false, repeats_after: &[] }
     }
 
     /// Free of addresses, so that it is the same in every process.
-    fn identity(&self) -> (&str, Option<&str>, bool) {
-        (self.pass.name, self.argument.as_deref(), self.only_callees)
+    fn identity(&self) -> (&str, Option<&str>, bool, &[&str]) {
+        (self.pass.name, self.argument.as_deref(), self.only_callees, self.repeats_after)
     }
 }
 
@@ -48,22 +50,61 @@ impl Hash for Step {
 }
 
 fn steps(names: &[&str]) -> impl Iterator<Item = Step> + Clone {
-    names.iter().map(|name| Step::new(Pass::named(name).expect("recipes name real passes"), None))
+    names.iter().map(|name| {
+        let pass = Pass::named(name).expect("recipes name real passes");
+        Step { repeats_after: providers(name), ..Step::new(pass, None) }
+    })
+}
+
+/// The passes whose changes give this one new work often enough to be worth another run.
+fn providers(name: &str) -> &'static [&'static str] {
+    const SIMPLIFY: &str = "simplify";
+    const SSA: &str = "ssa-rewrite";
+    const CFG: &str = "cfg-cleanup";
+    const DEAD_CODE: &str = "eliminate-dead-code";
+    const UNROLL: [&str; 2] = ["loop-unroll", "loop-unroll-thrifty"];
+    match name {
+        SSA => &[SIMPLIFY, "copy-propagate-arrays"],
+        SIMPLIFY => &[
+            SSA,
+            UNROLL[0],
+            UNROLL[1],
+            "if-conversion",
+            "copy-propagate-arrays",
+            "vector-dce",
+            "hoist-common-code",
+        ],
+        CFG => &[SIMPLIFY, DEAD_CODE, UNROLL[0], UNROLL[1], "if-conversion", "hoist-common-code"],
+        "vector-dce"
+        | "eliminate-dead-stores"
+        | "copy-propagate-arrays"
+        | "hoist-common-code"
+        | "vectorize" => &[SSA, UNROLL[0], UNROLL[1]],
+        _ => &[],
+    }
 }
 
 /// Makes callees small before they are copied.
-const CLEAN_CALLEE: &[&str] =
-    &["merge-return", "ssa-rewrite", "simplify", "eliminate-dead-code", "cfg-cleanup"];
+const CLEAN_CALLEE: &[&str] = &[
+    "merge-return",
+    "ssa-rewrite",
+    "simplify",
+    "eliminate-dead-code",
+    "cfg-cleanup",
+    "if-conversion",
+];
 
 const FIRST_ROUND: &[&str] = &["ssa-rewrite", "simplify", "eliminate-dead-code", "cfg-cleanup"];
 
 const ROUND: &[&str] = &[
     "copy-propagate-arrays",
-    "loop-unroll",
+    "loop-unroll-thrifty",
     "ssa-rewrite",
+    "hoist-common-code",
     "if-conversion",
     "vector-dce",
     "simplify",
+    "vectorize",
     "eliminate-dead-stores",
     "eliminate-dead-code",
     "cfg-cleanup",
@@ -86,7 +127,7 @@ pub fn performance() -> Vec<Step> {
 pub fn size() -> Vec<Step> {
     let mut recipe: Vec<Step> = steps(&["eliminate-dead-functions", "unify-const"]).collect();
     recipe.extend(steps(FIRST_ROUND));
-    let round = steps(ROUND).filter(|step| step.pass.name != "loop-unroll");
+    let round = steps(ROUND).filter(|step| step.pass.name != "loop-unroll-thrifty");
     recipe.extend(std::iter::repeat_n(round, 4).flatten());
     recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
     recipe

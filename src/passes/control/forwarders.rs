@@ -36,6 +36,10 @@ fn forwards_to(ed: &Editor, cfg: &Cfg, constructs: &Constructs, block: Block) ->
     (is_spare && cfg.rank(target) > cfg.rank(block)).then_some(target)
 }
 
+fn only_returns(ed: &Editor, block: Block) -> bool {
+    ed.op(ed.terminator(block)) == Op::Return && ed.is_empty_block(block)
+}
+
 fn bypass(ed: &mut Editor, from: Block, forwarder: Block) {
     notes::forget_values_in(ed, forwarder, ed.terminator(from));
     ed.replace_block(forwarder, from);
@@ -47,6 +51,11 @@ fn shorten_conditional(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, bloc
     let target_at = |ed: &Editor, side| ed.resolve(ed.arg(branch, side)).block().unwrap_or(block);
     for (side, other_side) in [(1, 2), (2, 1)] {
         let (arm, other) = (target_at(ed, side), target_at(ed, other_side));
+        if let Some(merge) = own_merge
+            .filter(|&merge| merge != arm && only_returns(ed, arm) && only_returns(ed, merge))
+        {
+            ed.set_branch(arm, merge);
+        }
         let Some(target) = forwards_to(ed, cfg, constructs, arm) else { continue };
         // A phi could no longer tell the two edges apart.
         let is_ambiguous = target == other && ed.has_phis(target);

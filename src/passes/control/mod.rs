@@ -1,6 +1,7 @@
 //! Passes that change the control flow, and the edits that they share.
 
 mod branches;
+mod common_code;
 mod forwarders;
 mod if_conversion;
 mod merge_blocks;
@@ -11,10 +12,11 @@ mod unroll;
 mod wrappers;
 
 pub use branches::{BranchFolder, target_for};
+pub use common_code::hoist_common_code;
 pub use if_conversion::{convert_ifs, speculation_cost};
 pub use merge_blocks::merge_blocks;
 pub use merge_return::{has_one_exit, merge_returns};
-pub use trip_count::{Trips, count_trips};
+pub use trip_count::{Trips, count_by};
 pub use unreachable::{match_phis_to_edges, remove_unreachable};
 pub use unroll::{Unrolling, unroll_loops};
 

@@ -45,7 +45,8 @@ fn tests(ed: &Editor, cx: &Context, of: &Loop) -> Vec<Block> {
     cfg.predecessors(of.merge).iter().copied().filter(is_test).take(FUEL as usize).collect()
 }
 
-fn count_by(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) -> Option<Trips> {
+/// `test` ends in a conditional branch with the loop's merge as one target.
+pub fn count_by(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) -> Option<Trips> {
     let leaves_when = ed.targets(test).next() == Some(of.merge);
     let mut trip = Trip { ed, cx, phis: Vec::new() };
     trip.enter(of);

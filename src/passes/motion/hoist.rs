@@ -12,7 +12,7 @@ use crate::analysis::{Cfg, Dominators, Loop};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local, Table, View};
 use crate::passes::Context;
-use crate::passes::control::{Trips, count_trips, speculation_cost};
+use crate::passes::control::{Trips, count_by, speculation_cost};
 
 /// How many loops one instruction may leave, which keeps a deep nest linear in time.
 const MOST_LOOPS: usize = 16;
@@ -102,7 +102,7 @@ fn mark_first_trip(
         }
         let stays = terminator == Op::BranchConditional
             && ed.targets(block).filter(|&target| target == of.merge).count() == 1
-            && matches!(count_trips(ed, cx, of, block, 0), Some(Trips::MoreThanAsked));
+            && matches!(count_by(ed, cx, of, block, 0), Some(Trips::MoreThanAsked));
         let taken = ed.targets(block).filter(|&target| !stays || target != of.merge);
         furthest_target = taken.map(|target| cfg.rank(target)).fold(furthest_target, u32::max);
     }

@@ -7,6 +7,7 @@ use crate::passes::control::Unrolling;
 use crate::passes::simplify::{Work, simplify};
 use crate::passes::{
     ModuleContext, array_copies, ccp, control, dead, duplicates, inline, private_to_local, ssa,
+    vectorize,
 };
 
 const COUNT: Argument = Argument {
@@ -50,6 +51,10 @@ pub static PASSES: &[Pass] = &[
         "Join each block to a successor that only it leads to"),
     Pass::new("cfg-cleanup", Function(control::clean_cfg),
         "Remove unreachable blocks, and control flow that only forwards"),
+    Pass::new("hoist-common-code", Function(control::hoist_common_code),
+        "Run once, outside a selection, what both of its arms do"),
+    Pass::new("vectorize", Function(vectorize::vectorize),
+        "Turn the same work on each lane into work on the whole vector"),
     Pass::new("if-conversion", Function(control::convert_ifs),
         "Turn small selections into selects"),
     Pass::new("loop-unroll", Function(|ed, cx| control::unroll_loops(ed, cx, Unrolling::Always)),

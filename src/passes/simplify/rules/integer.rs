@@ -1,6 +1,6 @@
 //! Integer and bit arithmetic. Integers wrap, so these hold for every input.
 
-use super::{Rule, Site};
+use super::{Rule, Site, bits};
 use crate::grammar::Op;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
@@ -17,12 +17,18 @@ pub fn rules(op: Op) -> &'static [Rule] {
             skip_sign_casts,
         ],
         Op::IMul => &[identity, absorbing, regroup_constants, skip_sign_casts],
-        Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => &[by_one],
-        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => {
-            &[identity, absorbing, same_operands, regroup_constants, skip_sign_casts]
-        }
+        Op::UDiv | Op::UMod => &[by_one, bits::small_dividend],
+        Op::SDiv | Op::SMod | Op::SRem => &[by_one],
+        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => &[
+            identity,
+            absorbing,
+            same_operands,
+            regroup_constants,
+            bits::idle_mask,
+            skip_sign_casts,
+        ],
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-            &[identity, shift_of_zero, shift_twice, skip_sign_casts]
+            &[identity, shift_of_zero, shift_twice, bits::shifted_out, skip_sign_casts]
         }
         Op::SNegate | Op::Not => &[undoes_itself],
         Op::IEqual
@@ -34,7 +40,9 @@ pub fn rules(op: Op) -> &'static [Rule] {
         | Op::ULessThanEqual
         | Op::SLessThanEqual
         | Op::UGreaterThanEqual
-        | Op::SGreaterThanEqual => &[compare_with_itself, skip_sign_casts],
+        | Op::SGreaterThanEqual => {
+            &[compare_with_itself, bits::decided_comparison, skip_sign_casts]
+        }
         Op::ConvertSToF | Op::ConvertUToF | Op::AccessChain | Op::InBoundsAccessChain => {
             &[skip_sign_casts]
         }

@@ -3,6 +3,7 @@
 //! A rule only looks, and describes a result that is never worse than its input. A float rule names
 //! the freedoms that it needs, of every instruction that it matches.
 
+mod bits;
 mod composite;
 mod constant;
 mod conversion;

@@ -1,0 +1,98 @@
+//! Code that both arms of a selection have.
+//!
+//! What both compute, in their first blocks, moves up to the header. A store to one place that ends
+//! both moves down to the merge. Every path still does just what it did, so nothing is speculated.
+
+use smallvec::SmallVec;
+
+use crate::analysis::{Cfg, Region, root_of};
+use crate::grammar::{Effect, Op};
+use crate::ir::{Block, Draft, Editor, Local, Ref, View};
+use crate::passes::Context;
+
+/// How far into each arm to look.
+const MOST_CANDIDATES: usize = 32;
+
+pub fn hoist_common_code(ed: &mut Editor, cx: &Context) {
+    let cfg = cx.cfg(ed);
+    // Inner selections first, so that what they give up can move on.
+    for &header in cfg.order().iter().rev().filter(|&&header| cfg.is_reachable(header)) {
+        let Some(merge) = ed.merge(header).filter(|merge| !merge.is_loop()) else { continue };
+        let &[(yes, _), (no, _)] = cfg.successors(header) else { continue };
+        let is_arm = |arm| arm != merge.block && cfg.sole_predecessor(arm) == Some(header);
+        if is_arm(yes) && is_arm(no) {
+            hoist(ed, cx, header, [yes, no]);
+            sink_stores(ed, cx, &cfg, merge.block);
+        }
+    }
+}
+
+fn hoist(ed: &mut Editor, cx: &Context, header: Block, [first, second]: [Block; 2]) {
+    // Past a barrier, call or demote, even a read-only load may not be safe to do early.
+    let leading = |ed: &Editor, arm| -> SmallVec<[Local; MOST_CANDIDATES]> {
+        let insts = ed.insts(arm).take_while(|&inst| ed.head(inst).effect < Effect::Anything);
+        insts.take(MOST_CANDIDATES).collect()
+    };
+    let others = leading(ed, second);
+    for inst in leading(ed, first) {
+        ed.resolve_args(inst);
+        if ed.args(inst).iter().any(|&arg| ed.block_of(arg) == Some(first)) {
+            continue;
+        }
+        let head = ed.head(inst);
+        let is_twin = |&other: &Local| {
+            let is_same_operand = |(&a, &b): (&Ref, &Ref)| a == ed.resolve(b);
+            ed.op(other) == head.op
+                && ed.type_of(other) == head.ty
+                && ed.args(inst).iter().zip(ed.args(other)).all(is_same_operand)
+                && ed.inst(other).matches(&Draft { args: ed.args(other), ..ed.draft(inst) })
+                && ed.args(inst).len() == ed.args(other).len()
+        };
+        if let Some(twin) = others.iter().copied().find(is_twin).filter(|_| can_move(ed, cx, inst))
+        {
+            let branch = ed.terminator(header);
+            let location = ed.location(branch);
+            ed.move_before(inst, branch);
+            // It now stands for two lines, so it belongs to the selection itself.
+            ed.set_location(inst, location);
+            ed.replace(twin, inst);
+        }
+    }
+}
+
+fn can_move(ed: &Editor, cx: &Context, inst: Local) -> bool {
+    let it = ed.inst(inst);
+    match it.effect {
+        _ if it.op == Op::Phi || ed.is_handle(ed.type_of(inst)) => false,
+        Effect::Pure => true,
+        Effect::Reads => {
+            it.literals().is_empty()
+                && Region::of(ed, cx.features, root_of(ed, it.arg(0))) == Region::ReadOnly
+        }
+        _ => false,
+    }
+}
+
+/// Two stores become a phi and one store, which lets the selection become a select.
+fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, merge: Block) {
+    let &[first, second] = cfg.predecessors(merge) else { return };
+    let last_store = |ed: &Editor, arm| {
+        ed.sole_target(arm).filter(|_| cfg.is_reachable(arm) && !ed.is_loop_header(merge))?;
+        let store = ed.insts_backwards(arm).nth(1).filter(|&inst| ed.literals(inst).is_empty())?;
+        ed.defined_by(store, Op::Store).map(|args| (store, args.map(|arg| ed.resolve(arg))))
+    };
+    while let Some((a, [pointer, a_value])) = last_store(ed, first)
+        && let Some((b, [other_pointer, b_value])) = last_store(ed, second)
+        && pointer == other_pointer
+        && ed.type_of(a_value) == ed.type_of(b_value)
+        && cx.features.can_choose(ed, ed.type_of(a_value))
+        && Region::of(ed, cx.features, root_of(ed, pointer)) != Region::Unknown
+    {
+        let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);
+        let value = ed.add_phi(merge, Draft::new(Op::Phi, ty, &args));
+        let anchor = ed.after_phis(merge);
+        ed.move_before(a, anchor);
+        ed.set_args(a, &[pointer, value.into()]);
+        ed.remove(b);
+    }
+}
