@@ -41,6 +41,8 @@ const ENVIRONMENTS: &[(&str, u32)] = &[
 ];
 
 impl TargetEnv {
+    pub(crate) const NEWEST_VULKAN: Self = Self { name: "vulkan1.4", max_version: Version::LATEST };
+
     pub(crate) fn max_version(self) -> Version {
         self.max_version
     }

@@ -48,6 +48,8 @@ const fn in_effect(name: &'static str) -> Setting {
 static SETTINGS: &[Setting] = &[
     recipe!("-O", recipes::performance, "Optimize for speed"),
     recipe!("-Os", recipes::size, "Optimize for size"),
+    Setting { name: "--legalize-hlsl", value: None, apply: legalize_hlsl,
+        help: "Turn what an HLSL front end emits into valid Vulkan SPIR-V, or fail" },
     Setting { name: "--target-env", value: Some("ENV"), apply: set_target_env,
         help: "The environment that the module is for, such as vulkan1.2" },
     Setting { name: "--max-id-bound", value: Some("N"), apply: set_max_id_bound,
@@ -86,6 +88,12 @@ static SETTINGS: &[Setting] = &[
         "Write the module out afresh even if no pass has changed it"),
     switch!("--serial", is_serial, "Use no thread but the caller's"),
 ];
+
+fn legalize_hlsl(optimizer: &mut Optimizer, _: &str) -> Result<(), String> {
+    optimizer.steps.extend(recipes::legalization());
+    (optimizer.legalizes, optimizer.validation.before_hlsl_legalization) = (true, true);
+    Ok(())
+}
 
 fn set_target_env(optimizer: &mut Optimizer, name: &str) -> Result<(), String> {
     let env = name.parse().map_err(|unknown: crate::UnknownTargetEnv| unknown.to_string())?;

@@ -6,6 +6,7 @@ mod driver;
 mod error;
 mod flags;
 mod interop;
+mod legality;
 mod optimizer;
 mod recipes;
 mod run;

@@ -25,6 +25,8 @@ pub struct Optimizer {
     pub(super) watch: Watch,
     pub(super) skips_validation: bool,
     pub(super) verifies: bool,
+    /// Whether the output must keep the rules that `validation` relaxes for HLSL front ends.
+    pub(super) legalizes: bool,
     pub(super) reports_stats: bool,
     pub(super) always_rewrites: bool,
     pub(super) is_serial: bool,

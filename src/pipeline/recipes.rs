@@ -132,3 +132,7 @@ pub fn size() -> Vec<Step> {
     recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
     recipe
 }
+
+pub fn legalization() -> Vec<Step> {
+    performance()
+}

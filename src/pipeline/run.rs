@@ -6,7 +6,7 @@ use super::catalog::Action;
 use super::driver::{Driver, Watcher, broken};
 use super::recipes::Step;
 use super::stats::{Stats, Tally};
-use super::{Error, ErrorKind, Optimized, Optimizer, Warning};
+use super::{Error, ErrorKind, Optimized, Optimizer, Warning, legality};
 use crate::binary::{self, Header, WriteError};
 use crate::interpret::{self, Finding};
 use crate::ir::Module;
@@ -27,6 +27,10 @@ pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Err
         None => None,
     };
     let output = output.filter(|output| output != words);
+    if optimizer.legalizes {
+        let output = output.as_deref().unwrap_or(words);
+        run.stats.time("(validate)", || legality::check(words, output, &optimizer.validation))?;
+    }
     if let Some(output) = output.as_ref().filter(|_| optimizer.verifies) {
         run.verify(output)?;
     }

@@ -56,6 +56,16 @@ impl Invalid {
         self.0.class == Class::Limit
     }
 
+    /// The index of the first word of the instruction at fault.
+    pub fn word(&self) -> Option<usize> {
+        self.0.at
+    }
+
+    /// The rule and the instruction, without the place.
+    pub fn cause(&self) -> String {
+        Self(Box::new(Fault { at: None, ..(*self.0).clone() })).to_string()
+    }
+
     #[cold]
     #[inline(never)]
     fn new(class: Class, rule: fmt::Arguments) -> Self {
