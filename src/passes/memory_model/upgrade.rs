@@ -182,7 +182,19 @@ fn upgrade_ordering(
                 _ => Semantics::ACQUIRE_RELEASE,
             };
         }
-        set(ed, index, semantics.bits());
+        set(ed, index, made_consistent(semantics).bits());
     }
     Ok(())
+}
+
+/// The Vulkan model wants an order and the memory that it orders, or neither.
+fn made_consistent(semantics: MemorySemantics) -> MemorySemantics {
+    use MemorySemantics as Semantics;
+    let shared = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY;
+    let is_ordered = semantics.intersects(Semantics::ACQUIRE | Semantics::RELEASE | Semantics::ACQUIRE_RELEASE);
+    match (is_ordered, semantics.intersects(shared | Semantics::OUTPUT_MEMORY)) {
+        (true, false) => semantics | shared,
+        (false, true) => semantics - shared,
+        _ => semantics,
+    }
 }
