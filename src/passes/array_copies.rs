@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Context;
 use crate::analysis::{Address, Dominators, Region, Users};
+use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op, Version};
 use crate::hash::HashMap;
 use crate::ir::{Draft, Editor, Intern, Local, Ref, Table, Traits, View};
@@ -115,7 +116,14 @@ impl Accesses {
             let mut args = SmallVec::<[Ref; 8]>::from_elem(source.root, 1);
             args.extend_from_slice(&source.path);
             args.extend(literals.iter().map(|&index| ed.uint(index)));
-            args.extend_from_slice(&Address::of(ed, ed.arg(load, 0)).path);
+            let path = Address::of(ed, ed.arg(load, 0)).path;
+            // Vulkan wants an index into push constants to be uniform.
+            if class == StorageClass::PushConstant
+                && path.iter().any(|index| index.local().is_some())
+            {
+                return false;
+            }
+            args.extend_from_slice(&path);
             let part = |ty, &index: &Ref| ed.part_type(ty, ed.index_value(index).unwrap_or(0));
             let ty = args[1..].iter().fold(ed.pointee(ed.type_of(source.root)), part);
             // The original may have a layout that the copy's type lacks.

@@ -25,6 +25,7 @@ pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Funct
             });
         }
     }
+    unsign_negative_indices(module);
     trim_interfaces(module);
     settle_debug_globals(module);
 }
@@ -111,6 +112,37 @@ fn can_be_remade(ed: &Editor, value: Local) -> bool {
         }
         _ => false,
     }
+}
+
+/// Folding may show that an index is negative, in code that had better not run. An access chain can
+/// have no such constant, so it gets the same bits as an unsigned one.
+fn unsign_negative_indices(module: &mut Module) {
+    let globals = &module.globals;
+    if !globals.section(Section::Declarations).any(|global| is_negative(globals, global.into())) {
+        return;
+    }
+    module.edit_each(|ed| {
+        for chain in ed.locals_where(|head| head.op.is_access_chain()).collect::<Vec<_>>() {
+            for place in 1..ed.args(chain).len() {
+                let index = ed.arg(chain, place);
+                if is_negative(ed, index)
+                    && let Some((bits, width)) =
+                        ed.scalar_bits(index).zip(ed.width(ed.type_of(index)))
+                {
+                    let ty = ed.int_type(width, false);
+                    let unsigned = ed.scalar(ty, bits);
+                    ed.set_arg(chain, place, unsigned);
+                }
+            }
+        }
+    });
+}
+
+fn is_negative(view: &impl View, value: Ref) -> bool {
+    let is_signed = |ty| view.op(ty) == Op::TypeInt && view.inst(ty).literal(1) == Some(1);
+    view.op(value) == Op::Constant
+        && view.literals(value).last().is_some_and(|word| word >> 31 == 1)
+        && is_signed(view.type_of(value))
 }
 
 fn trim_interfaces(module: &mut Module) {

@@ -25,7 +25,7 @@ use smallvec::SmallVec;
 use super::Context;
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
-use crate::ir::{Block, Draft, Editor, Function, Local, Ref, View};
+use crate::ir::{Block, Draft, Editor, Function, Local, Ref, Traits, View};
 
 /// Removes the control flow that only forwards.
 pub fn clean_cfg(ed: &mut Editor, cx: &Context) {
@@ -111,8 +111,14 @@ pub fn split_block(ed: &mut Editor, block: Block, first: Local) -> Block {
 /// Appends `lower` to `upper`, whose only successor it is and which is its only predecessor.
 pub fn absorb(ed: &mut Editor, upper: Block, lower: Block) {
     for phi in phis_of(ed, lower) {
-        let value = ed.arg(phi, 0);
-        ed.replace(phi, value);
+        let value = [ed.arg(phi, 0)];
+        if ed.traits(phi).contains(Traits::NON_UNIFORM) {
+            let copy = Draft::new(Op::CopyObject, ed.type_of(phi), &value)
+                .decorated(ed.inst(phi).decorations);
+            ed.rewrite(phi, copy);
+        } else {
+            ed.replace(phi, value[0]);
+        }
     }
     let branch = ed.terminator(upper);
     ed.remove(branch);

@@ -12,7 +12,7 @@ use super::{phis_of, remove_unreachable};
 use crate::analysis::{Cfg, Loop};
 use crate::grammar::Op;
 use crate::grammar::spirv::LoopControl;
-use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref, Table, View};
+use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref, Table, Traits, View};
 use crate::passes::Context;
 
 pub const MOST_TRIPS: u32 = 4096;
@@ -187,7 +187,9 @@ impl Plan {
         for trip in 0..=self.passes {
             let values = phis.iter().map(|&phi| copies.of(incoming(ed, phi, trip > 0)));
             let values: SmallVec<[Ref; 8]> = values.collect();
-            phis.iter().zip(values).for_each(|(&phi, value)| copies.values[phi] = value);
+            for (&phi, value) in phis.iter().zip(values) {
+                copies.values[phi] = in_place_of(ed, phi, value, start);
+            }
             let is_last = trip == self.passes;
             let next = if is_last { merge } else { ed.add_block(0) };
             self.copy_trip(ed, if is_last { up_to_test } else { blocks }, copies, start, next);
@@ -281,6 +283,17 @@ impl Plan {
         }
         inner_phis.into_iter().for_each(|phi| ed.map_args(phi, |arg| copies.of(arg)));
     }
+}
+
+/// What stands for a header's phi on one trip: its value, or a copy that keeps `NonUniform`.
+fn in_place_of(ed: &mut Editor, phi: Local, value: Ref, block: Block) -> Ref {
+    if !ed.traits(phi).contains(Traits::NON_UNIFORM) {
+        return value;
+    }
+    let (args, origin) = ([value], ed.origin(phi));
+    let copy =
+        Draft::new(Op::CopyObject, ed.type_of(phi), &args).decorated(ed.inst(phi).decorations);
+    ed.append(block, copy, origin).into()
 }
 
 /// The values of a loop with their users after it, or `None` if a phi could not carry one.

@@ -191,7 +191,8 @@ fn upgrade_ordering(
 fn made_consistent(semantics: MemorySemantics) -> MemorySemantics {
     use MemorySemantics as Semantics;
     let shared = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY;
-    let is_ordered = semantics.intersects(Semantics::ACQUIRE | Semantics::RELEASE | Semantics::ACQUIRE_RELEASE);
+    let is_ordered =
+        semantics.intersects(Semantics::ACQUIRE | Semantics::RELEASE | Semantics::ACQUIRE_RELEASE);
     match (is_ordered, semantics.intersects(shared | Semantics::OUTPUT_MEMORY)) {
         (true, false) => semantics | shared,
         (false, true) => semantics - shared,

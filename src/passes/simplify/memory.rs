@@ -127,11 +127,18 @@ impl Memory {
         match self.classes.of(ed, cx, access) {
             READ_ONLY => Content::Version(0),
             EVERYTHING => Content::Unstable,
-            class => self.look_back(ed, class, &Address::of(ed, ed.arg(access, 0)), ty),
+            class => self.look_back(ed, cx, class, &Address::of(ed, ed.arg(access, 0)), ty),
         }
     }
 
-    fn look_back(&self, ed: &Editor, class: Class, address: &Address, ty: Ref) -> Content {
+    fn look_back(
+        &self,
+        ed: &Editor,
+        cx: &Context,
+        class: Class,
+        address: &Address,
+        ty: Ref,
+    ) -> Content {
         let floor = self.versions.get(EVERYTHING);
         let mut version = self.versions.get(class);
         for _ in 0..MOST_STEPS {
@@ -147,7 +154,7 @@ impl Memory {
                 Overlap::Possible => break,
                 Overlap::Same | Overlap::Contains => {
                     let known =
-                        part_at(ed, ed.arg(store, 1), &address.path[written.path.len()..], ty);
+                        part_at(ed, cx, ed.arg(store, 1), &address.path[written.path.len()..], ty);
                     return known.map_or(Content::Version(version), Content::Known);
                 }
             }
@@ -156,13 +163,13 @@ impl Memory {
         let is_fresh_variable =
             version == 0 && address.root.local().is_some() && ed.op(address.root) == Op::Variable;
         let initial =
-            is_fresh_variable.then(|| part_at(ed, ed.arg(address.root, 0), &address.path, ty));
+            is_fresh_variable.then(|| part_at(ed, cx, ed.arg(address.root, 0), &address.path, ty));
         initial.flatten().map_or(Content::Version(version), Content::Known)
     }
 }
 
 /// The part of a value at constant indices that are all in range.
-fn part_at(ed: &Editor, whole: Ref, indices: &[Ref], ty: Ref) -> Option<Term> {
+fn part_at(ed: &Editor, cx: &Context, whole: Ref, indices: &[Ref], ty: Ref) -> Option<Term> {
     let mut inner = ed.type_of(whole);
     let literal = |&index: &Ref| {
         let index = ed.index_value(index).filter(|&index| Some(index) < ed.part_count(inner))?;
@@ -170,5 +177,7 @@ fn part_at(ed: &Editor, whole: Ref, indices: &[Ref], ty: Ref) -> Option<Term> {
         Some(index)
     };
     let path: SmallVec<[u32; 4]> = indices.iter().map(literal).collect::<Option<_>>()?;
-    (inner == ty).then(|| Term::extract(ty, whole, &path))
+    // No part can be taken from a value that the module may only load and store.
+    let can_extract = path.is_empty() || cx.features.computes_with(ed, ed.type_of(whole));
+    (inner == ty && can_extract).then(|| Term::extract(ty, whole, &path))
 }
