@@ -51,8 +51,9 @@ fn shorten_conditional(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, bloc
     let target_at = |ed: &Editor, side| ed.resolve(ed.arg(branch, side)).block().unwrap_or(block);
     for (side, other_side) in [(1, 2), (2, 1)] {
         let (arm, other) = (target_at(ed, side), target_at(ed, other_side));
+        let is_own_arm = !constructs.is_named(arm) && cfg.predecessors(arm).len() == 1;
         if let Some(merge) = own_merge
-            .filter(|&merge| merge != arm && only_returns(ed, arm) && only_returns(ed, merge))
+            .filter(|&merge| is_own_arm && only_returns(ed, arm) && only_returns(ed, merge))
         {
             ed.set_branch(arm, merge);
         }
