@@ -2,9 +2,13 @@
 
 pub const INFO_NONE: u32 = 0;
 pub const COMPILATION_UNIT: u32 = 1;
+pub const TYPE_FUNCTION: u32 = 8;
 pub const TYPE_COMPOSITE: u32 = 10;
 pub const GLOBAL_VARIABLE: u32 = 18;
+pub const FUNCTION_DECLARATION: u32 = 19;
 pub const FUNCTION: u32 = 20;
+pub const LEXICAL_BLOCK: u32 = 21;
+pub const LEXICAL_BLOCK_DISCRIMINATOR: u32 = 22;
 pub const SCOPE: u32 = 23;
 pub const NO_SCOPE: u32 = 24;
 pub const INLINED_AT: u32 = 25;

@@ -23,6 +23,7 @@ pub mod robust;
 pub mod simplify;
 pub mod ssa;
 pub mod strength;
+pub mod strip;
 pub mod vectorize;
 mod worklist;
 

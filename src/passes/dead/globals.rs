@@ -10,6 +10,27 @@ use crate::ir::{Decorations, Global, Globals, Module, Ref, Section, Table, Trait
 use crate::passes::Settings;
 
 pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
+    sweep(module, settings, |_| false);
+}
+
+/// Removes only what has lost its last user: those of the `released` globals that nothing uses any
+/// more, and in turn what they used. No variable goes.
+pub fn remove_orphans(module: &mut Module, settings: &Settings, mut released: Vec<Ref>) {
+    let globals = &module.globals;
+    let mut may_go = globals.table(false);
+    while let Some(value) = released.pop() {
+        let is_variable = matches!(globals.op(value), Op::Variable | Op::UntypedVariableKHR);
+        if let Some(global) = value.global().filter(|_| !is_variable)
+            && !std::mem::replace(&mut may_go[global], true)
+        {
+            released.extend(globals.args(global).iter().chain([&globals.type_of(global)]));
+            released.extend(globals.decorations(global).iter().flat_map(|d| d.refs()));
+        }
+    }
+    sweep(module, settings, |global| !may_go[global]);
+}
+
+fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) -> bool) {
     let globals = &module.globals;
     let mut marker = Marker { globals, is_live: globals.table(false), pending: Vec::new() };
     for function in &module.functions {
@@ -23,7 +44,8 @@ pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
     }
     globals
         .all()
-        .filter(|&global| is_root(globals, settings, global))
+        .filter(|&global| globals.op(global) != Op::TypeForwardPointer)
+        .filter(|&global| is_spared(global) || is_root(globals, settings, global))
         .for_each(|root| marker.mark(root.into()));
     for entry_point in globals.section(Section::EntryPoints) {
         let interface = globals.args(entry_point).iter().copied();
@@ -120,7 +142,7 @@ fn is_root(globals: &Globals, settings: &Settings, global: Global) -> bool {
     let inst = globals.inst(global);
     let has = |kind| !inst.decorations.is_empty() && globals.decoration(global, kind).is_some();
     match inst.op {
-        Op::TypeForwardPointer | Op::Line => false,
+        Op::Line => false,
         Op::ExtInstImport => true,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => inst.debug_kind().is_none(),
         Op::Variable | Op::UntypedVariableKHR => {

@@ -1,5 +1,6 @@
 //! Every pass, by the name of its flag. These tables drive the parser, the help and the docs.
 
+mod debug;
 mod engine;
 mod named;
 
@@ -10,6 +11,7 @@ use crate::passes::{Context, ModuleContext, Refusal};
 static TABLES: &[&[Pass]] = &[
     engine::PASSES,
     named::PASSES,
+    debug::PASSES,
 ];
 
 #[derive(Clone, Copy)]

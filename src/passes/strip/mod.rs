@@ -1,0 +1,163 @@
+//! Removes debug information, reflection and other non-semantic instructions.
+//!
+//! With them go the imports, extensions, strings, types and constants that only they used. What was
+//! unused before stays, so stripping is no optimization in disguise. Lines and scopes are interned
+//! globals, and deleting one takes it off every instruction.
+
+mod lines;
+mod reflection;
+
+pub use lines::keep_lines;
+
+use super::Settings;
+use super::dead::remove_orphans;
+use crate::grammar::{ExtSet, Op, decode_string};
+use crate::ir::{Global, Globals, Inst, Module, Ref, Section, View};
+
+pub fn strip_debug(module: &mut Module, settings: &Settings) {
+    use Op::*;
+    let mut stripper = Stripper::new(module);
+    stripper.module.globals.retarget_names(|_| None);
+    stripper.remove(|inst| {
+        matches!(inst.op, Line | Source | SourceContinued | SourceExtension | ModuleProcessed)
+    });
+    stripper.remove_sets(ExtSet::is_debug_info);
+    let globals = &stripper.module.globals;
+    let strings = globals.section(Section::Sources).map(Ref::from);
+    stripper.released.extend(strings);
+    stripper.finish(settings);
+}
+
+pub fn strip_non_semantic(module: &mut Module, settings: &Settings) {
+    let mut stripper = Stripper::new(module);
+    stripper.remove_sets(ExtSet::is_non_semantic);
+    remove_extensions(&mut stripper.module.globals, &[NON_SEMANTIC_INFO]);
+    reflection::remove_decorations(stripper.module);
+    stripper.finish(settings);
+}
+
+const NON_SEMANTIC_INFO: &str = "SPV_KHR_non_semantic_info";
+const FORWARD_REFERENCES: &str = "SPV_KHR_relaxed_extended_instruction";
+
+struct Stripper<'m> {
+    module: &'m mut Module,
+    /// What the removed instructions named.
+    released: Vec<Ref>,
+    had_forward_references: bool,
+}
+
+impl<'m> Stripper<'m> {
+    fn new(module: &'m mut Module) -> Self {
+        Self { module, released: Vec::new(), had_forward_references: false }
+    }
+
+    fn remove(&mut self, is_stripped: impl Fn(Inst) -> bool) {
+        self.remove_where(|_, inst| is_stripped(inst));
+    }
+
+    /// The test sees the globals as they stand after the removals so far.
+    fn remove_where(&mut self, is_stripped: impl Fn(&Globals, Inst) -> bool) {
+        let Module { globals, functions, .. } = self.module;
+        for global in globals.all().collect::<Vec<_>>() {
+            let inst = globals.inst(global);
+            if is_stripped(globals, inst) {
+                self.had_forward_references |= inst.op == Op::ExtInstWithForwardRefsKHR;
+                self.released.extend(inst.args().iter().chain([&globals.type_of(global)]));
+                globals.remove(global);
+            }
+        }
+        for function in functions {
+            let all = function.locals().chain(function.notes());
+            let stripped = all.filter(|&local| is_stripped(globals, function.local(local)));
+            for local in stripped.collect::<Vec<_>>() {
+                let inst = function.local(local);
+                self.had_forward_references |= inst.op == Op::ExtInstWithForwardRefsKHR;
+                self.released.extend(inst.args().iter().chain([&function.local_type(local)]));
+                function.remove(local);
+            }
+        }
+    }
+
+    /// Removes the instructions of these sets, and their imports.
+    fn remove_sets(&mut self, is_stripped: impl Fn(ExtSet) -> bool) {
+        let imported = |inst: Inst| ExtSet::from_name(&decode_string(inst.literals()));
+        let has_non_semantic_import = |globals: &Globals| {
+            let mut imports = globals.section(Section::Imports);
+            imports.any(|import| imported(globals.inst(import)).is_non_semantic())
+        };
+        let had_one = has_non_semantic_import(&self.module.globals);
+        self.remove(|inst| {
+            is_stripped(if inst.op == Op::ExtInstImport { imported(inst) } else { inst.set })
+        });
+        if had_one && !has_non_semantic_import(&self.module.globals) {
+            remove_extensions(&mut self.module.globals, &[NON_SEMANTIC_INFO]);
+        }
+    }
+
+    fn finish(mut self, settings: &Settings) {
+        // Another tool's remark on something stripped has lost its subject.
+        self.remove_where(|globals, inst| {
+            let is_gone = |arg: &Ref| arg.global().is_some_and(|named| !globals.is_live(named));
+            inst.set.is_non_semantic()
+                && !inst.set.is_debug_info()
+                && inst.args().iter().any(is_gone)
+        });
+        remove_orphans(self.module, settings, self.released);
+        if self.had_forward_references && !has_forward_references(self.module) {
+            remove_extensions(&mut self.module.globals, &[FORWARD_REFERENCES]);
+        }
+    }
+}
+
+fn has_forward_references(module: &Module) -> bool {
+    let in_functions = module
+        .functions
+        .iter()
+        .flat_map(|f| f.locals().chain(f.notes()).map(|local| f.local(local)));
+    let mut all = module.globals.all().map(|g| module.globals.inst(g)).chain(in_functions);
+    all.any(|inst| inst.op == Op::ExtInstWithForwardRefsKHR)
+}
+
+fn remove_extensions(globals: &mut Globals, names: &[&str]) {
+    let is_named = |&extension: &Global| {
+        let declared = decode_string(globals.literals(extension));
+        names.iter().any(|name| name.as_bytes() == declared)
+    };
+    for extension in globals.section(Section::Extensions).filter(is_named).collect::<Vec<_>>() {
+        globals.remove(extension);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+    use crate::analysis::Cached;
+    use crate::passes::ModuleContext;
+
+    #[test]
+    fn cached_features_forget_what_was_stripped() {
+        let text = include_bytes!("../../../tests/cases/strip-debug-with-scopes.spvasm");
+        let words = crate::testing::assemble(text).unwrap();
+        for strip in [strip_debug, strip_non_semantic] {
+            let mut module = crate::binary::read(&words).unwrap();
+            let cx = ModuleContext {
+                settings: &Settings::default(),
+                argument: None,
+                features: &Cached::default(),
+                limits_reached: &RefCell::default(),
+            };
+            let before = cx.features(&module);
+            let import = before.import(ExtSet::ShaderDebugInfo).unwrap();
+            assert!(before.has_extension(NON_SEMANTIC_INFO));
+
+            strip(&mut module, cx.settings);
+            let after = cx.features(&module);
+            assert_eq!(after.import(ExtSet::ShaderDebugInfo), None);
+            assert!(!after.has_extension(NON_SEMANTIC_INFO));
+            // Whoever kept the old answer holds a dead key, and no other instruction's.
+            assert_eq!(module.globals.op(import), Op::Nop);
+        }
+    }
+}
