@@ -23,7 +23,7 @@ impl Float {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Features {
     pub version: Version,
     /// Sorted, with those that they imply.
@@ -40,6 +40,7 @@ pub struct Features {
     pub has_float_modes: bool,
     /// Whether some output must come out the same in other modules.
     pub has_invariant_outputs: bool,
+    chooses_resources: bool,
 }
 
 impl Features {
@@ -60,6 +61,7 @@ impl Features {
             float_freedoms: Float::empty(),
             computes_with_all: true,
             has_float_modes: false,
+            chooses_resources: false,
             has_invariant_outputs: globals
                 .decoration_sets()
                 .all_traits()
@@ -145,6 +147,11 @@ impl Features {
             })
     }
 
+    /// Allows phis of handles and logical pointers, for a caller that will remove them again.
+    pub fn choosing_resources(&self) -> Self {
+        Self { chooses_resources: true, ..self.clone() }
+    }
+
     /// Whether a phi or select may choose between values of the type.
     pub fn can_choose(&self, view: &impl View, ty: Type) -> bool {
         use crate::grammar::spirv::StorageClass::PhysicalStorageBuffer;
@@ -155,7 +162,7 @@ impl Features {
             Op::TypeAccelerationStructureKHR | Op::TypeRayQueryKHR | Op::TypeVoid => true,
             _ => view.is_handle(part),
         };
-        !view.holds(ty, is_opaque) && self.computes_with(view, ty)
+        (self.chooses_resources || !view.holds(ty, is_opaque)) && self.computes_with(view, ty)
     }
 }
 

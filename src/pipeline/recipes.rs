@@ -6,7 +6,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::catalog::Pass;
+use super::catalog::{Pass, legalize};
 
 #[derive(Clone)]
 pub struct Step {
@@ -133,6 +133,22 @@ pub fn size() -> Vec<Step> {
     recipe
 }
 
+/// What only legalization does, once each resource is traced to its variable.
+const LEGALIZE: &[&str] = &[
+    "fix-storage-class",
+    "copy-propagate-arrays",
+    "interp-fixup",
+    "eliminate-dead-code",
+    "descriptor-composite-scalar-replacement",
+    "legalize-multidim-array",
+    "dedupe-interlock-invocation",
+];
+
 pub fn legalization() -> Vec<Step> {
-    performance()
+    let mut recipe = vec![Step::new(&legalize::PREPARE, None)];
+    recipe.extend(performance());
+    recipe.push(Step::new(&legalize::RESOLVE, None));
+    recipe.extend(steps(LEGALIZE).chain(steps(FIRST_ROUND)));
+    recipe.extend(steps(&["eliminate-dead-variables"]));
+    recipe
 }

@@ -2,6 +2,7 @@
 
 mod debug;
 mod engine;
+pub mod legalize;
 mod named;
 
 use crate::ir::{Editor, Module};
@@ -10,6 +11,7 @@ use crate::passes::{Context, ModuleContext, Refusal};
 #[rustfmt::skip]
 static TABLES: &[&[Pass]] = &[
     engine::PASSES,
+    legalize::PASSES,
     named::PASSES,
     debug::PASSES,
 ];

@@ -169,6 +169,7 @@ pub fn select(module: &Module, inst: &RawInst, result: &Ty) -> Check {
             ensure!(module.since(4), "selecting a composite needs SPIR-V 1.4");
         }
         _ if result.is_handle() && module.has(Capability::BindlessTextureNV) => {}
+        _ if result.is_handle() && module.options.before_hlsl_legalization => {}
         _ => fail!("only numbers, booleans, pointers and composites can be selected"),
     }
     module.expect("the condition", inst.inputs[0], BOOL)?;

@@ -259,8 +259,11 @@ fn query(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 pub fn texel_pointer(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     ensure!(result.points_into(StorageClass::Image), "the result must be an Image pointer");
     let pointer = module.ty(inst.inputs[0]);
-    ensure!(pointer.is_pointer(), "%{} must be a pointer to an image", inst.inputs[0]);
-    let image = Image::of_value(module, pointer.inner, Form::Image)?;
+    // While it looks for the pointer, legalization names the image itself.
+    let is_loaded = pointer.is_handle() && module.options.before_hlsl_legalization;
+    ensure!(pointer.is_pointer() || is_loaded, "%{} must be a pointer to an image", inst.inputs[0]);
+    let image = if is_loaded { pointer.id } else { pointer.inner };
+    let image = Image::of_value(module, image, Form::Image)?;
     if result.inner != 0 {
         image.expect_texel(module, module.ty(result.inner))?;
     }

@@ -145,7 +145,12 @@ fn access_operands(
 pub fn access_chain(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     let (base, mut indexes) = (module.ty(inst.inputs[0]), &inst.inputs[1..]);
     ensure!(base.is_pointer() && result.is_pointer(), "the base and the result must be pointers");
-    ensure!(base.storage == result.storage, "the base and the result must have one storage class");
+    // HLSL front ends type a pointer before they know where it leads.
+    let is_legalizable = module.options.before_hlsl_legalization;
+    ensure!(
+        base.storage == result.storage || is_legalizable,
+        "the base and the result must have one storage class"
+    );
     if matches!(inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
         variable_pointer(module, result)?;
         module.expect("the element", indexes[0], INT.scalar())?;
@@ -176,7 +181,8 @@ pub fn access_chain(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         };
     }
     ensure!(
-        reached == result.inner,
+        reached == result.inner
+            || (is_legalizable && match_logically(module, reached, result.inner)),
         "the indexes lead to type %{reached}, not to the result's pointee"
     );
     Ok(())

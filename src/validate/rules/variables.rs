@@ -51,7 +51,8 @@ pub fn variable(module: &Module, inst: &RawInst, result: &Ty, is_local: bool) ->
     if contents.is_storage_only() {
         check_narrow_storage(module, class, contents)?;
     }
-    if module.is_vulkan() {
+    // Legalization splits structs of resources, and flattens arrays of arrays.
+    if module.is_vulkan() && !module.options.before_hlsl_legalization {
         check_vulkan_contents(module, class, contents)?;
     }
     Ok(())
