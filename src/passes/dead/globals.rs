@@ -121,6 +121,10 @@ impl Marker<'_> {
 
     fn drain(&mut self) {
         while let Some(global) = self.pending.pop() {
+            // An interface may still list a deleted variable, whose type is no longer needed.
+            if !self.globals.is_live(global) {
+                continue;
+            }
             let inst = self.globals.inst(global);
             let is_weak = inst.op == Op::EntryPoint || inst.debug_kind().is_some();
             for &arg in inst.args() {

@@ -11,8 +11,8 @@ use super::{MOST_DEPTH, NameIndex, Slot, add_variable_like, contents, element, i
 use super::{resources, retire, set_binding};
 use crate::grammar::Op;
 use crate::hash::HashMap;
-use crate::ir::{Global, Globals, Module, Type, View};
-use crate::passes::{Refusal, Settings};
+use crate::ir::{Global, Globals, Module, Ref, Section, Type, View};
+use crate::passes::{Refusal, Settings, dead};
 
 /// The most variables that are made only to be preserved.
 const MOST_PRESERVED: u64 = 1 << 16;
@@ -45,7 +45,7 @@ pub fn scatter_descriptors(
     settings: &Settings,
     aggregates: Aggregates,
 ) -> Result<(), Refusal> {
-    let mut room = MOST_PRESERVED;
+    let (mut room, mut released) = (MOST_PRESERVED, Vec::new());
     for _ in 0..MOST_DEPTH {
         let globals = &module.globals;
         let wholes: Vec<(Global, Slot)> = resources(globals)
@@ -64,11 +64,19 @@ pub fn scatter_descriptors(
                 parts.extend((0..count).map(|index| (whole, index)));
             }
         }
+        released.extend(wholes.iter().map(|&(whole, _)| globals.type_of(whole)));
         let variables = add_parts(module, &wholes, &parts)?;
         survey.rewrite(module, |ed, _, path| {
             let index = path.indices.remove(0).constant(ed).unwrap_or(0);
             path.root = variables[&(path.root, index)];
         });
+    }
+    // Vulkan allows no struct of handles even as an unused type, and any pointer type may name one.
+    if !released.is_empty() {
+        let globals = &module.globals;
+        let declarations = globals.section(Section::Declarations).map(Ref::from);
+        released.extend(declarations.filter(|&ty| globals.op(ty) == Op::TypePointer));
+        dead::remove_orphans(module, settings, released);
     }
     Ok(())
 }
