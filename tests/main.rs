@@ -10,5 +10,6 @@ mod file_tests;
 mod random;
 mod reports;
 mod sandbox;
+mod size;
 mod validation;
 mod verification;

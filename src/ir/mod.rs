@@ -18,6 +18,7 @@ mod module;
 mod names;
 mod order;
 mod refs;
+mod renumber;
 mod view;
 
 pub use arena::{Draft, Head, Inst, Location, Origin};
@@ -29,4 +30,5 @@ pub use intern::Intern;
 pub use module::Module;
 pub use names::{NameTarget, Names};
 pub use refs::{Block, Global, Local, Ref, Table, Type};
+pub use renumber::NewId;
 pub use view::View;

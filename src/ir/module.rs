@@ -15,8 +15,8 @@ pub struct Module {
     /// In binary order. A function leaves through `retain_functions`.
     pub functions: Vec<Function>,
     /// Revisions that the sum over the parts no longer shows.
-    retired_revisions: u64,
-    keeps_ids: bool,
+    pub(super) retired_revisions: u64,
+    pub(super) keeps_ids: bool,
 }
 
 impl Module {

@@ -18,6 +18,7 @@ use super::{Error, ErrorKind};
 use crate::analysis::{Analyses, Cached, Features, check_function};
 use crate::hash::HashMap;
 use crate::ir::{Editor, Function, Global, Module};
+use crate::passes::size::module_words;
 use crate::passes::{Context, ModuleContext, Refusal, Settings, finish};
 
 /// Below this many instructions outside the largest function, threads cost more than they save.
@@ -65,10 +66,42 @@ impl<'a> Driver<'a> {
         mut watcher: Option<Watcher>,
     ) -> Result<bool, Error> {
         let revision = module.revision();
-        let is_function_step = |step: &Step| matches!(step.pass.action, Action::Function(_));
         let mut first = 0;
+        for steps in steps.chunk_by(|a, b| a.must_not_grow == b.must_not_grow) {
+            let original = steps[0].must_not_grow.then(|| module.clone());
+            self.run_in_order(module, steps, first, &mut watcher)?;
+            if let Some(original) = original {
+                self.keep_smaller(module, original);
+            }
+            first += steps.len();
+        }
+        let is_edited = module.revision() != revision;
+        if is_edited {
+            self.finish(module);
+        }
+        Ok(is_edited)
+    }
+
+    fn keep_smaller(&mut self, module: &mut Module, original: Module) {
+        // Finishing may add code, so it comes before the weighing.
+        self.finish(module);
+        if module_words(module, self.settings) > module_words(&original, self.settings) {
+            // Revisions start over from the original's, so what was cached by them must go.
+            (*module, self.features) = (original, Cached::default());
+        }
+    }
+
+    /// `first` is the position of the first of these steps among all.
+    fn run_in_order(
+        &mut self,
+        module: &mut Module,
+        steps: &[Step],
+        mut first: usize,
+        watcher: &mut Option<Watcher>,
+    ) -> Result<(), Error> {
+        let is_function_step = |step: &Step| matches!(step.pass.action, Action::Function(_));
         for steps in steps.chunk_by(|a, b| is_function_step(a) && is_function_step(b)) {
-            match (&mut watcher, steps) {
+            match (&mut *watcher, steps) {
                 (_, [step]) if !is_function_step(step) => {
                     let before = module.revision();
                     self.module_step(module, step, first)?;
@@ -82,11 +115,7 @@ impl<'a> Driver<'a> {
             }
             first += steps.len();
         }
-        let is_edited = module.revision() != revision;
-        if is_edited {
-            self.finish(module);
-        }
-        Ok(is_edited)
+        Ok(())
     }
 
     fn finish(&self, module: &mut Module) {

@@ -16,16 +16,23 @@ pub struct Step {
     pub only_callees: bool,
     /// A repeat is skipped unless one of these passes, or any if none is named, made a change.
     pub repeats_after: &'static [&'static str],
+    /// A run of such steps is undone if it makes the module larger.
+    pub must_not_grow: bool,
 }
 
 impl Step {
     pub fn new(pass: &'static Pass, argument: Option<String>) -> Self {
-        Self { pass, argument, only_callees: false, repeats_after: &[] }
+        Self { pass, argument, only_callees: false, repeats_after: &[], must_not_grow: false }
     }
 
     /// Free of addresses, so that it is the same in every process.
-    fn identity(&self) -> (&str, Option<&str>, bool, &[&str]) {
-        (self.pass.name, self.argument.as_deref(), self.only_callees, self.repeats_after)
+    fn identity(&self) -> (&str, Option<&str>, [bool; 2], &[&str]) {
+        (
+            self.pass.name,
+            self.argument.as_deref(),
+            [self.only_callees, self.must_not_grow],
+            self.repeats_after,
+        )
     }
 }
 
@@ -124,12 +131,34 @@ pub fn performance() -> Vec<Step> {
     recipe
 }
 
+/// Functions are weighed once they are clean. Cleaning them again after inlining, with what is then
+/// known of their arguments, may tip the balance for more.
+const WEIGH_CALLS: &[&str] = &[
+    "simplify-signatures",
+    "merge-functions",
+    "inline-for-size",
+    "eliminate-dead-functions",
+    "private-to-local",
+];
+
+const SHRINK_GLOBALS: &[&str] =
+    &["eliminate-dead-variables", "eliminate-dead-members", "unify-types", "merge-functions"];
+
+/// These only ever remove, so they also serve a module that the rest would have made larger.
+const TRIM: &[&str] =
+    &["eliminate-dead-functions", "eliminate-dead-variables", "trim-capabilities", "compact-ids"];
+
 pub fn size() -> Vec<Step> {
-    let mut recipe: Vec<Step> = steps(&["eliminate-dead-functions", "unify-const"]).collect();
+    let round = || steps(ROUND).filter(|step| !step.pass.name.starts_with("loop-unroll"));
+    let mut recipe: Vec<Step> = steps(&["eliminate-dead-functions", "unify-types"]).collect();
     recipe.extend(steps(FIRST_ROUND));
-    let round = steps(ROUND).filter(|step| step.pass.name != "loop-unroll-thrifty");
-    recipe.extend(std::iter::repeat_n(round, 4).flatten());
-    recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
+    for _ in 0..3 {
+        recipe.extend(round().chain(steps(WEIGH_CALLS)).chain(steps(FIRST_ROUND)));
+    }
+    recipe.extend(std::iter::repeat_n(round(), 3).flatten());
+    recipe.extend(steps(SHRINK_GLOBALS));
+    recipe.iter_mut().for_each(|step| step.must_not_grow = true);
+    recipe.extend(steps(TRIM));
     recipe
 }
 

@@ -23,13 +23,14 @@ fn every_file_holds() {
         let mut case = Case { text: "", flags: "", env: "vulkan1.1" };
         for (text, number) in text.split("\n; ---\n").zip(1..) {
             case.text = text;
-            case.flags =
-                case.values("passes").chain(case.values("flags")).next().unwrap_or(case.flags);
             case.env = case.values("env").next().unwrap_or(case.env);
-            failures.extend(
-                case.judge().err().map(|why| format!("{}, case {number}: {why}", path.display())),
-            );
-            count += 1;
+            let own: Vec<&str> = case.values("passes").chain(case.values("flags")).collect();
+            for flags in if own.is_empty() { vec![case.flags] } else { own } {
+                case.flags = flags;
+                let place = format!("{}, case {number}, {flags}", path.display());
+                failures.extend(case.judge().err().map(|why| format!("{place}: {why}")));
+                count += 1;
+            }
         }
     }
     assert!(count > 0, "no file matches");

@@ -4,6 +4,7 @@ mod debug;
 mod engine;
 pub mod legalize;
 mod named;
+mod size;
 
 use crate::ir::{Editor, Module};
 use crate::passes::{Context, ModuleContext, Refusal};
@@ -12,6 +13,7 @@ use crate::passes::{Context, ModuleContext, Refusal};
 static TABLES: &[&[Pass]] = &[
     engine::PASSES,
     legalize::PASSES,
+    size::PASSES,
     named::PASSES,
     debug::PASSES,
 ];

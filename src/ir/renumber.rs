@@ -1,0 +1,35 @@
+//! Giving everything another id.
+
+use super::{Module, NameTarget, Ref};
+use crate::hash::HashMap;
+
+pub struct NewId {
+    /// The index of the function that a local or block is in.
+    pub function: usize,
+    pub of: Ref,
+    pub id: u32,
+}
+
+impl Module {
+    /// The ids must differ, and be given for all that has one. Names stay with what they name.
+    pub fn renumber(&mut self, ids: &[NewId]) {
+        let mut heirs = HashMap::default();
+        let mut differs = !std::mem::replace(&mut self.keeps_ids, true);
+        for &NewId { function, of, id } in ids {
+            let place = match (of.global(), of.local(), of.block()) {
+                (Some(it), ..) => &mut self.globals.store.arena.origins[it.0 as usize].id,
+                (_, Some(it), _) => &mut self.functions[function].arena.origins[it.0 as usize].id,
+                (.., Some(it)) => &mut self.functions[function].blocks[it.0 as usize].id,
+                _ => continue,
+            };
+            differs |= *place != id;
+            heirs.entry(std::mem::replace(place, id)).or_insert(id);
+        }
+        self.globals.retarget_names(|target| match target {
+            NameTarget::Local(old) => heirs.get(&old).copied().map(NameTarget::Local),
+            other => Some(other),
+        });
+        self.input_bound = ids.iter().map(|new| new.id + 1).max().unwrap_or(1);
+        self.retired_revisions += u64::from(differs);
+    }
+}

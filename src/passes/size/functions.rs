@@ -1,0 +1,68 @@
+//! Merges functions that are the same but for their ids and debug information.
+//!
+//! Callees are merged before their callers are compared, so whole call trees merge at once. Entry
+//! points, exported functions and whatever a global names keep their own bodies.
+
+use crate::analysis::CallGraph;
+use crate::grammar::Op;
+use crate::hash::HashMap;
+use crate::ir::{Function, FunctionView, Module, Ref, View};
+use crate::passes::dead::remove_dead_functions;
+
+pub fn merge_functions(module: &mut Module) {
+    let graph = CallGraph::of(module);
+    let mut is_root = vec![false; module.functions.len()];
+    graph.roots().for_each(|root| is_root[root] = true);
+    let mut first_with_body = HashMap::default();
+    let mut heirs = HashMap::default();
+    for index in graph.postorder() {
+        redirect_calls(&mut module.functions[index], &heirs);
+        let f = module.view(index);
+        if f.has_body() && !is_root[index] {
+            let own = Ref::from(f.declaration());
+            let first = *first_with_body.entry(spell_out(f)).or_insert(own);
+            heirs.extend((first != own).then_some((own, first)));
+        }
+    }
+    if !heirs.is_empty() {
+        remove_dead_functions(module);
+    }
+}
+
+fn redirect_calls(f: &mut Function, heirs: &HashMap<Ref, Ref>) {
+    let calls = f.locals().filter(|&inst| f.local(inst).op == Op::FunctionCall);
+    let moved = calls.filter_map(|call| Some((call, *heirs.get(&f.local(call).arg(0))?)));
+    moved.collect::<Vec<_>>().into_iter().for_each(|(call, heir)| f.set_arg(call, 0, heir));
+}
+
+/// Words that two functions share if and only if they are the same.
+fn spell_out(f: FunctionView) -> Vec<u32> {
+    let blocks = f.output_order();
+    let code = blocks.iter().flat_map(|&block| f.insts(block));
+    let insts: Vec<_> = f.parameters().iter().copied().chain(f.variables()).chain(code).collect();
+    let (mut local_places, mut block_places) = (f.local_table(0), f.block_table(0));
+    insts.iter().zip(0..).for_each(|(&inst, place)| local_places[inst] = place);
+    blocks.iter().zip(insts.len() as u32..).for_each(|(&it, place)| block_places[it] = place);
+    // A place is below the tag bits, so it never reads as a global.
+    let spell = |value: Ref| match (value.local(), value.block()) {
+        (Some(local), _) => local_places[local],
+        (_, Some(block)) => block_places[block],
+        _ => value.bits(),
+    };
+
+    let mut words = vec![insts.len() as u32];
+    for value in [f.declaration().into()].into_iter().chain(insts.into_iter().map(Ref::from)) {
+        let it = f.draft(value);
+        let lengths = [it.args.len() as u32, it.literals.len() as u32];
+        words.extend([it.op as u32, it.ty.bits(), it.decorations.bits()].iter().chain(&lengths));
+        words.extend(it.args.iter().map(|&arg| spell(arg)));
+        words.extend(it.literals);
+    }
+    for (block, merge) in blocks.iter().filter_map(|&block| Some((block, f.merge(block)?))) {
+        let continue_target = merge.continue_target.map_or(Ref::NONE, Ref::from);
+        words.extend([block.into(), merge.block.into(), continue_target].map(spell));
+        words.push(merge.control);
+        words.extend(f.merge_parameters(merge));
+    }
+    words
+}
