@@ -28,6 +28,7 @@ impl Function {
     #[inline]
     fn touch(&mut self, effect: Effect) {
         self.revision += 1;
+        self.note_edits += u64::from(effect == Effect::Note);
         self.cfg_revision += u64::from(effect == Effect::Terminator);
     }
 

@@ -84,6 +84,8 @@ pub struct Function {
     pub(super) input_order: (Vec<Block>, u64),
     pub(super) note_count: usize,
     pub(super) revision: u64,
+    /// How many of the revisions only added, rewrote or removed a note.
+    pub(super) note_edits: u64,
     pub(super) cfg_revision: u64,
 }
 
@@ -95,6 +97,11 @@ impl Function {
     /// Advances with every edit.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// As `revision`, but it stands still while notes come and go.
+    pub fn code_revision(&self) -> u64 {
+        self.revision - self.note_edits
     }
 
     /// Advances with every edit to blocks, terminators or merges.

@@ -16,7 +16,8 @@ pub(super) fn has_identity(draft: &Draft) -> bool {
         TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeImage
         | TypeSampler | TypeSampledImage | TypePointer | TypeFunction | Undef | Line => true,
         ExtInst if draft.set.is_debug_info() => {
-            matches!(draft.literals, [debug::INFO_NONE | debug::SCOPE | debug::LINE])
+            use debug::*;
+            matches!(draft.literals, [INFO_NONE | SCOPE | LINE | OPERATION | EXPRESSION, ..])
         }
         op => op.is_constant(),
     };

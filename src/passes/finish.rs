@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::dead::remove_orphans;
 use super::{ModuleContext, notes};
 use crate::grammar::{Effect, Op, debug};
 use crate::hash::HashMap;
@@ -14,6 +15,7 @@ pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Funct
     let globals = &module.globals;
     let has_handles =
         globals.section(Section::Declarations).any(|global| globals.is_handle(global.into()));
+    let mut released = Vec::new();
     for index in 0..module.functions.len() {
         let moves_handles = has_handles && is_edited(&module.functions[index]);
         if module.functions[index].has_notes() || moves_handles {
@@ -21,12 +23,15 @@ pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Funct
                 if moves_handles {
                     bring_handles_to_users(ed);
                 }
-                notes::settle(ed, cx);
+                notes::settle(ed, cx, &mut released);
             });
         }
     }
     unsign_negative_indices(module);
     trim_interfaces(module);
+    if !released.is_empty() {
+        remove_orphans(module, cx.settings, released);
+    }
     settle_debug_globals(module);
 }
 

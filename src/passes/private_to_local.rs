@@ -3,9 +3,11 @@
 //! A Private variable lives as long as the invocation, so only a function that runs exactly once can
 //! own it: one that is an entry point and is never called. Each such function gets its own copy.
 
+use super::notes::Descriptions;
 use crate::analysis::CallGraph;
 use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, StorageClass};
+use crate::hash::HashMap;
 use crate::ir::{
     Draft, Editor, Function, Global, Intern, Local, Module, Origin, Ref, Section, Table, View,
 };
@@ -45,10 +47,14 @@ pub fn private_to_local(module: &mut Module) {
         .map(|(f, once)| Uses::find(f, once, &mut can_move))
         .collect();
 
+    let descriptions = Descriptions::of(&module.globals);
     let mut is_used = module.globals.table(false);
     for (index, uses) in uses.iter().enumerate() {
         if uses.0.iter().any(|&(_, root)| can_move[root]) {
-            module.edit(index, |ed| uses.localize(ed, &can_move));
+            module.edit(index, |ed| {
+                let moved = uses.localize(ed, &can_move);
+                descriptions.move_to_locals(ed, &moved);
+            });
             uses.0.iter().for_each(|&(_, root)| is_used[root] = true);
         }
     }
@@ -91,9 +97,9 @@ impl Uses {
         Self(uses)
     }
 
-    fn localize(&self, ed: &mut Editor, can_move: &Table<Global, bool>) {
+    fn localize(&self, ed: &mut Editor, can_move: &Table<Global, bool>) -> HashMap<Global, Local> {
         let globals = ed.globals();
-        let mut locals = crate::hash::HashMap::<Global, Local>::default();
+        let mut locals = HashMap::default();
         for &(user, root) in self.0.iter().filter(|&&(_, root)| can_move[root]) {
             let local = *locals.entry(root).or_insert_with(|| {
                 let ty = in_function(ed, globals.type_of(root));
@@ -107,6 +113,7 @@ impl Uses {
                 ed.set_type(user, ty);
             }
         }
+        locals
     }
 }
 

@@ -49,7 +49,11 @@ impl<'a> Driver<'a> {
             tallies: None,
             limits_reached: RefCell::default(),
             features: Cached::default(),
-            unedited: module.functions.iter().map(|f| (f.declaration(), f.revision())).collect(),
+            unedited: module
+                .functions
+                .iter()
+                .map(|f| (f.declaration(), f.code_revision()))
+                .collect(),
         }
     }
 
@@ -119,7 +123,8 @@ impl<'a> Driver<'a> {
     }
 
     fn finish(&self, module: &mut Module) {
-        let is_edited = |f: &Function| self.unedited.get(&f.declaration()) != Some(&f.revision());
+        let is_edited =
+            |f: &Function| self.unedited.get(&f.declaration()) != Some(&f.code_revision());
         finish::finish(module, &self.context(None), is_edited);
     }
 

@@ -36,12 +36,20 @@ fn part_of(line: &str) -> Part {
         "String" | "Source" => Part::String,
         "Name" | "MemberName" => Part::Name,
         "Variable" if line.split_whitespace().nth(4) == Some("Function") => Part::Variable,
+        "ExtInst" | "ExtInstWithForwardRefsKHR" if is_debug_declaration(line) => Part::Declaration,
         _ if starts_with_any(&["Decorate", "MemberDecorate"]) => Part::Decoration,
         _ if starts_with_any(&["Type", "Constant", "SpecConstant", "Undef", "Variable"]) => {
             Part::Declaration
         }
         _ => Part::Body,
     }
+}
+
+fn is_debug_declaration(line: &str) -> bool {
+    const IN_FUNCTIONS: &str =
+        "Scope NoScope Line NoLine Declare Value FunctionDefinition Printf Break";
+    let name = line.split_whitespace().nth(5).and_then(|word| word.strip_prefix("Debug"));
+    name.is_some_and(|name| !IN_FUNCTIONS.split(' ').any(|other| other == name))
 }
 
 fn code_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {

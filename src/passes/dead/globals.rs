@@ -8,6 +8,7 @@ use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::grammar::{Op, debug};
 use crate::ir::{Decorations, Global, Globals, Module, Ref, Section, Table, Traits, View};
 use crate::passes::Settings;
+use crate::passes::notes::described_variable;
 
 pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
     sweep(module, settings, |_| false);
@@ -186,9 +187,7 @@ fn stays_in_interface(globals: &Globals, variable: Ref) -> bool {
 fn is_debug_root(globals: &Globals, is_live: &Table<Global, bool>, global: Global) -> bool {
     let inst = globals.inst(global);
     match inst.debug_kind() {
-        Some(debug::GLOBAL_VARIABLE) => {
-            inst.arg(global_variable_operand(inst.literals())).global().is_some_and(|v| is_live[v])
-        }
+        Some(debug::GLOBAL_VARIABLE) => described_variable(inst).is_some_and(|v| is_live[v]),
         Some(kind) => matches!(
             kind,
             debug::COMPILATION_UNIT
@@ -201,9 +200,4 @@ fn is_debug_root(globals: &Globals, is_live: &Table<Global, bool>, global: Globa
         ),
         None => false,
     }
-}
-
-/// Where `DebugGlobalVariable` has its variable. The older sets make line and column literals.
-fn global_variable_operand(literals: &[u32]) -> usize {
-    if literals.len() > 1 { 6 } else { 8 }
 }

@@ -265,7 +265,15 @@ impl Renamer<'_> {
     }
 
     fn declare(&mut self, ed: &mut Editor, declaration: Local, part: PartId) {
-        self.declarations[part as usize].push(declaration);
+        // Each inlined call that takes the variable declares it, and each store tells them all.
+        // Past a few, the earliest call has most likely returned, and its parameter is let go.
+        const MOST_DECLARATIONS: usize = 8;
+        let declarations = &mut self.declarations[part as usize];
+        declarations.push(declaration);
+        if declarations.len() > MOST_DECLARATIONS {
+            let earliest = declarations.remove(1);
+            self.add_note(ed, earliest, part, part, (debug::VALUE, Ref::NONE), declaration);
+        }
         for leaf in self.parts.leaves(part) {
             let (kind, value) = match self.parts.get(leaf).fate {
                 Fate::Promoted => (debug::VALUE, self.values.get(leaf)),

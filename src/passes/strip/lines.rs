@@ -25,7 +25,10 @@ pub fn keep_lines(module: &mut Module, settings: &Settings) {
     for global in globals.all().filter(is_kept).collect::<Vec<_>>() {
         stripper.released.extend(globals.args(global));
         let args = stand_ins.trimmed_args(globals, global);
-        globals.set_args(global, &args);
+        // Without the types there are no cycles, so the writer can put every operand first.
+        stripper.had_forward_references |= globals.op(global) == Op::ExtInstWithForwardRefsKHR;
+        let (set, literals) = (globals.inst(global).set, globals.literals(global).to_vec());
+        globals.rewrite(global, Draft::extended(set, globals.type_of(global), &args, &literals));
     }
     let unused = globals.all().filter(|&global| {
         matches!(globals.inst(global).debug_kind(), Some(debug::TYPE_FUNCTION | debug::INFO_NONE))
