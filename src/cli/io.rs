@@ -55,6 +55,14 @@ pub fn read_module_for(path: &Path, target: Option<TargetEnv>) -> Result<Vec<u32
     }
 }
 
+/// Prints the log and the warnings of a run on the module called `name`.
+pub fn report(name: &Path, optimized: &crate::Optimized) {
+    eprint!("{}", optimized.log);
+    for warning in &optimized.warnings {
+        complain(format_args!("{}: warning: {warning}", name.display()));
+    }
+}
+
 pub fn write_module(path: &Path, words: &[u32]) -> Result<(), Failure> {
     write_output(path, &bytes_from_words(words))
 }

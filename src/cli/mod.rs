@@ -11,7 +11,9 @@ mod flags;
 mod io;
 mod manual;
 mod optimize;
+mod pipeline;
 mod report;
+mod specialize;
 mod validate;
 mod verify;
 
@@ -46,6 +48,10 @@ enum Command {
     /// Work with the reports of batch runs
     #[command(subcommand)]
     Report(report::Args),
+    /// Make variants of a module by giving its specialization constants values
+    Specialize(specialize::Args),
+    /// Optimize the stages of one graphics pipeline together
+    Pipeline(pipeline::Args),
     /// Assemble text in the syntax of spirv-as
     Asm(asm::Args),
     /// Print a module as text in the syntax of spirv-dis
@@ -66,6 +72,8 @@ impl Command {
             Self::Batch(args) => args.run(),
             Self::Cache(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Specialize(args) => args.run(),
+            Self::Pipeline(args) => args.run(),
             Self::Asm(args) => args.run(),
             Self::Dis(args) => args.run(),
             Self::Validate(args) => args.run(),

@@ -43,10 +43,7 @@ impl Args {
             optimizer.run(&words)
         };
         let optimized = optimized.at(name)?;
-        eprint!("{}", optimized.log);
-        for warning in &optimized.warnings {
-            io::complain(format_args!("{}: warning: {warning}", name.display()));
-        }
+        io::report(name, &optimized);
         io::write_module(&output, &optimized.words)?;
         Ok(ExitCode::SUCCESS)
     }

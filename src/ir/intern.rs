@@ -15,6 +15,13 @@ pub(super) fn has_identity(draft: &Draft) -> bool {
     let is_plain = match draft.op {
         TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeImage
         | TypeSampler | TypeSampledImage | TypePointer | TypeFunction | Undef | Line => true,
+        // Sized by constants, so specializing can make two of them equal, which is not allowed.
+        TypeCooperativeMatrixKHR
+        | TypeCooperativeMatrixNV
+        | TypeVectorIdEXT
+        | TypeTensorARM
+        | TypeTensorLayoutNV
+        | TypeTensorViewNV => true,
         ExtInst if draft.set.is_debug_info() => {
             use debug::*;
             matches!(draft.literals, [INFO_NONE | SCOPE | LINE | OPERATION | EXPRESSION, ..])

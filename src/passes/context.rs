@@ -115,15 +115,24 @@ impl ModuleContext<'_> {
         index: usize,
         pass: impl FnOnce(&mut Editor, &Context) -> R,
     ) -> R {
-        let cx = Context {
+        let features = self.features(module);
+        self.as_function_context(&features, |cx| module.edit(index, |ed| pass(ed, cx)))
+    }
+
+    /// Lends `work` a context with no analyses cached.
+    pub fn as_function_context<R>(
+        &self,
+        features: &Features,
+        work: impl FnOnce(&Context) -> R,
+    ) -> R {
+        work(&Context {
             settings: self.settings,
-            features: &self.features(module),
+            features,
             argument: self.argument,
             scratch: &Bump::new(),
             analyses: &Analyses::default(),
             limits_reached: self.limits_reached,
-        };
-        module.edit(index, |ed| pass(ed, &cx))
+        })
     }
 
     /// Runs a function pass on every function that has a body.

@@ -2,6 +2,7 @@
 
 mod builder;
 mod catalog;
+mod derived;
 mod driver;
 mod error;
 mod flags;
@@ -10,6 +11,9 @@ mod legality;
 mod optimizer;
 mod recipes;
 mod run;
+mod spec_values;
+mod specializer;
+mod stages;
 mod stats;
 
 pub use builder::Recipe;
@@ -18,3 +22,6 @@ pub use error::{Error, ErrorKind, Warning};
 #[cfg(feature = "cli")]
 pub(crate) use flags::{FlagHelp, flag_help, switchable_names};
 pub use optimizer::{Optimized, Optimizer};
+pub use spec_values::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
+pub use specializer::Specializer;
+pub use stages::live_inputs;

@@ -77,7 +77,7 @@ impl Optimizer {
         let native = binary::native_order(words);
         let mut optimized = self.guarded(&native, || run::run(self, &native))?;
         if native.first() != words.first() {
-            optimized.words.iter_mut().for_each(|word| *word = word.swap_bytes());
+            optimized.swap_bytes();
         }
         Ok(optimized)
     }

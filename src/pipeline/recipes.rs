@@ -56,7 +56,7 @@ impl Hash for Step {
     }
 }
 
-fn steps(names: &[&str]) -> impl Iterator<Item = Step> + Clone {
+pub(super) fn steps(names: &[&str]) -> impl Iterator<Item = Step> + Clone {
     names.iter().map(|name| {
         let pass = Pass::named(name).expect("recipes name real passes");
         Step { repeats_after: providers(name), ..Step::new(pass, None) }

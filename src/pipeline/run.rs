@@ -15,13 +15,7 @@ use crate::validate;
 
 /// `words` are in native byte order, and so is the result.
 pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Error> {
-    let mut run = Run {
-        optimizer,
-        input: words,
-        warnings: Vec::new(),
-        log: String::new(),
-        stats: Stats::default(),
-    };
+    let mut run = Run::new(optimizer, words);
     let output = match run.read()? {
         Some(module) => run.transform(module)?,
         None => None,
@@ -34,12 +28,19 @@ pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Err
     if let Some(output) = output.as_ref().filter(|_| optimizer.verifies) {
         run.verify(output)?;
     }
-    let (changed, words) = (output.is_some(), output.unwrap_or_else(|| words.to_vec()));
-    let Run { input, warnings, mut log, stats, .. } = run;
-    if optimizer.reports_stats {
-        stats.write(&mut log, input, &words).expect("a string takes any text");
-    }
-    Ok(Optimized { words, changed, warnings, log, stats })
+    Ok(run.conclude(output))
+}
+
+/// Runs the passes on a module that was derived from `original`, and writes it whatever they do.
+pub(super) fn run_on(
+    optimizer: &Optimizer,
+    original: &[u32],
+    module: Module,
+) -> Result<Optimized, Error> {
+    debug_assert!(optimizer.always_rewrites);
+    let mut run = Run::new(optimizer, original);
+    let output = run.transform(module)?;
+    Ok(run.conclude(output.filter(|output| output != original)))
 }
 
 struct Run<'a> {
@@ -51,6 +52,20 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
+    fn new(optimizer: &'a Optimizer, input: &'a [u32]) -> Self {
+        Self { optimizer, input, warnings: Vec::new(), log: String::new(), stats: Stats::default() }
+    }
+
+    /// `output` is `None` if it equals the input.
+    fn conclude(self, output: Option<Vec<u32>>) -> Optimized {
+        let Self { optimizer, input, warnings, mut log, stats } = self;
+        let (changed, words) = (output.is_some(), output.unwrap_or_else(|| input.to_vec()));
+        if optimizer.reports_stats {
+            stats.write(&mut log, input, &words).expect("a string takes any text");
+        }
+        Optimized { words, changed, warnings, log, stats }
+    }
+
     /// `None` for a module that is newer than the grammar, and is best left alone.
     fn read(&mut self) -> Result<Option<Module>, Error> {
         let Optimizer { validation, skips_validation, settings, .. } = self.optimizer;
@@ -137,16 +152,13 @@ impl<'a> Run<'a> {
     }
 
     fn verify(&mut self, output: &[u32]) -> Result<(), Error> {
-        let Optimizer { steps, settings, .. } = self.optimizer;
+        let steps = &self.optimizer.steps;
         if let Some(step) = steps.iter().find(|step| !step.pass.keeps_meaning) {
             let why = format!("--{} is meant to change what the module does", step.pass.name);
             self.warnings.push(Warning::Unverified(why));
             return Ok(());
         }
-        let mut options = interpret::Options::default();
-        if settings.strict_float {
-            options.tolerance = 0.0;
-        }
+        let options = self.optimizer.verify_options();
         let input = self.input;
         let verdict = self.stats.time("(verify)", || interpret::verify(input, output, &options));
         match verdict.finding {

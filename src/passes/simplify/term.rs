@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::eval::Value;
 use crate::grammar::{ExtSet, Glsl, Op};
-use crate::ir::{Editor, Intern, Ref, Type, View};
+use crate::ir::{Intern, Ref, Type, View};
 
 #[derive(Clone, Debug)]
 pub enum Term {
@@ -91,7 +91,7 @@ impl Term {
     }
 
     /// The term's value, if it needs no instruction.
-    pub fn intern(&self, ed: &mut Editor) -> Option<Ref> {
+    pub fn intern(&self, ed: &mut impl Intern) -> Option<Ref> {
         Some(match *self {
             Self::Same(value) => value,
             Self::Splat(ty, bits) => splat(ed, ty, bits, 2),
@@ -108,7 +108,7 @@ impl Term {
     }
 }
 
-fn splat(ed: &mut Editor, ty: Type, bits: u64, levels: u32) -> Ref {
+fn splat(ed: &mut impl Intern, ty: Type, bits: u64, levels: u32) -> Ref {
     match ed.part_count(ty).filter(|_| levels > 0) {
         Some(count) => {
             let part = splat(ed, ed.part_type(ty, 0), bits, levels - 1);

@@ -5,6 +5,7 @@ mod engine;
 pub mod legalize;
 mod named;
 mod size;
+mod specialize;
 
 use crate::ir::{Editor, Module};
 use crate::passes::{Context, ModuleContext, Refusal};
@@ -16,6 +17,7 @@ static TABLES: &[&[Pass]] = &[
     size::PASSES,
     named::PASSES,
     debug::PASSES,
+    specialize::PASSES,
 ];
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Constant folding.
 
 use crate::grammar::Op;
-use crate::ir::{Draft, Editor, Ref, Type, View};
+use crate::ir::{Draft, Ref, Type, View};
 use crate::passes::Context;
 use crate::passes::constants::{evaluate, value_of};
 use crate::passes::simplify::Term;
@@ -10,7 +10,7 @@ use crate::passes::simplify::Term;
 const MOST_PARTS: u32 = 64;
 
 /// The constant that an instruction gives, if its operands are constants that decide it.
-pub fn fold(ed: &Editor, cx: &Context, inst: &Draft) -> Option<Term> {
+pub fn fold(ed: &impl View, cx: &Context, inst: &Draft) -> Option<Term> {
     let ty = inst.ty;
     let term = match (inst.op, inst.args) {
         (Op::AccessChain | Op::InBoundsAccessChain, _) => return None,
@@ -45,7 +45,7 @@ pub(super) fn extract(view: &impl View, mut whole: Ref, path: &[u32], ty: Type) 
     Some(whole.into())
 }
 
-fn insert(ed: &Editor, part: Ref, whole: &Term, ty: Type, path: &[u32]) -> Option<Term> {
+fn insert(ed: &impl View, part: Ref, whole: &Term, ty: Type, path: &[u32]) -> Option<Term> {
     let Some((&at, rest)) = path.split_first() else { return Some(part.into()) };
     let count =
         ed.part_count(ty).filter(|&count| count <= MOST_PARTS && at < count && path.len() < 8)?;
@@ -61,7 +61,7 @@ fn insert(ed: &Editor, part: Ref, whole: &Term, ty: Type, path: &[u32]) -> Optio
     Some(Term::Composite(ty, (0..count).map(piece).collect::<Option<_>>()?))
 }
 
-fn construct(ed: &Editor, ty: Type, parts: &[Ref]) -> Option<Term> {
+fn construct(ed: &impl View, ty: Type, parts: &[Ref]) -> Option<Term> {
     if parts.iter().all(|&part| ed.is_undef(part)) && !parts.is_empty() {
         return Some(Term::Undef(ty));
     }
@@ -81,7 +81,7 @@ fn construct(ed: &Editor, ty: Type, parts: &[Ref]) -> Option<Term> {
         .then_some(Term::Composite(ty, pieces))
 }
 
-fn shuffle(ed: &Editor, ty: Type, [a, b]: [Ref; 2], lanes: &[u32]) -> Option<Term> {
+fn shuffle(ed: &impl View, ty: Type, [a, b]: [Ref; 2], lanes: &[u32]) -> Option<Term> {
     let (scalar, first_count) = (ed.part_type(ty, 0), ed.lanes(ed.type_of(a)));
     let lane = |&lane: &u32| match lane {
         u32::MAX => Some(Term::Null(scalar)),

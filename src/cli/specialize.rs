@@ -1,0 +1,157 @@
+//! `spvopt specialize`: lists a module's specialization constants, or makes variants of it.
+
+use std::fmt::Write;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde_json::{Map, Value};
+
+use super::flags::OptimizerFlags;
+use super::{At, Failure, Outcome, exit_status, io};
+use crate::batch::Workers;
+use crate::hash::{HashMap, HashSet};
+use crate::{SpecKey, SpecValue, SpecValues, Specializer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The module: binary, or assembly if named .spvasm; - is standard input
+    input: PathBuf,
+    /// Where to write the variant, or the folder for --variants; - is standard output
+    #[arg(short, long, required_unless_present = "list")]
+    output: Option<PathBuf>,
+    /// Give a constant this value; may be repeated
+    #[arg(long, value_name = "NAME_OR_ID=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Fix all other constants at their defaults, instead of leaving them open
+    #[arg(long)]
+    freeze: bool,
+    /// Print the id, name, type and default of each constant
+    #[arg(long, conflicts_with_all = ["output", "set", "freeze", "variants"])]
+    list: bool,
+    /// Make each variant in this list: [{"name": "fog", "set": {"USE_FOG": true, "1": 0.5}}]
+    #[arg(long, value_name = "FILE.json")]
+    variants: Option<PathBuf>,
+    /// Threads to use for --variants [default: one per processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    flags: OptimizerFlags,
+}
+
+/// An entry of the `--variants` file. It adds to the values of the command line.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Variant {
+    name: String,
+    #[serde(default)]
+    set: Map<String, Value>,
+    freeze: Option<bool>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        text.rsplit_once('=').ok_or("expected a constant and a value, as in 3=1.5")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
+fn with_text(values: SpecValues, key: &str, text: String) -> SpecValues {
+    values.set(key.parse().map_or_else(|_| key.into(), SpecKey::Id), SpecValue::Text(text))
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let workers = Workers::new(self.jobs)?;
+        let optimizer = workers.adapt(self.flags.optimizer()?)?;
+        let variants = self.variants.as_deref().map(read_variants).transpose()?;
+        let words = io::read_module_for(&self.input, self.flags.target())?;
+        let name = io::input_name(&self.input);
+        let specializer = workers.install(|| optimizer.prepare(&words)).at(name)?;
+        let Some(output) = &self.output else {
+            return io::print(list(&specializer)).map(|()| ExitCode::SUCCESS);
+        };
+        let common = self
+            .set
+            .iter()
+            .fold(SpecValues::new(), |values, (key, text)| with_text(values, key, text.clone()));
+        let common = common.freeze(self.freeze);
+        if let Some(variants) = variants {
+            return make_all(&specializer, &variants, &common, output, &workers);
+        }
+        let variant = workers.install(|| specializer.specialize(&common)).at(name)?;
+        io::report(name, &variant);
+        io::write_module(output, &variant.words).map(|()| ExitCode::SUCCESS)
+    }
+}
+
+fn list(specializer: &Specializer) -> String {
+    let names = specializer.constants().iter().map(|it| it.name.as_deref().unwrap_or("-"));
+    let names: Vec<String> = names.map(|name| name.escape_debug().to_string()).collect();
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).clamp(4, 64);
+    let mut text = format!("{:<6}{:<width$}  {:<10}default\n", "id", "name", "type");
+    for (constant, name) in specializer.constants().iter().zip(names) {
+        let (ty, default) = (constant.value_type.to_string(), constant.default_text());
+        writeln!(text, "{:<5} {name:<width$}  {ty:<10}{default}", constant.id).ok();
+    }
+    text
+}
+
+fn read_variants(path: &Path) -> Result<Vec<Variant>, Failure> {
+    let file = io::input_name(path);
+    let variants: Vec<Variant> = serde_json::from_str(&io::read_text(path)?).at(file)?;
+    let mut seen = HashSet::default();
+    for Variant { name, .. } in &variants {
+        if name.is_empty() || name.contains(['/', '\\', ':']) || name.contains(char::is_control) {
+            return Err(Failure::at(file, format!("{name:?} cannot be the name of a file")));
+        }
+        // Some file systems ignore case.
+        if !seen.insert(name.to_lowercase()) {
+            return Err(Failure::at(file, format!("two variants are named {name:?}")));
+        }
+    }
+    Ok(variants)
+}
+
+impl Variant {
+    fn values(&self, common: &SpecValues) -> SpecValues {
+        let values = self.set.iter().fold(common.clone(), |values, (key, value)| {
+            with_text(values, key, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        });
+        self.freeze.into_iter().fold(values, SpecValues::freeze)
+    }
+}
+
+/// A variant that fails does not stop the others.
+fn make_all(
+    specializer: &Specializer,
+    variants: &[Variant],
+    common: &SpecValues,
+    folder: &Path,
+    workers: &Workers,
+) -> Outcome {
+    fs::create_dir_all(folder).at(folder)?;
+    let digests = workers.map(variants.iter(), |variant| {
+        let path = folder.join(format!("{}.spv", variant.name));
+        let made = specializer.specialize(&variant.values(common));
+        let made =
+            made.map_err(|cause| Failure::new(format!("variant {}: {cause}", variant.name)))?;
+        io::report(&path, &made);
+        let bytes = crate::binary::bytes_from_words(&made.words);
+        io::write_output(&path, &bytes).map(|()| blake3::hash(&bytes))
+    });
+    let (mut firsts, mut failures, mut text) = (HashMap::default(), 0, String::new());
+    for (Variant { name, .. }, digest) in variants.iter().zip(digests) {
+        match digest.map(|digest| *firsts.entry(digest).or_insert(name)) {
+            Ok(first) if first == name => {}
+            Ok(first) => text += &format!("{name} equals {first}\n"),
+            Err(failure) => {
+                io::complain(failure);
+                failures += 1;
+            }
+        }
+    }
+    let (count, distinct) = (variants.len(), firsts.len());
+    io::print(text + &format!("variants: {count}, distinct: {distinct}, failed: {failures}\n"))?;
+    Ok(exit_status(failures == 0))
+}

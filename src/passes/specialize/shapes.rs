@@ -1,0 +1,78 @@
+//! The places where a constant's value can make a module invalid.
+
+use super::ValueType;
+use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode};
+use crate::grammar::{Effect, Op};
+use crate::ir::{Global, Globals, Inst, Module, Ref, Section, View};
+use crate::text::NumberType;
+
+/// A declaration with a size that is not positive.
+pub struct EmptyShape {
+    pub declaration: Global,
+    /// Says which size it is, and its value.
+    pub cause: String,
+}
+
+/// Finds what no pass is ready for: arrays, matrices and workgroups with nothing in them.
+pub fn check_sizes(globals: &Globals) -> Result<(), EmptyShape> {
+    let declarations = globals.section(Section::Declarations);
+    for declaration in declarations.chain(globals.section(Section::ExecutionModes)) {
+        let Some((what, sizes)) = sizes(globals, declaration) else { continue };
+        for &size in sizes {
+            let ty = ValueType::of(globals, globals.type_of(size));
+            let Some((ty, bits)) = ty.zip(globals.scalar_bits(size)) else { continue };
+            let is_signed =
+                matches!(ty, ValueType::Number(NumberType::Int { is_signed: true, .. }));
+            if bits == 0 || (is_signed && (ty.extend(bits) as i64) < 0) {
+                let cause = format!("{what} would be {}", ty.print(bits));
+                return Err(EmptyShape { declaration, cause });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn sizes(globals: &Globals, declaration: Global) -> Option<(&'static str, &[Ref])> {
+    let inst = globals.inst(declaration);
+    let is_workgroup_size = || {
+        globals.decoration(declaration, Decoration::BuiltIn)
+            == Some(&[BuiltIn::WorkgroupSize as u32])
+    };
+    let (what, places) = match inst.op {
+        Op::TypeArray => ("the length of an array", 1..2),
+        Op::TypeVectorIdEXT => ("the length of a vector", 1..2),
+        Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+            ("a side of a cooperative matrix", 2..4)
+        }
+        Op::ExecutionModeId if inst.literal(0) == Some(ExecutionMode::LocalSizeId as u32) => {
+            ("a side of the workgroup", 1..4)
+        }
+        Op::ConstantComposite | Op::SpecConstantComposite if is_workgroup_size() => {
+            ("a side of the workgroup", 0..3)
+        }
+        _ => return None,
+    };
+    Some((what, inst.args().get(places)?))
+}
+
+/// Whether the validity of the module may depend on the values of its constants. If not, all of them
+/// are mere data, and no variant needs to be validated.
+pub fn constrains_values(module: &Module) -> bool {
+    let globals = &module.globals;
+    let is_open = |&arg: &Ref| globals.op(arg).is_spec_constant();
+    let constrains = |user: Inst| user.args().iter().any(is_open) && !takes_any_value(user);
+    globals.all().map(|global| globals.inst(global)).any(constrains)
+        || module.functions.iter().any(|f| f.locals().map(|local| f.local(local)).any(constrains))
+}
+
+fn takes_any_value(user: Inst) -> bool {
+    use Op::*;
+    match user.op {
+        op if op.is_lanewise() || op.is_spec_constant() || op.is_access_chain() => true,
+        Phi | Select | Bitcast | CopyObject | CompositeConstruct | CompositeExtract
+        | CompositeInsert | VectorShuffle | VectorTimesScalar | MatrixTimesScalar | Dot
+        | BitFieldInsert | BitFieldSExtract | BitFieldUExtract | FunctionCall | Variable => true,
+        Store => user.args().len() == 2,
+        _ => user.glsl().is_some() || matches!(user.effect, Effect::Terminator | Effect::Note),
+    }
+}

@@ -1,0 +1,79 @@
+//! What specializing and optimizing across stages have in common: both optimize a module as the
+//! caller asks, edit the result, clean up after the edit, and verify against the original.
+
+use super::recipes::{self, Step};
+use super::{Error, ErrorKind, Optimized, Optimizer, Warning};
+use crate::binary;
+use crate::interpret::{self, Finding, Verdict};
+use crate::ir::Module;
+
+impl Optimizer {
+    /// Every recipe has `simplify` in it.
+    fn has_recipe(&self) -> bool {
+        self.steps.iter().any(|step| step.pass.name == "simplify")
+    }
+
+    fn changer_of_meaning(&self) -> Option<&Step> {
+        self.steps.iter().find(|step| !step.pass.keeps_meaning)
+    }
+
+    /// Runs the caller's passes, after `-O` if they hold no recipe. Verifying is left for the end.
+    pub(super) fn run_first(&self, words: &[u32]) -> Result<Optimized, Error> {
+        let recipe = if self.has_recipe() { Vec::new() } else { recipes::performance() };
+        let steps = [&recipe[..], &self.steps].concat();
+        let mut optimized = Self { steps, verifies: false, ..self.clone() }.run(words)?;
+        if let Some(step) = self.changer_of_meaning().filter(|_| self.verifies) {
+            let why = format!("--{} is meant to change what the module does", step.pass.name);
+            optimized.warnings.push(Warning::Unverified(why));
+        }
+        Ok(optimized)
+    }
+
+    /// The same options with other passes, for `run_on`. It unrolls only if the caller's recipe does.
+    pub(super) fn follow_up(&self, mut steps: Vec<Step>) -> Self {
+        let unrolls = |step: &Step| step.pass.name.starts_with("loop-unroll");
+        if self.has_recipe() && !self.steps.iter().any(unrolls) {
+            steps.retain(|step| !unrolls(step));
+        }
+        let verifies = self.verifies && self.changer_of_meaning().is_none();
+        Self { steps, verifies, always_rewrites: true, ..self.clone() }
+    }
+
+    pub(super) fn verify_options(&self) -> interpret::Options {
+        let usual = interpret::Options::default();
+        let tolerance = if self.settings.strict_float { 0.0 } else { usual.tolerance };
+        interpret::Options { tolerance, ..usual }
+    }
+}
+
+impl Optimized {
+    /// Puts what an earlier run on the same module had to say in front.
+    pub(super) fn add_earlier(&mut self, warnings: &[Warning], log: &str) {
+        self.warnings.retain(|warning| !warnings.contains(warning));
+        self.warnings.splice(..0, warnings.iter().cloned());
+        self.log.insert_str(0, log);
+    }
+
+    pub(super) fn swap_bytes(&mut self) {
+        self.words.iter_mut().for_each(|word| *word = word.swap_bytes());
+    }
+}
+
+/// Reads a module that must be edited, and so cannot be left alone for being newer than the grammar.
+pub(super) fn read_known(words: &[u32]) -> Result<Module, Error> {
+    binary::read(words).map_err(|error| match error.is_unknown() {
+        true => Error::new(ErrorKind::Unsupported, error),
+        false => Error::unreadable(error),
+    })
+}
+
+/// A difference is an error that names the `work`, and an open question a warning.
+pub(super) fn judge(work: &str, verdict: &Verdict) -> Result<Option<Warning>, Error> {
+    match verdict.finding {
+        Finding::Same => Ok(None),
+        Finding::Different(_) => {
+            Err(Error::new(ErrorKind::Different, format!("{work} changed the result: {verdict}")))
+        }
+        _ => Ok(Some(Warning::Unverified(verdict.to_string()))),
+    }
+}
