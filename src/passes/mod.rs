@@ -18,6 +18,7 @@ pub mod load_size;
 pub mod memory_model;
 pub mod motion;
 mod notes;
+pub mod pointer_chains;
 pub mod precision;
 pub mod private_to_local;
 pub mod resources;

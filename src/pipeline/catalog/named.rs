@@ -5,7 +5,8 @@ use super::{Argument, Pass};
 use crate::ir::Editor;
 use crate::passes::simplify::{Work, simplify};
 use crate::passes::{
-    Context, dead, load_size, memory_model, motion, precision, robust, ssa, strength,
+    Context, dead, load_size, memory_model, motion, pointer_chains, precision, robust, ssa,
+    strength,
 };
 
 const THRESHOLD: Argument = Argument {
@@ -27,8 +28,8 @@ pub static PASSES: &[Pass] = &[
         "Replace the local variables that are stored many times; as --ssa-rewrite"),
     Pass::new("local-redundancy-elimination", Function(|ed, cx| simplify(ed, cx, Work::NUMBERING | Work::LOADS)),
         "Reuse the values that a block has computed; as --redundancy-elimination"),
-    Pass::new("combine-access-chains", Function(|ed, cx| simplify(ed, cx, Work::RULES)),
-        "Join an access chain to the one that it is based on; as --simplify-instructions"),
+    Pass::new("combine-access-chains", Function(combine_chains),
+        "Join an access chain to the one that it is based on; includes --simplify-instructions"),
     Pass::new("eliminate-insert-extract", Function(|ed, cx| simplify(ed, cx, Work::RULES)),
         "Take an extracted part from where it was inserted; as --simplify-instructions"),
     Pass::new("eliminate-dead-inserts", Function(remove_dead_inserts),
@@ -56,6 +57,11 @@ pub static PASSES: &[Pass] = &[
         "Clamp the indices of access chains and vectors, and the coordinates of texel pointers")
         .changing_meaning(),
 ];
+
+fn combine_chains(ed: &mut Editor, cx: &Context) {
+    simplify(ed, cx, Work::RULES);
+    pointer_chains::join_pointer_chains(ed, cx);
+}
 
 /// The rules see through the inserts into structs and arrays, and lanes do the same for vectors.
 fn remove_dead_inserts(ed: &mut Editor, cx: &Context) {
