@@ -34,7 +34,12 @@ pub(super) fn check(input: &[u32], output: &[u32], relaxed: &Options) -> Result<
 
 /// `file:line` of the instruction at word `at`, from `OpLine` or `DebugLine`.
 fn source_line(words: &[u32], at: usize) -> Option<String> {
-    let before = || binary::instructions(words).map_while(Result::ok).take_while(|it| it.at < at);
+    let all = || binary::instructions(words).map_while(Result::ok);
+    // No `DebugLine` can come before a phi, which therefore takes the line of the code after it.
+    let mut rest = all().skip_while(|inst| inst.at < at).peekable();
+    let is_phi = rest.peek()?.op == Op::Phi;
+    let at = rest.find(|inst| !is_phi || !matches!(inst.op, Op::Phi | Op::ExtInst | Op::Line))?.at;
+    let before = || all().take_while(|inst| inst.at < at);
     let operands = |id: u32| Some(before().find(|inst| inst.result == id)?.inputs);
     let is_debug_import = |inst: &RawInst| {
         inst.op == Op::ExtInstImport

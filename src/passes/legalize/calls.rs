@@ -2,10 +2,11 @@
 
 use super::{
     fix_pointer_types, holds_resource, interlocks, interpolants, is_logical_pointer, may_vary,
+    offsets,
 };
 use crate::analysis::{CallGraph, Features};
-use crate::grammar::spirv::{FunctionControl, ImageOperands, StorageClass};
-use crate::grammar::{Enumeration, Kind, Op};
+use crate::grammar::Op;
+use crate::grammar::spirv::{FunctionControl, StorageClass};
 use crate::hash::HashSet;
 use crate::ir::{Draft, Editor, FunctionView, Global, Globals, Local, Module, Ref, Type, View};
 use crate::passes::{Context, ModuleContext, inline};
@@ -88,20 +89,8 @@ fn needs_entry_point(f: &FunctionView, inst: Local) -> bool {
     };
     interlocks::is_marker(f.op(inst))
         || interpolants::takes_value(f, inst)
-        || constant_offset(f, inst).is_some_and(|offset| offset.local().is_some())
+        || offsets::is_computed(f, inst)
         || f.args(inst).iter().any(is_static_resource)
-}
-
-/// The `ConstOffset` operand of an image instruction.
-fn constant_offset(f: &FunctionView, inst: Local) -> Option<Ref> {
-    let it = f.inst(inst);
-    let mask = ImageOperands::from_bits_retain(it.literal(0)?);
-    let kind = Kind::Enum(Enumeration::ImageOperands);
-    let fixed = it.op.inputs().iter().position(|operand| operand.kind == kind)?;
-    let earlier = [(ImageOperands::BIAS, 1), (ImageOperands::LOD, 1), (ImageOperands::GRAD, 2)];
-    let skipped: usize =
-        earlier.iter().filter(|(bit, _)| mask.contains(*bit)).map(|(_, n)| n).sum();
-    mask.contains(ImageOperands::CONST_OFFSET).then(|| it.arg(fixed + skipped))
 }
 
 /// Whether a resource comes or goes in any way but as a pointer to its own variable.

@@ -8,12 +8,14 @@ mod calls;
 mod choices;
 mod interlocks;
 mod interpolants;
+mod offsets;
 mod pointer_types;
 
 pub use calls::{copy_chain_arguments, inline_illegal_calls, inline_opaque_calls};
 pub use choices::{load_texel_images, resolve_resources};
 pub use interlocks::place_interlocks;
 pub use interpolants::fix_interpolants;
+pub use offsets::mark_constant_offsets;
 pub use pointer_types::fix_pointer_types;
 
 use super::resources::is_opaque;

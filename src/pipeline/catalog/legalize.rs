@@ -2,9 +2,9 @@
 
 use super::Action::{Function, Module as Whole, Required};
 use super::{Argument, Pass};
-use crate::ir::Module;
+use crate::ir::{Editor, Module};
 use crate::passes::resources::{self, Aggregates, scatter_descriptors};
-use crate::passes::{ModuleContext, Refusal, legalize};
+use crate::passes::{Context, ModuleContext, Refusal, legalize};
 
 const SLOTS: Argument = Argument {
     name: "\"SET:BINDING ...\"",
@@ -48,12 +48,17 @@ pub static PASSES: &[Pass] = &[
 pub static PREPARE: Pass = Pass::new("legalize-hlsl", Required(prepare), "");
 
 /// The step of `--legalize-hlsl` that follows those of `-O`. It may leave phis that are not legal.
-pub static RESOLVE: Pass = Pass::new("legalize-hlsl", Function(legalize::resolve_resources), "");
+pub static RESOLVE: Pass = Pass::new("legalize-hlsl", Function(resolve), "");
 
 fn prepare(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     legalize::inline_illegal_calls(module, cx);
     cx.edit_each(module, legalize::load_texel_images);
     Ok(())
+}
+
+fn resolve(ed: &mut Editor, cx: &Context) {
+    legalize::resolve_resources(ed, cx);
+    legalize::mark_constant_offsets(ed, cx);
 }
 
 fn convert_to_sampled_images(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {

@@ -1,0 +1,45 @@
+//! Texel offsets, which Vulkan wants constant in all but gathers.
+//!
+//! A front end cannot yet tell that an argument or a loop counter will become a constant. It then
+//! writes `Offset`, or `ConstOffset` with an operand that is still to be folded.
+
+use crate::grammar::spirv::ImageOperands;
+use crate::grammar::{Enumeration, Kind, Op};
+use crate::ir::{Draft, Editor, Local, Ref, View};
+use crate::passes::Context;
+
+/// The mask of an image instruction that has an offset of either kind, and that offset.
+fn offset(view: &impl View, inst: Local) -> Option<(ImageOperands, Ref)> {
+    let it = view.inst(inst);
+    let mask = ImageOperands::from_bits_retain(it.literal(0)?);
+    let kind = Kind::Enum(Enumeration::ImageOperands);
+    let fixed = it.op.inputs().iter().position(|operand| operand.kind == kind)?;
+    let earlier = [(ImageOperands::BIAS, 1), (ImageOperands::LOD, 1), (ImageOperands::GRAD, 2)];
+    let skipped: usize =
+        earlier.iter().filter(|(bit, _)| mask.contains(*bit)).map(|(_, n)| n).sum();
+    mask.intersects(ImageOperands::CONST_OFFSET | ImageOperands::OFFSET)
+        .then(|| (mask, it.arg(fixed + skipped)))
+}
+
+/// Whether the instruction computes an offset that ought to be a constant.
+pub fn is_computed(view: &impl View, inst: Local) -> bool {
+    use Op::{ImageDrefGather, ImageGather, ImageSparseDrefGather, ImageSparseGather};
+    offset(view, inst).is_some_and(|(mask, offset)| {
+        let is_gather = matches!(
+            view.op(inst),
+            ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather
+        );
+        offset.local().is_some() && (mask.contains(ImageOperands::CONST_OFFSET) || !is_gather)
+    })
+}
+
+/// Turns each `Offset` that is a constant into a `ConstOffset`.
+pub fn mark_constant_offsets(ed: &mut Editor, _: &Context) {
+    for inst in ed.locals().collect::<Vec<_>>() {
+        if let Some((mask, _)) = offset(ed, inst).filter(|&(_, offset)| ed.is_constant(offset)) {
+            let mask =
+                [mask.difference(ImageOperands::OFFSET).union(ImageOperands::CONST_OFFSET).bits()];
+            ed.with_copy(inst, |ed, draft| ed.rewrite(inst, Draft { literals: &mask, ..draft }));
+        }
+    }
+}
