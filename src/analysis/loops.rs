@@ -13,6 +13,9 @@ pub struct Loop {
     /// The predecessor from outside, if there is only one.
     pub entry: Option<Block>,
     pub control: u32,
+    /// How many loops it is in.
+    pub depth: u32,
+    parent: Option<u32>,
 }
 
 impl Loop {
@@ -39,10 +42,27 @@ impl Loops {
             let (&latch, entries) = cfg.predecessors(header).split_last()?;
             let entry = <[Block; 1]>::try_from(entries).ok().map(|[only]| only);
             let (merge, control) = (merge.block, merge.control);
-            let found = Loop { header, merge, continue_target, latch, entry, control };
+            let found = Loop {
+                header,
+                merge,
+                continue_target,
+                latch,
+                entry,
+                control,
+                depth: 0,
+                parent: None,
+            };
             found.contains(cfg, latch).then_some(found)
         };
-        Self(cfg.order().iter().filter_map(loop_at).collect())
+        let mut loops: Vec<Loop> = cfg.order().iter().filter_map(loop_at).collect();
+        let mut open: Vec<u32> = Vec::new();
+        for index in 0..loops.len() {
+            let header = loops[index].header;
+            while open.pop_if(|outer| !loops[*outer as usize].contains(cfg, header)).is_some() {}
+            (loops[index].depth, loops[index].parent) = (open.len() as u32, open.last().copied());
+            open.push(index as u32);
+        }
+        Self(loops)
     }
 
     /// The loops nested in `outer`, at any depth.
@@ -53,14 +73,10 @@ impl Loops {
     }
 
     /// `outer`, and the loops in it that hold `inner`, from the outside in.
-    pub fn around<'a>(
-        &'a self,
-        cfg: &'a Cfg,
-        outer: &'a Loop,
-        inner: &'a Loop,
-    ) -> impl Iterator<Item = &'a Loop> {
-        let between = self.inside(cfg, outer).take_while(move |other| *other != inner);
-        [outer].into_iter().chain(between.filter(|other| other.contains(cfg, inner.header)))
+    pub fn around(&self, outer: &Loop, inner: &Loop) -> impl Iterator<Item = &Loop> {
+        let parent = |of: &Loop| of.parent.map(|index| &self.0[index as usize]);
+        let chain = std::iter::successors(parent(inner), |&of| parent(of));
+        chain.take_while(|of| of.depth >= outer.depth).collect::<Vec<_>>().into_iter().rev()
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Loop> {

@@ -85,7 +85,6 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    keep_freed_memory();
     run(std::env::args_os().collect()).unwrap_or_else(|failure| {
         io::complain(failure);
         ExitCode::FAILURE
@@ -109,12 +108,6 @@ fn run(args: Vec<OsString>) -> Outcome {
             Ok(exit_status(!message.use_stderr()))
         }
     }
-}
-
-/// glibc hands freed memory back to the system, and the next module faults it in again. Freeing one
-/// large block, never touched, raises its thresholds for that: see `M_MMAP_THRESHOLD` in mallopt(3).
-fn keep_freed_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
 
 fn exit_status(success: bool) -> ExitCode {

@@ -10,6 +10,8 @@ use crate::grammar::{Effect, Op};
 
 impl Function {
     pub fn new(declaration: Global, expected_insts: usize) -> Self {
+        // Room for what passes add, so that the tables seldom move.
+        let expected_insts = expected_insts + expected_insts / 4;
         Self {
             declaration,
             arena: Arena::with_capacity(expected_insts),

@@ -114,6 +114,11 @@ impl Function {
         !self.blocks.is_empty()
     }
 
+    /// Whether there is no control flow to look at.
+    pub fn is_one_block(&self) -> bool {
+        self.blocks().nth(1).is_none()
+    }
+
     pub fn has_notes(&self) -> bool {
         self.note_count > 0
     }

@@ -310,7 +310,10 @@ impl<'a> Phase<'a> {
         pass(ed, &Context { settings, features, argument, scratch, analyses, limits_reached });
         ed.resolve_uses();
         if ed.revision() != revision {
-            changed_since.iter_mut().for_each(|passes| *passes |= 1 << number);
+            changed_since
+                .iter_mut()
+                .take(self.steps.len())
+                .for_each(|passes| *passes |= 1 << number);
         }
         changed_since[number] = 0;
         if let Some((start, size)) = before {
@@ -326,11 +329,13 @@ impl<'a> Phase<'a> {
 
 /// Numbers a phase's passes. A step's own bit is set only until its pass has first run.
 fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
-    let mut passes: Vec<&str> = steps.iter().map(|step| step.pass.name).collect();
-    passes.sort_unstable();
-    passes.dedup();
-    let number =
-        |name: &str| passes.binary_search(&name).ok().map(|at| at % PassSet::BITS as usize);
+    let mut passes: Vec<&str> = Vec::new();
+    for step in steps {
+        passes.extend((!passes.contains(&step.pass.name)).then_some(step.pass.name));
+    }
+    let number = |name: &str| {
+        passes.iter().position(|&pass| pass == name).map(|at| at % PassSet::BITS as usize)
+    };
     let link = |step: &Step| {
         let own = number(step.pass.name).unwrap_or(0);
         let named = step.repeats_after.iter().filter_map(|name| number(name));

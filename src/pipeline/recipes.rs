@@ -86,6 +86,7 @@ fn providers(name: &str) -> &'static [&'static str] {
         | "eliminate-dead-stores"
         | "copy-propagate-arrays"
         | "hoist-common-code"
+        | "loop-invariant-code-motion"
         | "vectorize" => &[SSA, UNROLL[0], UNROLL[1]],
         _ => &[],
     }
@@ -109,6 +110,7 @@ const ROUND: &[&str] = &[
     "ssa-rewrite",
     "hoist-common-code",
     "if-conversion",
+    "loop-invariant-code-motion",
     "vector-dce",
     "simplify",
     "vectorize",
@@ -124,6 +126,7 @@ pub fn performance() -> Vec<Step> {
         "inline-entry-points-exhaustive",
         "eliminate-dead-functions",
         "private-to-local",
+        "simplify-signatures",
     ]));
     recipe.extend(steps(FIRST_ROUND));
     recipe.extend(std::iter::repeat_n(steps(ROUND), 4).flatten());

@@ -53,7 +53,11 @@ impl BranchFolder {
             Some(&(header, _)) if header != target && ed.is_loop_header(header) => {
                 let old =
                     ed.merge(header).and_then(|merge| merge.continue_target).unwrap_or(header);
-                let is_plain_end = |from| from == header || constructs.parent(from) == Some(header);
+                let is_exit = |&(to, _): &(Block, u32)| constructs.is_named(to);
+                let is_plain_end = |from| {
+                    (from == header || constructs.parent(from) == Some(header))
+                        && self.cfg.successors(from).iter().all(is_exit)
+                };
                 old == header || self.cfg.sole_predecessor(old).is_some_and(is_plain_end)
             }
             _ if is_switch => ed.args(ed.terminator(block)).len() > 2,

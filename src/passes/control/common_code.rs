@@ -14,6 +14,9 @@ use crate::passes::Context;
 const MOST_CANDIDATES: usize = 32;
 
 pub fn hoist_common_code(ed: &mut Editor, cx: &Context) {
+    if ed.is_one_block() {
+        return;
+    }
     let cfg = cx.cfg(ed);
     // Inner selections first, so that what they give up can move on.
     for &header in cfg.order().iter().rev().filter(|&&header| cfg.is_reachable(header)) {

@@ -17,6 +17,9 @@ const BUDGET: u32 = 12;
 const BUDGET_WHEN_ASKED: u32 = 64;
 
 pub fn convert_ifs(ed: &mut Editor, cx: &Context) {
+    if ed.is_one_block() {
+        return;
+    }
     remove_unreachable(ed, cx);
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
     // By merge block, so that an inner selection has become straight code before the outer is seen.

@@ -10,6 +10,9 @@ use crate::ir::{Block, Editor, Table, View};
 use crate::passes::Context;
 
 pub fn merge_blocks(ed: &mut Editor, cx: &Context) {
+    if ed.is_one_block() {
+        return;
+    }
     remove_unreachable(ed, cx);
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
     let mut is_named = ed.block_table(false);

@@ -13,6 +13,9 @@ use crate::passes::{Context, ssa};
 
 /// Whether the function's end is a place where a caller's code could simply go on.
 pub fn has_one_exit(ed: &Editor, cx: &Context) -> bool {
+    if ed.is_one_block() {
+        return true;
+    }
     match returning_blocks(ed)[..] {
         [] => true,
         [only] => cx.constructs(ed).parent(only).is_none(),

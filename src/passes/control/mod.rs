@@ -30,9 +30,11 @@ use crate::ir::{Block, Draft, Editor, Function, Local, Ref, Traits, View};
 /// Removes the control flow that only forwards.
 pub fn clean_cfg(ed: &mut Editor, cx: &Context) {
     const MOST_ROUNDS: usize = 4;
-    remove_unreachable(ed, cx);
     for _ in 0..MOST_ROUNDS {
         merge_blocks(ed, cx);
+        if ed.is_one_block() {
+            break;
+        }
         let revision = ed.cfg_revision();
         forwarders::bypass_empty_blocks(ed, cx);
         wrappers::dissolve_wrappers(ed, cx);

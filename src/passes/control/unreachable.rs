@@ -12,6 +12,9 @@ use crate::ir::{Block, Draft, Editor, Intern, Ref, View};
 use crate::passes::Context;
 
 pub fn remove_unreachable(ed: &mut Editor, cx: &Context) {
+    if ed.is_one_block() {
+        return;
+    }
     let cfg = cx.cfg(ed);
     if cfg.has_unreachable_blocks() {
         let constructs = cx.constructs(ed);

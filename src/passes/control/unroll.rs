@@ -16,6 +16,8 @@ use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref, Table, 
 use crate::passes::Context;
 
 pub const MOST_TRIPS: u32 = 4096;
+/// How many levels of loops an unrolled one may have inside it.
+pub const MOST_NESTING: u32 = 16;
 /// No function is unrolled past this many instructions.
 pub const MOST_INSTRUCTIONS: usize = 1 << 18;
 
@@ -38,7 +40,10 @@ pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
     let has_marked_loop = |ed: &Editor| {
         ed.blocks().filter_map(|b| ed.merge(b)).any(|m| m.is_loop() && is_marked(m.control))
     };
-    while has_marked_loop(ed) {
+    for _ in 0..=MOST_NESTING {
+        if !has_marked_loop(ed) {
+            return;
+        }
         remove_unreachable(ed, cx);
         let cfg = cx.cfg(ed);
         let mut room = MOST_INSTRUCTIONS.saturating_sub(ed.size());
@@ -102,6 +107,11 @@ impl Plan {
             |block| block == of.header || constructs.parent(block) == Some(of.header);
         let exits = cfg.predecessors(of.merge).iter().filter(|&&from| of.contains(&cfg, from));
         let (test, trips) = count_trips(ed, cx, of, MOST_TRIPS)?;
+        let loops = cx.loops(ed);
+        if loops.inside(&cfg, of).any(|inner| inner.depth > of.depth + MOST_NESTING) {
+            cx.limit_reached("a loop marked Unroll has loops nested too deep in it".to_owned());
+            return None;
+        }
         let size: usize = of.blocks(&cfg).iter().map(|&block| ed.insts(block).count()).sum();
         let passes = match trips {
             Trips::Exactly(passes) if size * passes as usize <= *room => passes,
@@ -128,10 +138,9 @@ impl Plan {
         if unrolling == Unrolling::Thrifty {
             let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
             let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
-            let loops = cx.loops(ed);
             let mut inner = loops.inside(&cfg, of).filter(|inner| is_marked(inner.control));
             let is_open =
-                |nested: &Loop| !is_counted_within(ed, cx, nested, loops.around(&cfg, of, nested));
+                |nested: &Loop| !is_counted_within(ed, cx, nested, loops.around(of, nested));
             let is_costly =
                 has_exits && size * (passes as usize).saturating_sub(1) > MOST_GROWTH_WITH_EXITS;
             if is_costly || (passes > 1 && inner.any(is_open)) {

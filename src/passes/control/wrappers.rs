@@ -16,6 +16,9 @@ use crate::passes::Context;
 const MOST_NESTED_BREAKS: usize = 4;
 
 pub fn dissolve_wrappers(ed: &mut Editor, cx: &Context) {
+    if !ed.blocks().any(|header| may_be_wrapper(ed, header)) {
+        return;
+    }
     remove_unreachable(ed, cx);
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
     // What is inside a wrapper that changed has stale nesting, and waits for the next round.
@@ -24,17 +27,22 @@ pub fn dissolve_wrappers(ed: &mut Editor, cx: &Context) {
         let Some(merge) = ed.merge(header).filter(|_| cfg.rank(header) >= resume_at) else {
             continue;
         };
-        let terminator = ed.inst(ed.terminator(header));
-        let is_wrapper = match merge.continue_target {
-            Some(target) => !cfg.is_reachable(target),
-            None => terminator.op == Op::Switch && terminator.args().len() == 2,
-        };
+        let comes_round = merge.continue_target.is_some_and(|target| cfg.is_reachable(target));
+        let is_wrapper = may_be_wrapper(ed, header) && !comes_round;
         let wrapper = Wrapper { cfg: &cfg, constructs: &constructs, header, merge };
         if is_wrapper && wrapper.dissolve(ed) {
             resume_at = cfg.rank(merge.block) + 1;
         }
     }
     remove_unreachable(ed, cx);
+}
+
+/// A test that needs no analysis: the continue target of a one-trip loop is a stub.
+fn may_be_wrapper(ed: &Editor, header: Block) -> bool {
+    ed.merge(header).is_some_and(|merge| match merge.continue_target {
+        Some(target) => ed.is_empty_block(target),
+        None => ed.defined_by::<2>(ed.terminator(header), Op::Switch).is_some(),
+    })
 }
 
 struct Wrapper<'a> {
