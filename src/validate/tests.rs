@@ -40,8 +40,8 @@ fn options_for(flag: Option<&str>) -> Options {
         before_hlsl_legalization: flag == Some("--before-hlsl-legalization"),
         relax_logical_pointer: flag == Some("--relax-logical-pointer"),
         relax_struct_store: flag == Some("--relax-struct-store"),
-        max_id_bound: None,
         strict_debug_order: flag == Some("--strict"),
+        ..Options::default()
     }
 }
 
