@@ -32,8 +32,9 @@ impl Weave<'_> {
     fn list(&mut self, operands: &[Operand]) -> Option<()> {
         for operand in operands {
             self.one(operand.kind)?;
-            while operand.count == Count::Any {
-                self.one(operand.kind)?;
+            if operand.count == Count::Any {
+                while self.one(operand.kind).is_some() {}
+                return None;
             }
         }
         Some(())

@@ -17,7 +17,8 @@ impl<'s> Worklist<'s> {
 
     #[inline]
     pub fn push(&mut self, inst: Local) {
-        if !std::mem::replace(&mut self.seen[inst], true) {
+        if self.seen.get(inst) == Some(&false) {
+            self.seen[inst] = true;
             self.pending.push(inst);
         }
     }

@@ -114,6 +114,10 @@ impl<'w> Reader<'w> {
         if set.is_debug_info() && !is_note(inst) {
             return self.global(inst).map(drop);
         }
+        if set.is_debug_info() && body.current.is_none() {
+            // spirv-val lets a note stand between blocks, where it describes nothing.
+            return Ok(());
+        }
         let context = self.context(body, inst, set);
         self.split_operands(inst, context, |unknown| body.unknown.push(unknown))?;
         let has_labels = inst.op == Op::Phi || inst.op.is_branch();

@@ -148,6 +148,8 @@ pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
             let all_ones = u64::MAX >> (64 - ed.width(ty)?.clamp(1, 64));
             ed.splat_bits(arg(1)).filter(|&bits| bits != 0 && bits != all_ones).map(|_| 2)
         }
+        // So is converting a float that is out of range.
+        ConvertFToU | ConvertFToS => None,
         FDiv | FRem | FMod | Dot => Some(2),
         MatrixTimesVector | VectorTimesMatrix => Some(6),
         Select | Any | All | VectorTimesScalar | BitFieldUExtract | BitFieldSExtract => Some(1),

@@ -158,7 +158,10 @@ impl Plan {
             let sources = cfg.predecessors(self.of.merge).iter();
             let args: Vec<Ref> =
                 sources.flat_map(|&from| [Ref::from(*value), from.into()]).collect();
-            let draft = Draft::new(Op::Phi, ed.type_of(*value), &args);
+            let mut draft = Draft::new(Op::Phi, ed.type_of(*value), &args);
+            if ed.traits(*value) == Traits::NON_UNIFORM {
+                draft = draft.decorated(ed.inst(*value).decorations);
+            }
             let phi = ed.add_phi(self.of.merge, draft);
             for &user in users {
                 ed.map_args(user, |arg| if arg == *value { phi.into() } else { arg });

@@ -128,8 +128,8 @@ fn demand_of_operands(
                 && (op.is_lanewise()
                     || matches!(op, Op::Phi | Op::Select | Op::CopyObject | Op::VectorTimesScalar)
                     || it.glsl().is_some_and(is_lanewise_glsl))
-                // An undefined lane in a division would be undefined behaviour.
-                && !matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem);
+                // An undefined lane in these would be undefined behaviour.
+                && !matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem | Op::ConvertFToU | Op::ConvertFToS);
             for (index, &arg) in args.iter().enumerate() {
                 need(index, arg, if is_lanewise && is_vector(arg) { wanted } else { Lanes::ALL });
             }
