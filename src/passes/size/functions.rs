@@ -2,11 +2,13 @@
 //!
 //! Callees are merged before their callers are compared, so whole call trees merge at once. Entry
 //! points, exported functions and whatever a global names keep their own bodies.
+//!
+//! A merged body runs for several source functions, so it no longer shows any one's variables.
 
 use crate::analysis::CallGraph;
-use crate::grammar::Op;
-use crate::hash::HashMap;
-use crate::ir::{Function, FunctionView, Module, Ref, View};
+use crate::grammar::{Op, debug};
+use crate::hash::{HashMap, HashSet};
+use crate::ir::{Function, FunctionView, Local, Module, Ref, View};
 use crate::passes::dead::remove_dead_functions;
 
 pub fn merge_functions(module: &mut Module) {
@@ -24,9 +26,20 @@ pub fn merge_functions(module: &mut Module) {
             heirs.extend((first != own).then_some((own, first)));
         }
     }
-    if !heirs.is_empty() {
-        remove_dead_functions(module);
+    if heirs.is_empty() {
+        return;
     }
+    let shared: HashSet<Ref> = heirs.into_values().collect();
+    let functions = module.functions.iter_mut();
+    functions.filter(|f| shared.contains(&f.declaration().into())).for_each(forget_variables);
+    remove_dead_functions(module);
+}
+
+fn forget_variables(f: &mut Function) {
+    let shows_variable =
+        |&note: &Local| matches!(f.local(note).debug_kind(), Some(debug::VALUE | debug::DECLARE));
+    let notes: Vec<Local> = f.notes().filter(shows_variable).collect();
+    notes.into_iter().for_each(|note| f.remove(note));
 }
 
 fn redirect_calls(f: &mut Function, heirs: &HashMap<Ref, Ref>) {
