@@ -6,6 +6,7 @@ mod batch;
 mod cache;
 mod command_line;
 mod drop_in;
+mod engine;
 mod file_tests;
 mod random;
 mod reports;

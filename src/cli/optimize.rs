@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use super::flags::OptimizerFlags;
 use super::{At, Outcome, io, manual};
+use crate::ErrorKind;
 use crate::batch::Workers;
 
 /// A fast SPIR-V optimizer
@@ -42,6 +43,9 @@ impl Args {
             // rayon's global pool starts only if the module is large enough to need it.
             optimizer.run(&words)
         };
+        if optimized.as_ref().is_err_and(|error| error.kind() == ErrorKind::Different) {
+            io::write_module(&output, &words)?;
+        }
         let optimized = optimized.at(name)?;
         io::report(name, &optimized);
         io::write_module(&output, &optimized.words)?;

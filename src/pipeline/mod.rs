@@ -6,6 +6,8 @@ mod derived;
 mod driver;
 mod error;
 mod flags;
+#[cfg(test)]
+mod guard_tests;
 mod interop;
 mod legality;
 mod optimizer;

@@ -1,0 +1,122 @@
+//! What holds for every run of the library, whatever the passes.
+
+use std::fmt::Write;
+
+use spvopt::{ErrorKind, Optimized, Optimizer, Warning, testing};
+
+const EXAMPLE: &[u8] = include_bytes!("../examples/tint.spvasm");
+const BOUND: usize = 3;
+
+fn run(flags: &str, words: &[u32]) -> Result<Optimized, spvopt::Error> {
+    flags.split_whitespace().try_fold(Optimizer::new(), |it, flag| it.flag(flag))?.run(words)
+}
+
+fn example() -> Vec<u32> {
+    testing::assemble(EXAMPLE).unwrap()
+}
+
+fn sorted_instructions(words: &[u32]) -> Vec<String> {
+    let text = testing::disassemble(words, true).unwrap();
+    let is_location =
+        |line: &&str| ["Line", "Scope", "Continued"].iter().any(|word| line.contains(word));
+    let lines = text.lines().filter(|line| !line.starts_with(';') && !is_location(line));
+    let mut lines: Vec<String> = lines.map(|line| line.trim().to_owned()).collect();
+    lines.sort();
+    lines
+}
+
+#[test]
+fn every_case_goes_through_the_ir_with_the_same_instructions() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap() {
+        let path = entry.unwrap().path();
+        let words = testing::assemble(&std::fs::read(&path).unwrap()).unwrap();
+        let output = run("--always-rewrite --skip-validation", &words).unwrap().words;
+        assert_eq!(sorted_instructions(&output), sorted_instructions(&words), "{}", path.display());
+    }
+}
+
+#[test]
+fn a_module_that_no_pass_edits_comes_back_word_for_word() {
+    let mut once = run("-O", &example()).unwrap().words;
+    // The writer would never leave a bound this loose.
+    once[BOUND] += 100;
+    let twice = run("-O", &once).unwrap();
+    assert!(!twice.changed);
+    assert_eq!(twice.words, once);
+}
+
+#[test]
+fn a_big_endian_module_stays_big_endian() {
+    let swapped =
+        |words: Vec<u32>| -> Vec<u32> { words.into_iter().map(u32::swap_bytes).collect() };
+    let expected = swapped(run("-O", &example()).unwrap().words);
+    assert_eq!(run("-O", &swapped(example())).unwrap().words, expected);
+}
+
+#[test]
+fn huge_sparse_ids_are_renumbered_when_new_ones_would_not_fit() {
+    let text = String::from_utf8_lossy(EXAMPLE).replace("%main", "%4194302");
+    let words = testing::assemble(text.as_bytes()).unwrap();
+    assert_eq!(words[BOUND], 0x3f_ffff);
+    let output = run("--merge-return", &words).unwrap().words;
+    testing::validate(&output).unwrap();
+    assert!(output[BOUND] < 200, "the bound is {}", output[BOUND]);
+}
+
+#[test]
+fn an_unknown_opcode_stops_optimizing_but_fails_stripping() {
+    let mut words = example();
+    words.push(1 << 16 | 0xfff0);
+    let output = run("-O", &words).unwrap();
+    assert_eq!(output.words, words);
+    assert!(matches!(&output.warnings[..], [Warning::Unknown(what)] if what.contains("65520")));
+    assert_eq!(run("--strip-debug", &words).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
+fn an_unknown_flag_is_refused_by_name() {
+    let error = run("--loop-fusion=3", &example()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Usage);
+    assert!(error.to_string().contains("--loop-fusion"), "{error}");
+}
+
+/// Exported functions that each fold to constants of their own, and some that they share.
+fn library(functions: u32) -> Vec<u32> {
+    let mut text =
+        "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450\n".to_owned();
+    (0..functions).for_each(|f| {
+        writeln!(text, "OpDecorate %f{f} LinkageAttributes \"f{f}\" Export").unwrap()
+    });
+    text += "%uint = OpTypeInt 32 0 %fn = OpTypeFunction %uint %uint\n";
+    (0..functions).for_each(|f| writeln!(text, "%c{f} = OpConstant %uint {}", f + 2).unwrap());
+    for f in 0..functions {
+        writeln!(
+            text,
+            "%f{f} = OpFunction %uint None %fn %v{f}_0 = OpFunctionParameter %uint %b{f} = OpLabel"
+        )
+        .unwrap();
+        for step in 0..60 {
+            let op = if step % 6 < 3 { "IAdd" } else { "IMul" };
+            writeln!(
+                text,
+                "%v{f}_{} = Op{op} %uint %v{f}_{step} %c{}",
+                step + 1,
+                (f + step) % functions
+            )
+            .unwrap();
+        }
+        writeln!(text, "OpReturnValue %v{f}_60 OpFunctionEnd").unwrap();
+    }
+    testing::assemble(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    let words = library(200);
+    let serial = run("-O --serial", &words).unwrap();
+    assert!(serial.changed);
+    for threads in [2, 8] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        assert_eq!(pool.install(|| run("-O", &words)).unwrap().words, serial.words);
+    }
+}
