@@ -133,6 +133,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build");
     if cfg!(feature = "cli") {
         identity::export()?;
+        // Relocating the grammar tables at each start takes as long as optimizing a shader.
+        if std::env::var("TARGET")?.ends_with("linux-gnu") {
+            println!("cargo::rustc-link-arg-bins=-no-pie");
+        }
     }
     let mut out = String::new();
     write_opcodes(&mut out)?;

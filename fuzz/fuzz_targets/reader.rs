@@ -1,4 +1,4 @@
-//! Any words through the reader and the disassembler, with no validator before them.
+//! Any words through the reader, the writer and the disassembler, with no validator before them.
 
 #![no_main]
 
@@ -6,6 +6,6 @@ use spvopt_fuzz::{check_text_round_trip, optimize, words};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let words = words(bytes);
-    optimize(&words, &["--skip-validation"]);
+    optimize(&words, &["--skip-validation", "--always-rewrite"]);
     check_text_round_trip(&words);
 });

@@ -24,7 +24,11 @@ pub fn recipe(words: &[u32]) -> &'static [&'static str] {
 
 /// Whatever can be disassembled must assemble to the same instructions.
 pub fn check_text_round_trip(words: &[u32]) {
-    let Ok(text) = testing::disassemble(words, true) else { return };
+    // The assembler refuses a text with no instructions.
+    let has_instructions = |_: &String| words.len() > HEADER_WORDS;
+    let Some(text) = testing::disassemble(words, true).ok().filter(has_instructions) else {
+        return;
+    };
     let friendly = testing::disassemble(words, false).expect("names make no difference");
     testing::assemble(friendly.as_bytes()).expect(&friendly);
     let again = testing::assemble(text.as_bytes()).expect(&text);

@@ -63,7 +63,10 @@ impl Op {
         match (rest, inputs.split_at_checked(ids.into())?) {
             (Rest::Ids, _) => Some((inputs, &[])),
             (Rest::Integers, parts) | (Rest::Optional, parts @ (_, [])) => Some(parts),
-            _ => None,
+            _ => match (self, inputs) {
+                (Op::Constant, [_, ..]) | (Op::Variable, [_]) => Some((&[], inputs)),
+                _ => None,
+            },
         }
     }
 }

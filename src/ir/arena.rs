@@ -243,7 +243,7 @@ impl Head {
     pub const DEAD: Self =
         Self { ty: Ref::NONE, op: Op::Nop, effect: Effect::Pure, is_decorated: false };
 
-    #[inline]
+    #[inline(always)]
     fn of(draft: &Draft) -> Self {
         let &Draft { op, set, ty, literals, decorations, .. } = draft;
         Self { ty, op, effect: effect(op, set, literals), is_decorated: !decorations.is_empty() }

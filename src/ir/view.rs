@@ -172,9 +172,13 @@ pub trait View {
     }
 
     /// The bits of a scalar constant, extended with zeros.
-    #[inline]
+    #[inline(always)]
     fn scalar_bits(&self, value: Ref) -> Option<u64> {
-        let constant = self.inst(value.global()?);
+        value.global().and_then(|_| self.scalar_bits_of_global(value))
+    }
+
+    fn scalar_bits_of_global(&self, value: Ref) -> Option<u64> {
+        let constant = self.inst(value);
         match (constant.op, constant.literals()) {
             (Op::Constant, &[word]) if word >> 31 == 0 => Some(word.into()),
             (Op::Constant, &[word]) => {

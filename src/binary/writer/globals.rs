@@ -60,7 +60,16 @@ impl Writer<'_> {
         let mut is_started = globals.table(false);
         let mut stack: Vec<(Global, usize)> = Vec::new();
         for root in globals.section(Section::Declarations) {
-            if !std::mem::replace(&mut is_started[root], true) {
+            if std::mem::replace(&mut is_started[root], true) {
+                continue;
+            }
+            let is_ready = |&arg: &Ref| arg.global().is_none_or(|operand| is_started[operand]);
+            if globals.args(root).iter().all(is_ready)
+                && is_ready(&globals.type_of(root))
+                && globals.op(root) != Op::TypeForwardPointer
+            {
+                self.declaration(root);
+            } else {
                 stack.push((root, 0));
             }
             while let Some((global, checked)) = stack.pop() {
@@ -82,10 +91,14 @@ impl Writer<'_> {
                 {
                     is_awaited[pointer] = false;
                 }
-                self.locate(globals.origin(global).location);
-                self.global(global);
+                self.declaration(global);
             }
         }
+    }
+
+    fn declaration(&mut self, global: Global) {
+        self.locate(self.module.globals.origin(global).location);
+        self.global(global);
     }
 
     /// Whether `user` may stand before this operand of it.

@@ -87,10 +87,10 @@ impl<'m> Frame<'m> {
     #[inline(always)]
     fn origin(&mut self, ed: &mut Editor, inst: Local) -> Origin {
         let origin = self.source.origin(inst);
-        self.call.as_mut().map_or(origin, |call| Origin {
-            location: call.relocate(ed, origin.location),
-            ..origin
-        })
+        match &mut self.call {
+            Some(call) => Origin { location: call.relocate(ed, origin.location), ..origin },
+            None => origin,
+        }
     }
 }
 
@@ -185,7 +185,7 @@ impl<'m> Copier<'_, '_, 'm> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) {
         let it = frame.source.local(inst);
         self.args.clear();

@@ -45,6 +45,9 @@ pub fn inline_chosen(
     cx: &ModuleContext,
     is_chosen: impl Fn(&Module, usize) -> bool,
 ) {
+    if module.functions.len() < 2 {
+        return;
+    }
     let graph = CallGraph::of(module);
     let mut summaries: Vec<Summary> = module.functions.iter().map(|_| Summary::default()).collect();
     let mut is_called = vec![false; summaries.len()];

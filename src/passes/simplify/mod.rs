@@ -111,7 +111,7 @@ impl Walk<'_> {
         self.dominators.dominates(scope, self.block).then_some(value.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let record = ed.local_head(inst);
         match (record.effect, record.op) {
@@ -130,7 +130,7 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn compute(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let it = ed.local(inst);
         let draft = it.draft(ed.local_type(inst));
@@ -210,6 +210,12 @@ impl Walk<'_> {
                 decorations,
             },
         );
+        self.revisit(ed, inst, fuel);
+    }
+
+    /// Keeps `visit` out of the recursion, so that it can be inlined in the walk.
+    #[inline(never)]
+    fn revisit(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         self.visit(ed, inst, fuel);
     }
 
@@ -226,7 +232,7 @@ impl Walk<'_> {
             let args = self.build_args(ed, anchor, inner, fuel);
             let draft = Draft { set: inner.set, ..Draft::new(inner.op, inner.ty, &args) };
             let inst = ed.insert_before(anchor, draft.literals(&inner.literals));
-            self.visit(ed, inst, fuel / 2);
+            self.revisit(ed, inst, fuel / 2);
             ed.resolve(inst.into())
         };
         new.args.iter().map(build).collect()
