@@ -37,6 +37,8 @@ mod pipeline;
 
 #[cfg(feature = "cli")]
 mod batch;
+#[cfg(feature = "cli")]
+mod bench;
 #[cfg(feature = "capi")]
 mod capi;
 

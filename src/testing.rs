@@ -3,7 +3,7 @@
 use crate::interpret::{self, Finding};
 use crate::pipeline::Pass;
 use crate::text::{self, AssembleOptions, DisassembleOptions};
-use crate::{TargetEnv, validate};
+use crate::{Optimizer, TargetEnv, binary, ir, validate};
 
 /// Assembles text, keeping the numbers of numeric ids.
 pub fn assemble(source: &[u8]) -> Result<Vec<u32>, String> {
@@ -80,4 +80,26 @@ pub fn meaning_preserving_flags() -> Vec<String> {
 pub fn keeps_meaning(flag: &str) -> bool {
     let name = flag.trim_start_matches('-').split('=').next();
     name.and_then(Pass::named).is_none_or(|pass| pass.keeps_meaning)
+}
+
+pub fn count_instructions(words: &[u32]) -> usize {
+    binary::instructions(words).count()
+}
+
+/// A module between the reader and the writer, so that each can be timed alone.
+pub struct Ir(ir::Module);
+
+impl Ir {
+    pub fn read(words: &[u32]) -> Result<Self, String> {
+        binary::read(words).map(Self).map_err(|error| error.to_string())
+    }
+
+    /// Whether the optimizer's passes edited the module.
+    pub fn transform(&mut self, optimizer: &Optimizer) -> Result<bool, String> {
+        optimizer.transform(&mut self.0).map_err(|error| error.to_string())
+    }
+
+    pub fn write(&self) -> Result<Vec<u32>, String> {
+        binary::write(&self.0, validate::DEFAULT_MAX_ID_BOUND).map_err(|error| error.to_string())
+    }
 }

@@ -3,6 +3,7 @@
 mod archives;
 mod assembly;
 mod batch;
+mod bench;
 mod cache;
 mod command_line;
 mod drop_in;

@@ -5,6 +5,7 @@
 
 mod asm;
 mod batch;
+mod bench;
 mod cache;
 mod dis;
 mod flags;
@@ -42,6 +43,8 @@ struct Cli {
 enum Command {
     /// Optimize many modules: files, folders and Fossilize archives
     Batch(batch::Args),
+    /// Measure the optimizer on your own modules, with -O unless a flag names a pass
+    Bench(bench::Args),
     /// Inspect or empty a cache of batch results
     #[command(subcommand)]
     Cache(cache::Args),
@@ -70,6 +73,7 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Batch(args) => args.run(),
+            Self::Bench(args) => args.run(),
             Self::Cache(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Specialize(args) => args.run(),

@@ -2,9 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::driver::Driver;
 use super::recipes::Step;
 use super::stats::Stats;
 use super::{Error, ErrorKind, Warning, flags, run};
+use crate::ir::Module;
 use crate::passes::Settings;
 use crate::{binary, validate};
 
@@ -80,6 +82,13 @@ impl Optimizer {
             optimized.swap_bytes();
         }
         Ok(optimized)
+    }
+
+    /// Only the passes, for the benchmarks. Returns whether any edited the module.
+    pub(crate) fn transform(&self, module: &mut Module) -> Result<bool, Error> {
+        let mut driver = Driver::new(&self.settings, module);
+        driver.is_serial = self.is_serial;
+        driver.run(module, &self.steps, None)
     }
 
     /// The last guard: a panic is an error for this module alone. And if the module was not
