@@ -25,7 +25,7 @@ pub fn hoist_common_code(ed: &mut Editor, cx: &Context) {
         let is_arm = |arm| arm != merge.block && cfg.sole_predecessor(arm) == Some(header);
         if is_arm(yes) && is_arm(no) {
             hoist(ed, cx, header, [yes, no]);
-            sink_stores(ed, cx, &cfg, merge.block);
+            sink_stores(ed, cx, &cfg, header, merge.block);
         }
     }
 }
@@ -77,7 +77,7 @@ fn can_move(ed: &Editor, cx: &Context, inst: Local) -> bool {
 }
 
 /// Two stores become a phi and one store, which lets the selection become a select.
-fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, merge: Block) {
+fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, header: Block, merge: Block) {
     let &[first, second] = cfg.predecessors(merge) else { return };
     let last_store = |ed: &Editor, arm| {
         ed.sole_target(arm).filter(|_| cfg.is_reachable(arm) && !ed.is_loop_header(merge))?;
@@ -94,7 +94,9 @@ fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, merge: Block) {
         let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);
         let value = ed.add_phi(merge, Draft::new(Op::Phi, ty, &args));
         let anchor = ed.after_phis(merge);
+        let location = ed.location(ed.terminator(header));
         ed.move_before(a, anchor);
+        ed.set_location(a, location);
         ed.set_args(a, &[pointer, value.into()]);
         ed.remove(b);
     }

@@ -23,6 +23,7 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
         constructs: constructs.clone(),
     };
     marker.mark(ed);
+    notes::salvage(ed, |value| !marker.live.has_seen(value));
 
     let mut removes_constructs = false;
     for &block in cfg.order() {

@@ -64,9 +64,14 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             marker.mark(function.local_type(note));
         }
         if has_locations {
-            let locations =
-                function.locals().chain(function.notes()).map(|local| function.location(local));
-            locations.flat_map(|location| location.parts()).for_each(|part| marker.mark(part));
+            for local in function.locals().chain(function.notes()) {
+                let location = function.location(local);
+                marker.mark(location.line);
+                if takes_debug_line(function.local_head(local).op) {
+                    marker.mark(location.debug_line);
+                    marker.mark(location.scope);
+                }
+            }
         }
     }
     for global in globals.section(Section::Declarations) {
@@ -182,6 +187,11 @@ fn stays_in_interface(globals: &Globals, variable: Ref) -> bool {
         }
         _ => true,
     }
+}
+
+/// No extended instruction may stand before these, so their lines and scopes are never written.
+fn takes_debug_line(op: Op) -> bool {
+    !matches!(op, Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
 }
 
 fn is_debug_root(globals: &Globals, is_live: &Table<Global, bool>, global: Global) -> bool {

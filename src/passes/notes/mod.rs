@@ -9,7 +9,9 @@ mod settle;
 pub use globals::{Descriptions, described_variable};
 pub use settle::settle;
 
-use crate::grammar::{ExtSet, debug};
+use smallvec::SmallVec;
+
+use crate::grammar::{ExtSet, Op, debug};
 use crate::ir::{Block, Draft, Editor, Inst, Intern, Local, Ref, View};
 
 // The arguments of `DebugValue` and `DebugDeclare`. Indexes follow them.
@@ -46,6 +48,33 @@ pub fn naming(ed: &Editor, test: impl Fn(&Editor, Local) -> bool) -> Vec<Local> 
 /// Makes a `DebugValue` say that its variable is optimized out.
 pub fn forget_value(ed: &mut Editor, note: Local) {
     ed.set_arg(note, SUBJECT, Ref::NONE);
+}
+
+/// Where a composite that is about to go was built of parts that stay, tells those by index.
+pub fn salvage(ed: &mut Editor, is_dead: impl Fn(Local) -> bool) {
+    const MOST_PARTS: usize = 16;
+    let is_lost = |ed: &Editor, value| ed.op(value) == Op::CompositeConstruct && is_dead(value);
+    for note in naming(ed, is_lost) {
+        let (it, whole) = (ed.local(note), ed.arg(note, SUBJECT));
+        let parts = SmallVec::<[Ref; 4]>::from_slice(ed.args(whole));
+        let can_split = it.debug_kind() == Some(debug::VALUE)
+            && ed.args(it.arg(EXPRESSION)).len() == 1
+            && parts.len() <= MOST_PARTS
+            && ed.part_count(ed.type_of(whole)) == Some(parts.len() as u32)
+            && parts.iter().any(|part| !part.local().is_some_and(&is_dead));
+        if !can_split {
+            continue;
+        }
+        let (set, ty) = (it.set, ed.type_of(note));
+        let mut args = SmallVec::<[Ref; 8]>::from_slice(it.args());
+        for (index, part) in (0..).zip(parts) {
+            args[SUBJECT] = part;
+            args.push(ed.uint(index));
+            ed.insert_before(note, Draft::extended(set, ty, &args, &[debug::VALUE]));
+            args.pop();
+        }
+        ed.remove(note);
+    }
 }
 
 /// Moves the notes of a block that is about to go to before `anchor`. The variables that the block

@@ -82,6 +82,12 @@ impl Walk<'_> {
             return self.lose_operand(ed, note, position, binds && is_value);
         }
         if !binds {
+            // A function's definition belongs in its first block, which a pass may have split.
+            if it.debug_kind() == Some(debug::FUNCTION_DEFINITION) && position.block != Block::ENTRY
+            {
+                let end = ed.terminator(Block::ENTRY);
+                ed.move_before(note, end);
+            }
             return;
         }
         let is_known = reaches(it.arg(SUBJECT)) && !ed.is_undef(it.arg(SUBJECT));
