@@ -94,7 +94,7 @@ impl<'w, V: FnMut(Kind, &'w [u32])> Walk<'w, V> {
     fn compound(&mut self, kind: Kind) -> Result<(), OperandError> {
         match kind {
             Kind::String => {
-                let last = self.rest.iter().position(|word| word.to_le_bytes().contains(&0));
+                let last = self.rest.iter().position(|&word| has_zero_byte(word));
                 self.take(kind, last.ok_or(OperandError::UnterminatedString)? + 1).map(drop)
             }
             Kind::Number => self.take(kind, self.rest.len().max(1)).map(drop),
@@ -159,4 +159,10 @@ pub fn decode_string(words: &[u32]) -> Vec<u8> {
 pub fn encode_string(bytes: &[u8]) -> impl Iterator<Item = u32> {
     let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
     bytes.chunks(4).map(word).chain(bytes.len().is_multiple_of(4).then_some(0))
+}
+
+/// One test for all four bytes, since embedded source makes strings long. Subtracting one sets a
+/// byte's top bit anew only if that byte, or one below it, was zero.
+fn has_zero_byte(word: u32) -> bool {
+    word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0
 }

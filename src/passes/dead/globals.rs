@@ -6,7 +6,9 @@
 
 use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::grammar::{Op, debug};
-use crate::ir::{Decorations, Global, Globals, Module, Ref, Section, Table, Traits, View};
+use crate::ir::{
+    Decorations, Global, Globals, Location, Module, Ref, Section, Table, Traits, View,
+};
 use crate::passes::Settings;
 use crate::passes::notes::described_variable;
 
@@ -64,12 +66,17 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             marker.mark(function.local_type(note));
         }
         if has_locations {
+            let mut marked = Location::default();
             for local in function.locals().chain(function.notes()) {
                 let location = function.location(local);
+                if location == marked {
+                    continue;
+                }
                 marker.mark(location.line);
                 if takes_debug_line(function.local_head(local).op) {
                     marker.mark(location.debug_line);
                     marker.mark(location.scope);
+                    marked = location;
                 }
             }
         }

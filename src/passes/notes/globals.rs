@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::SUBJECT;
 use crate::grammar::{ExtSet, Op, debug};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Global, Globals, Inst, Intern, Local, Location, Ref};
@@ -36,7 +37,9 @@ impl Descriptions {
     pub fn move_to_locals(&self, ed: &mut Editor, moved: &HashMap<Global, Local>) {
         let local_for = |arg: Ref| Some(Ref::from(*moved.get(&arg.global()?)?));
         for note in ed.notes().collect::<Vec<_>>() {
-            ed.map_args(note, |arg| local_for(arg).unwrap_or(arg));
+            if let Some(local) = local_for(ed.arg(note, SUBJECT)) {
+                ed.set_arg(note, SUBJECT, local);
+            }
         }
         let described = |(global, &local)| Some((local, *self.0.get(global)?));
         let mut described: Vec<_> = moved.iter().filter_map(described).collect();
