@@ -63,14 +63,6 @@ macro_rules! handle {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
         pub struct $name(pub(super) u32);
 
-        impl $name {
-            /// Dense, so that it can key a list.
-            #[inline]
-            pub fn number(self) -> u32 {
-                self.0
-            }
-        }
-
         impl Handle for $name {
             #[inline]
             fn index(self) -> usize {
@@ -115,8 +107,22 @@ handle!(
     Block, block, 2
 );
 
+impl Local {
+    /// Dense, so that it can key a list.
+    #[inline]
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
+
 impl Block {
     pub const ENTRY: Self = Self(0);
+
+    /// Dense, so that it can key a list.
+    #[inline]
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 /// A component table: one value for each handle that existed when it was made.

@@ -65,19 +65,12 @@ fn bring_handles_to_users(ed: &mut Editor) {
 /// A quick way past most instructions.
 fn may_take_handles(user: Head) -> bool {
     use Op::*;
-    !user.op.is_lanewise()
-        && !matches!(
-            user.op,
-            Phi | Load
-                | AccessChain
-                | CompositeExtract
-                | VectorShuffle
-                | VectorTimesScalar
-                | Dot
-                | Branch
-                | BranchConditional
-        )
-        && !(user.op == ExtInst && user.effect == Effect::Pure)
+    match user.op {
+        Phi | Load | AccessChain | Branch | BranchConditional => false,
+        CompositeExtract | VectorShuffle | VectorTimesScalar | Dot => false,
+        ExtInst => user.effect != Effect::Pure,
+        op => !op.is_lanewise(),
+    }
 }
 
 fn bring_operands(

@@ -164,7 +164,10 @@ impl<'a> Run<'a> {
         match verdict.finding {
             Finding::Same => return Ok(()),
             Finding::Different(_) => {}
-            _ => return Ok(self.warnings.push(Warning::Unverified(verdict.to_string()))),
+            _ => {
+                self.warnings.push(Warning::Unverified(verdict.to_string()));
+                return Ok(());
+            }
         }
 
         let differs = |culprit: &str, verdict| {

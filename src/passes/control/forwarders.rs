@@ -103,15 +103,15 @@ fn shorten_switch(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, block: Bl
     let mut targets: Vec<Block> = ed.targets(block).collect();
     let mut is_merge_target = targets.contains(&merge);
     let has_phis = ed.has_phis(merge);
-    for index in 0..targets.len() {
-        let case = targets[index];
+    for target in &mut targets {
+        let case = *target;
         if !ed.is_live_block(case) {
-            targets[index] = merge;
+            *target = merge;
         } else if !(is_merge_target && has_phis)
             && forwards_to(ed, cfg, constructs, case) == Some(merge)
         {
             bypass(ed, block, case);
-            (targets[index], is_merge_target) = (merge, true);
+            (*target, is_merge_target) = (merge, true);
         }
     }
     let Some((&default, cases)) = targets.split_first() else { return };

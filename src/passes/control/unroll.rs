@@ -76,6 +76,9 @@ struct Plan {
     live_out: Vec<(Local, Vec<Local>)>,
 }
 
+/// A phi of the loop's merge, its entries from the loop, and its new arguments.
+type ExitPhi = (Local, Vec<(Ref, Block)>, Vec<Ref>);
+
 /// The latest copy of each of the loop's instructions and blocks.
 struct Copies {
     values: Table<Local, Ref>,
@@ -182,8 +185,7 @@ impl Plan {
                 .map_or(Ref::NONE, |(value, _)| value)
         };
 
-        // For each phi of the merge: its entries from the loop, and its new arguments.
-        let mut exits: Vec<(Local, Vec<(Ref, Block)>, Vec<Ref>)> = Vec::new();
+        let mut exits: Vec<ExitPhi> = Vec::new();
         for phi in ed.phis(merge) {
             let (inside, outside) =
                 ed.incoming(phi).partition::<Vec<_>, _>(|&(_, from)| self.of.contains(cfg, from));
@@ -313,7 +315,7 @@ fn live_out(ed: &Editor, cx: &Context, of: &Loop) -> Option<Vec<(Local, Vec<Loca
     let (cfg, users) = (cx.cfg(ed), cx.users(ed));
     let is_after = |&user: &Local| {
         ed.block_of(user).is_some_and(|block| {
-            !of.contains(&cfg, block) && !(block == of.merge && ed.op(user) == Op::Phi)
+            !of.contains(&cfg, block) && (block != of.merge || ed.op(user) != Op::Phi)
         })
     };
     let mut found = Vec::new();
