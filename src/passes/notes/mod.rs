@@ -85,9 +85,12 @@ pub fn forget_values_in(ed: &mut Editor, block: Block, anchor: Local) {
     }
     let mut cursor = ed.cursor_with_notes(block);
     while let Some(inst) = cursor.next(ed) {
-        if ed.inst(inst).debug_kind().is_some() {
+        if declares_memory(ed, inst) {
+            // It would bring its variable to life on paths that never had it.
+            ed.remove(inst);
+        } else if ed.inst(inst).debug_kind().is_some() {
             ed.move_before(inst, anchor);
-            if binds_variable(ed.local(inst)) && !declares_memory(ed, inst) {
+            if binds_variable(ed.local(inst)) {
                 forget_value(ed, inst);
             }
         }
