@@ -157,6 +157,13 @@ impl Address {
         }
     }
 
+    /// Whether it picks a descriptor by a computed index. That index need be uniform only among the
+    /// invocations that make the access together, so the access must not come to be made by more.
+    pub fn needs_uniform_index(&self, view: &impl View) -> bool {
+        self.path.first().is_some_and(|index| index.local().is_some())
+            && self.is_descriptor_array(view)
+    }
+
     fn is_descriptor_array(&self, view: &impl View) -> bool {
         let ty = view.type_of(self.root);
         matches!(view.storage_class(ty), Some(StorageClass::StorageBuffer | StorageClass::Uniform))

@@ -171,6 +171,14 @@ pub trait View {
         self.op(value) == Op::Undef
     }
 
+    /// Whether it is a change of width that may saturate or have its own rounding mode. A shader may
+    /// do nothing with the latter but store it.
+    fn is_special_conversion(&self, value: impl Into<Ref>) -> bool {
+        let value = value.into();
+        matches!(self.op(value), Op::FConvert | Op::UConvert | Op::SConvert)
+            && self.traits(value).contains(Traits::OTHER)
+    }
+
     /// The bits of a scalar constant, extended with zeros.
     #[inline(always)]
     fn scalar_bits(&self, value: Ref) -> Option<u64> {

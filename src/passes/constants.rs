@@ -67,15 +67,17 @@ pub fn evaluate(
     let moves_bits = matches!(inst.op, Op::Bitcast | Op::Select | Op::Transpose);
     let mut floats =
         args.iter().chain([&result]).filter(|value| value.shape.scalar.is_float()).peekable();
+    let traits = view.decoration_sets().traits(inst.decorations);
+    // `OTHER` may be a rounding mode or a saturation.
+    if !moves_bits && traits.contains(Traits::OTHER) {
+        return None;
+    }
     if moves_bits || floats.peek().is_none() {
         return Some(result);
     }
-    let traits = view.decoration_sets().traits(inst.decorations);
     let must_be_exact = cx.float_freedoms().is_empty() || traits.contains(Traits::NO_CONTRACTION);
-    // `OTHER` may be a rounding mode or a saturation.
-    let is_own_rounding = cx.features.has_float_modes || traits.contains(Traits::OTHER);
-    let is_refused =
-        is_own_rounding || (must_be_exact && (!is_exact || floats.any(is_device_dependent)));
+    let is_refused = cx.features.has_float_modes
+        || (must_be_exact && (!is_exact || floats.any(is_device_dependent)));
     (!is_refused).then_some(result)
 }
 

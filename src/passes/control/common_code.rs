@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, Region, root_of};
+use crate::analysis::{Address, Cfg, Region, root_of};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Local, Ref, View};
 use crate::passes::Context;
@@ -71,6 +71,7 @@ fn can_move(ed: &Editor, cx: &Context, inst: Local) -> bool {
         Effect::Reads => {
             it.literals().is_empty()
                 && Region::of(ed, cx.features, root_of(ed, it.arg(0))) == Region::ReadOnly
+                && !Address::of(ed, it.arg(0)).needs_uniform_index(ed)
         }
         _ => false,
     }
@@ -90,6 +91,8 @@ fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, header: Block, merge: B
         && ed.type_of(a_value) == ed.type_of(b_value)
         && cx.features.can_choose(ed, ed.type_of(a_value))
         && Region::of(ed, cx.features, root_of(ed, pointer)) != Region::Unknown
+        && !Address::of(ed, pointer).needs_uniform_index(ed)
+        && !(ed.is_special_conversion(a_value) || ed.is_special_conversion(b_value))
     {
         let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);
         let value = ed.add_phi(merge, Draft::new(Op::Phi, ty, &args));

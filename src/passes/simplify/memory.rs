@@ -179,5 +179,6 @@ fn part_at(ed: &Editor, cx: &Context, whole: Ref, indices: &[Ref], ty: Ref) -> O
     let path: SmallVec<[u32; 4]> = indices.iter().map(literal).collect::<Option<_>>()?;
     // No part can be taken from a value that the module may only load and store.
     let can_extract = path.is_empty() || cx.features.computes_with(ed, ed.type_of(whole));
-    (inner == ty && can_extract).then(|| Term::extract(ty, whole, &path))
+    let can_use = can_extract && !ed.is_special_conversion(whole);
+    (inner == ty && can_use).then(|| Term::extract(ty, whole, &path))
 }

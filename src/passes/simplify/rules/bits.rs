@@ -31,7 +31,7 @@ fn bits_by_definition(it: &Site, value: Ref, depth: u32) -> Option<u64> {
         Op::Select => Some(bits(1)? | bits(2)?),
         Op::ShiftRightLogical => bits(0)?.checked_shr(shift()? as u32),
         Op::ShiftLeftLogical => bits(0)?.checked_shl(shift()? as u32),
-        Op::UConvert => bits(0),
+        Op::UConvert if !it.is_special_conversion(value) => bits(0),
         Op::UMod => Some(up_to(constant(1)?.checked_sub(1)?)),
         Op::UDiv => Some(up_to(bits(0)?.checked_div(constant(1)?)?)),
         Op::IAdd => Some(up_to(bits(0)?.checked_add(bits(1)?)?)),

@@ -34,7 +34,9 @@ fn narrow_after_widening(it: &Site) -> Option<Term> {
         (Op::FConvert, Op::FConvert) => {
             it.allows(Float::empty()) && it.allows_of(wide, Float::empty())
         }
-        (Op::UConvert | Op::SConvert, Op::UConvert | Op::SConvert) => source.decorations.is_empty(),
+        (Op::UConvert | Op::SConvert, Op::UConvert | Op::SConvert) => {
+            source.decorations.is_empty() && !it.is_special_conversion(it.inst)
+        }
         _ => false,
     };
     let is_wider = it.width(it.type_of(wide)) > it.width(it.ty);
