@@ -37,14 +37,86 @@ typedef enum {
   SPVOPT_STATUS_INTERNAL = 7,
 } spvopt_status;
 
+// The kinds of specialization constants.
+typedef enum {
+  SPVOPT_TYPE_BOOL = 1,
+  SPVOPT_TYPE_INT = 2,
+  SPVOPT_TYPE_UINT = 3,
+  SPVOPT_TYPE_FLOAT = 4,
+} spvopt_type;
+
 // Why a call failed.
 typedef struct spvopt_error spvopt_error;
+
+// What a shader needs of the stage before it.
+typedef struct spvopt_live_inputs spvopt_live_inputs;
 
 // A list of passes and options. It never changes, so any number of threads may use it at once.
 typedef struct spvopt_optimizer spvopt_optimizer;
 
 // An optimized module, with what there is to say about it.
 typedef struct spvopt_output spvopt_output;
+
+// An optimized module with its specialization constants open, to make variants from.
+typedef struct spvopt_specializer spvopt_specializer;
+
+// A specialization constant of a module.
+typedef struct {
+  // Its `OpName`, or null.
+  const char *name;
+  // Its `SpecId`.
+  uint32_t id;
+  spvopt_type kind;
+  // In bits. A boolean is as wide as a `VkBool32`.
+  uint32_t width;
+  // Extended with zeros.
+  uint64_t default_bits;
+} spvopt_constant;
+
+// Laid out as `VkSpecializationMapEntry`.
+typedef struct {
+  uint32_t constant_id;
+  uint32_t offset;
+  size_t size;
+} spvopt_map_entry;
+
+// Laid out as `VkSpecializationInfo`.
+typedef struct {
+  uint32_t map_entry_count;
+  const spvopt_map_entry *map_entries;
+  size_t data_size;
+  const void *data;
+} spvopt_specialization_info;
+
+// A value in its widest form. It must fit the constant; a float is rounded.
+typedef union {
+  bool as_bool;
+  int64_t as_int;
+  uint64_t as_uint;
+  double as_float;
+} spvopt_scalar;
+
+// A value for a specialization constant.
+typedef struct {
+  // The constant's `OpName`, or null to go by `id`.
+  const char *name;
+  uint32_t id;
+  // The `spvopt_type` that says which member of `value` is set.
+  uint32_t kind;
+  spvopt_scalar value;
+} spvopt_value;
+
+// The words of a module.
+typedef struct {
+  const uint32_t *words;
+  size_t word_count;
+} spvopt_module;
+
+// Numbers in ascending order.
+typedef struct {
+  const uint32_t *values;
+  size_t count;
+} spvopt_numbers;
 
 #ifdef __cplusplus
 extern "C" {
@@ -74,6 +146,7 @@ spvopt_error *spvopt_optimizer_run(const spvopt_optimizer *optimizer,
                                    spvopt_output **output);
 
 // The name of the pass that runs at `index`, with recipes spelled out. Null past the last.
+// The string is never freed.
 const char *spvopt_optimizer_pass_name(const spvopt_optimizer *optimizer, size_t index);
 
 void spvopt_optimizer_destroy(spvopt_optimizer *optimizer);
@@ -93,6 +166,48 @@ const char *spvopt_output_warning(const spvopt_output *output, size_t index);
 const char *spvopt_output_log(const spvopt_output *output);
 
 void spvopt_output_destroy(spvopt_output *output);
+
+// Optimizes a module once, for many variants. An optimizer without a recipe runs `-O` first.
+spvopt_error *spvopt_optimizer_prepare(const spvopt_optimizer *optimizer,
+                                       const uint32_t *words,
+                                       size_t word_count,
+                                       spvopt_specializer **specializer);
+
+// The module's constants, by ascending id. Null past the last.
+const spvopt_constant *spvopt_specializer_constant(const spvopt_specializer *specializer,
+                                                   size_t index);
+
+// Makes a variant from `info`, which may be null, and then `values`. As in Vulkan, `info` may have
+// ids that the module lacks; `values` may not. `freeze` fixes all other constants at their
+// defaults, which otherwise stay open.
+spvopt_error *spvopt_specializer_run(const spvopt_specializer *specializer,
+                                     const spvopt_specialization_info *info,
+                                     const spvopt_value *values,
+                                     size_t value_count,
+                                     bool freeze,
+                                     spvopt_output **output);
+
+void spvopt_specializer_destroy(spvopt_specializer *specializer);
+
+// Optimizes the stages of one graphics pipeline together. `outputs` receives one for each stage, in
+// the order given. They work only with each other. An optimizer without a recipe runs `-O` first.
+spvopt_error *spvopt_optimizer_run_pipeline(const spvopt_optimizer *optimizer,
+                                            const spvopt_module *stages,
+                                            size_t stage_count,
+                                            spvopt_output **outputs);
+
+// Finds what `--eliminate-dead-output-stores` must keep in the stage before this one. Optimize the
+// shader first, since dead code counts as reading.
+spvopt_error *spvopt_live_inputs_create(const uint32_t *words,
+                                        size_t word_count,
+                                        spvopt_live_inputs **live);
+
+spvopt_numbers spvopt_live_inputs_locations(const spvopt_live_inputs *live);
+
+// For a fragment shader, these include the ones that the rasterizer uses.
+spvopt_numbers spvopt_live_inputs_built_ins(const spvopt_live_inputs *live);
+
+void spvopt_live_inputs_destroy(spvopt_live_inputs *live);
 
 #ifdef __cplusplus
 }  // extern "C"

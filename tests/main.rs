@@ -4,6 +4,7 @@ mod archives;
 mod assembly;
 mod batch;
 mod bench;
+mod bindings;
 mod cache;
 mod command_line;
 mod drop_in;

@@ -75,6 +75,9 @@ pub unsafe fn slots<'a, T>(
     count: usize,
     name: &str,
 ) -> Result<&'a mut [*mut T], Error> {
+    if count == 0 {
+        return Ok(&mut []);
+    }
     check(start, count, name)?;
     unsafe {
         start.write_bytes(0, count);
@@ -95,9 +98,4 @@ pub unsafe fn peek<T, R>(object: *const T, look: impl FnOnce(&T) -> R) -> Option
 /// Messages may quote a module's own bytes, and a zero among them would end a C string.
 pub fn c_string(text: impl ToString) -> CString {
     CString::new(text.to_string().replace('\0', "\u{fffd}")).expect("no zero is left")
-}
-
-/// Null past the end.
-pub fn nth_string(strings: &[CString], index: usize) -> *const c_char {
-    strings.get(index).map_or(ptr::null(), |string| string.as_ptr())
 }

@@ -2,12 +2,14 @@
 //!
 //! Every `unsafe` here rests on the one contract that the header states: a pointer is null, or
 //! points to as many live values as its count or type says. [`boundary`] checks all that can be
-//! checked, and no other file dereferences a pointer itself.
+//! checked, and alone dereferences pointers.
 
 mod boundary;
 mod error;
 mod optimizer;
 mod output;
+mod specializer;
+mod stages;
 #[cfg(test)]
 mod tests;
 

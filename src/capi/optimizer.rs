@@ -2,21 +2,19 @@
 
 use std::ffi::{CString, c_char};
 use std::ptr;
+use std::sync::LazyLock;
 
-use super::boundary::{array, c_string, create, destroy, nth_string, object, peek, text};
+use super::boundary::{array, c_string, create, destroy, object, peek, text};
 use super::error::Failure;
 use super::output::Output;
+use crate::pipeline::Pass;
 
 /// A list of passes and options. It never changes, so any number of threads may use it at once.
-pub struct Optimizer {
-    pub(super) inner: crate::Optimizer,
-    pass_names: Vec<CString>,
-}
+pub struct Optimizer(pub(super) crate::Optimizer);
 
 /// Makes an optimizer from flags in the command line's spelling, applied in order. A value follows
 /// `=` in the same string: `-O`, `--strip-debug`, `--target-env=vulkan1.3`.
 #[unsafe(no_mangle)]
-#[must_use]
 pub unsafe extern "C" fn spvopt_optimizer_create(
     flags: *const *const c_char,
     flag_count: usize,
@@ -28,14 +26,13 @@ pub unsafe extern "C" fn spvopt_optimizer_create(
             for &flag in array(flags, flag_count, "flags")? {
                 inner = inner.flag(text(flag, "flags[i]")?)?;
             }
-            Ok(Optimizer { pass_names: inner.pass_names().map(c_string).collect(), inner })
+            Ok(Optimizer(inner))
         })
     }
 }
 
 /// Optimizes a module of either byte order. `word_count` counts words, not bytes.
 #[unsafe(no_mangle)]
-#[must_use]
 pub unsafe extern "C" fn spvopt_optimizer_run(
     optimizer: *const Optimizer,
     words: *const u32,
@@ -44,20 +41,26 @@ pub unsafe extern "C" fn spvopt_optimizer_run(
 ) -> *mut Failure {
     unsafe {
         create(output, "output", || {
-            let optimizer = &object(optimizer, "optimizer")?.inner;
+            let optimizer = &object(optimizer, "optimizer")?.0;
             optimizer.run(array(words, word_count, "words")?).map(Output::from)
         })
     }
 }
 
 /// The name of the pass that runs at `index`, with recipes spelled out. Null past the last.
+/// The string is never freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvopt_optimizer_pass_name(
     optimizer: *const Optimizer,
     index: usize,
 ) -> *const c_char {
-    unsafe { peek(optimizer, |optimizer| nth_string(&optimizer.pass_names, index)) }
-        .unwrap_or(ptr::null())
+    static NAMES: LazyLock<Vec<CString>> =
+        LazyLock::new(|| Pass::all().map(|pass| c_string(pass.name)).collect());
+    let lasting_name = |optimizer: &Optimizer| {
+        let name = optimizer.0.pass_names().nth(index)?;
+        NAMES.iter().find(|known| known.as_bytes() == name.as_bytes())
+    };
+    unsafe { peek(optimizer, lasting_name) }.flatten().map_or(ptr::null(), |name| name.as_ptr())
 }
 
 #[unsafe(no_mangle)]

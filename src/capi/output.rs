@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char};
 use std::ptr;
 
-use super::boundary::{c_string, destroy, nth_string, peek};
+use super::boundary::{c_string, destroy, peek};
 use crate::Optimized;
 
 /// An optimized module, with what there is to say about it.
@@ -44,7 +44,8 @@ pub unsafe extern "C" fn spvopt_output_warning(
     output: *const Output,
     index: usize,
 ) -> *const c_char {
-    unsafe { peek(output, |output| nth_string(&output.warnings, index)) }.unwrap_or(ptr::null())
+    let warning = |output: &Output| Some(output.warnings.get(index)?.as_ptr());
+    unsafe { peek(output, warning) }.flatten().unwrap_or(ptr::null())
 }
 
 /// The text that `--stats`, `--time-report` and `--print-all` ask for. Empty without them.

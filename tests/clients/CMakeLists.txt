@@ -1,0 +1,46 @@
+# Programs that use an installed spvopt as its users do. `.ci/run clients` builds and runs them.
+
+cmake_minimum_required(VERSION 3.20)
+project(spvopt_clients LANGUAGES C CXX)
+
+find_package(spvopt 0.1 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(spvopt_pc REQUIRED IMPORTED_TARGET spvopt)
+find_program(VALGRIND valgrind REQUIRED)
+set(SPIRV_TOOLS_ROOT "" CACHE PATH "An installation of SPIRV-Tools, to use beside spvopt")
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON) # The warnings are for spvopt's headers above all.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
+
+# The clients compare the library's results with the program's.
+set(sources ../../examples/tint.spvasm vertex.spvasm fragment.spvasm)
+spvopt_optimize_shaders(assembled SOURCES ${sources} FLAGS --target-env=vulkan1.0 OUTPUT_DIRECTORY in)
+spvopt_optimize_shaders(optimized SOURCES ${sources})
+
+enable_testing()
+function(add_client name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${ARGN})
+  add_test(NAME ${name} COMMAND "${VALGRIND}" --quiet --error-exitcode=1 --leak-check=full $<TARGET_FILE:${name}>)
+endfunction()
+
+add_client(c_client client.c spvopt::shared)
+add_client(cpp_client client.cpp spvopt::spvopt)
+target_compile_definitions(cpp_client PRIVATE SPVOPT_OWN_TYPES)
+target_compile_options(cpp_client PRIVATE -fno-exceptions -fno-rtti)
+
+add_executable(c_example ../../examples/optimize.c)
+target_link_libraries(c_example PRIVATE PkgConfig::spvopt_pc)
+add_test(NAME c_example COMMAND sh -c "./c_example < in/tint.spv | cmp - optimized/tint.spv")
+
+find_library(SPIRV_TOOLS_LIBRARY SPIRV-Tools HINTS "${SPIRV_TOOLS_ROOT}/lib" REQUIRED)
+foreach(first IN ITEMS SPVOPT SPIRV_TOOLS)
+  add_client(beside_${first}_first beside.cpp spvopt::shared "${SPIRV_TOOLS_LIBRARY}")
+  target_compile_definitions(beside_${first}_first PRIVATE ${first}_FIRST)
+  target_include_directories(beside_${first}_first SYSTEM PRIVATE "${SPIRV_TOOLS_ROOT}/include")
+endforeach()
