@@ -10,7 +10,8 @@ mod target;
 mod tests;
 mod weave;
 
-#[allow(clippy::upper_case_acronyms, clippy::enum_variant_names)]
+// The tables follow the registry, which has operand kinds that only ids of constants carry.
+#[allow(dead_code, clippy::upper_case_acronyms, clippy::enum_variant_names)]
 mod tables {
     use super::{Count, Entry, Enumerants, Kind, Operand};
     include!(concat!(env!("OUT_DIR"), "/grammar.rs"));

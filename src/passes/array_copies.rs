@@ -150,7 +150,10 @@ impl Accesses {
 }
 
 /// An address, and literal indices that lead on from it.
-type Source = (Address, SmallVec<[u32; 4]>);
+type Source = (Address, Path);
+type Path = SmallVec<[u32; 4]>;
+
+const MOST_STEPS: u32 = 8;
 
 /// The memory that `value` was loaded from, if it holds that value for as long as the copy does.
 fn stable_source(
@@ -158,30 +161,52 @@ fn stable_source(
     cx: &Context,
     order: &Order,
     accesses: &HashMap<Local, Accesses>,
-    mut value: Ref,
+    value: Ref,
 ) -> Option<Source> {
-    let mut literals = SmallVec::new();
-    for _ in 0..8 {
-        let it = ed.inst(value);
-        match it.op {
-            Op::CopyLogical | Op::CompositeExtract => literals.insert_from_slice(0, it.literals()),
-            Op::Load if it.effect == Effect::Reads && it.literals().is_empty() => {
-                let (address, load) = (Address::of(ed, it.arg(0)), value.local()?);
-                let is_stable = match address.root.local() {
-                    Some(root) => accesses
-                        .get(&root)?
-                        .stores
-                        .iter()
-                        .all(|&store| order.precedes(ed, store, load)),
-                    None => Region::of(ed, cx.features, address.root) == Region::ReadOnly,
-                };
-                let is_uniform = !ed.decoration_sets().all_traits().contains(Traits::NON_UNIFORM)
-                    || address.path.iter().all(|&i| ed.is_constant(i));
-                return (is_stable && is_uniform).then_some((address, literals));
-            }
-            _ => return None,
+    let (whole, literals) = as_part(ed, value, MOST_STEPS);
+    let load = whole
+        .local()
+        .filter(|&load| ed.head(load).effect == Effect::Reads && ed.literals(load).is_empty())?;
+    let address = Address::of(ed, ed.arg(load, 0));
+    let is_stable = match address.root.local() {
+        Some(root) => {
+            accesses.get(&root)?.stores.iter().all(|&store| order.precedes(ed, store, load))
         }
-        value = ed.resolve(it.arg(0));
-    }
-    None
+        None => Region::of(ed, cx.features, address.root) == Region::ReadOnly,
+    };
+    let is_uniform = !ed.decoration_sets().all_traits().contains(Traits::NON_UNIFORM)
+        || address.path.iter().all(|&index| ed.is_constant(index));
+    (is_stable && is_uniform).then_some((address, literals))
+}
+
+/// The value that this one is a part of, but for its layout, and the way to that part.
+fn as_part(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
+    let it = ed.inst(value);
+    let inner = |arg| as_part(ed, ed.resolve(arg), steps - 1);
+    let found = match it.op {
+        _ if steps == 0 => None,
+        Op::CopyLogical | Op::CompositeExtract => {
+            let (whole, mut path) = inner(it.arg(0));
+            path.extend_from_slice(it.literals());
+            Some((whole, path))
+        }
+        // Before `OpCopyLogical`, a change of layout is spelled out part by part.
+        Op::CompositeConstruct if !ed.is_vector(ed.type_of(value)) => {
+            let (whole, mut path) = inner(it.arg(0));
+            let is_in_place = |(&part, index): (&Ref, u32), prefix: &[u32]| {
+                let (other, own) = inner(part);
+                other == whole && own.split_last() == Some((&index, prefix))
+            };
+            let shape = |ty| (ed.op(ty), ed.part_count(ty));
+            let part_type = |path: &[u32]| {
+                path.iter().fold(ed.type_of(whole), |ty, &index| ed.part_type(ty, index))
+            };
+            let is_copy = path.pop() == Some(0)
+                && shape(part_type(&path)) == shape(ed.type_of(value))
+                && it.args().iter().zip(0..).skip(1).all(|part| is_in_place(part, &path));
+            is_copy.then_some((whole, path))
+        }
+        _ => None,
+    };
+    found.unwrap_or((value, Path::new()))
 }
