@@ -36,6 +36,17 @@ fn every_case_goes_through_the_ir_with_the_same_instructions() {
 }
 
 #[test]
+fn decoration_groups_are_written_as_they_were_listed() {
+    let text = b"OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+        OpDecorate %g RelaxedPrecision %g = OpDecorationGroup
+        OpGroupDecorate %g %c %a  OpGroupDecorate %g %b
+        %float = OpTypeFloat 32 %ptr = OpTypePointer Private %float
+        %a = OpVariable %ptr Private %b = OpVariable %ptr Private %c = OpVariable %ptr Private";
+    let words = testing::assemble(text).unwrap();
+    assert_eq!(run("--always-rewrite", &words).unwrap().words, words);
+}
+
+#[test]
 fn a_module_that_no_pass_edits_comes_back_word_for_word() {
     let mut once = run("-O", &example()).unwrap().words;
     // The writer would never leave a bound this loose.

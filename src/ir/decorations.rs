@@ -34,8 +34,15 @@ pub struct Decoration {
     pub kind: u32,
     /// Literal words; for the `Id` forms, the bits of [`Ref`]s.
     pub parameters: SmallVec<[u32; 2]>,
-    /// The decoration group that it came through.
-    pub group: Option<Global>,
+    pub group: Option<Membership>,
+}
+
+/// How a decoration came through a decoration group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Membership {
+    /// The instruction that listed the target, by its place in the input, and the place in that list.
+    pub listing: (u32, u32),
+    pub group: Global,
 }
 
 impl Decoration {
@@ -55,7 +62,9 @@ impl Decoration {
     /// The globals that it names.
     pub fn refs(&self) -> impl Iterator<Item = Ref> {
         let ids = if self.takes_ids() { &self.parameters[..] } else { &[] };
-        ids.iter().map(|&bits| Ref::from_bits(bits)).chain(self.group.map(Ref::from))
+        ids.iter()
+            .map(|&bits| Ref::from_bits(bits))
+            .chain(self.group.map(|membership| membership.group.into()))
     }
 }
 

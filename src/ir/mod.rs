@@ -22,7 +22,7 @@ mod renumber;
 mod view;
 
 pub use arena::{Draft, Head, Inst, Location, Origin};
-pub use decorations::{Decoration, DecorationSets, Decorations, Traits};
+pub use decorations::{Decoration, DecorationSets, Decorations, Membership, Traits};
 pub use editor::{Editor, FunctionView};
 pub use function::{Function, Merge};
 pub use globals::{Globals, Section};

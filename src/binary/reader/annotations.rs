@@ -6,7 +6,7 @@ use super::Reader;
 use crate::binary::{RawInst, ReadError};
 use crate::grammar::{Context, Op};
 use crate::hash::HashSet;
-use crate::ir::{Decoration, Decorations, Global, View};
+use crate::ir::{Decoration, Decorations, Global, Membership, View};
 
 /// Group decorations multiply, so their number after expansion needs a limit of its own.
 const MOST_DECORATIONS: usize = 1 << 22;
@@ -66,7 +66,8 @@ impl<'w> Reader<'w> {
             return Err(inst.malformed("its first operand is not a decoration group"));
         }
         let decorations = self.module.globals.decorations(group).to_vec();
-        for target in inst.inputs[1..].chunks(1 + usize::from(inst.op == Op::GroupMemberDecorate)) {
+        let targets = inst.inputs[1..].chunks(1 + usize::from(inst.op == Op::GroupMemberDecorate));
+        for (target, place) in targets.zip(0..) {
             if self.annotations.chain.len() > MOST_DECORATIONS {
                 return Err(inst.malformed(format!("over {MOST_DECORATIONS} decorations")));
             }
@@ -78,7 +79,9 @@ impl<'w> Reader<'w> {
                     (_, Op::DecorateString) => Op::MemberDecorateString,
                     _ => Op::MemberDecorate,
                 };
-                let group = group.global();
+                let group = group
+                    .global()
+                    .map(|group| Membership { listing: (inst.at as u32, place), group });
                 self.annotate(target[0], Decoration { op, member, group, ..decoration.clone() });
             }
         }

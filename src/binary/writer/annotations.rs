@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::grammar::Op;
-use crate::ir::{Decoration, Decorations, Global, NameTarget, Section, View};
+use crate::ir::{Decoration, Decorations, Membership, NameTarget, Section, View};
 
 #[derive(Default)]
 pub(super) struct Annotations {
@@ -31,11 +31,11 @@ impl Writer<'_> {
 
     pub(super) fn decorations(&mut self) {
         let globals = &self.module.globals;
-        let mut memberships: Vec<(Global, Option<u32>, u32)> = Vec::new();
+        let mut memberships: Vec<(Membership, Option<u32>, u32)> = Vec::new();
         for (target, set) in std::mem::take(&mut self.annotations.targets) {
             for decoration in globals.decoration_sets().get(set) {
-                match decoration.group.filter(|&group| globals.is_live(group)) {
-                    Some(group) => memberships.push((group, decoration.member, target)),
+                match decoration.group.filter(|membership| globals.is_live(membership.group)) {
+                    Some(membership) => memberships.push((membership, decoration.member, target)),
                     None => self.decoration(target, decoration),
                 }
             }
@@ -48,11 +48,10 @@ impl Writer<'_> {
                 .for_each(|decoration| self.decoration(id, decoration));
             self.raw(Op::DecorationGroup, &[&[id]]);
         }
-        memberships
-            .sort_unstable_by_key(|&(group, member, id)| (group, member.is_some(), id, member));
+        memberships.sort_unstable();
         memberships.dedup();
-        for run in memberships.chunk_by(|a, b| a.0 == b.0 && a.1.is_some() == b.1.is_some()) {
-            let (group, member, _) = run[0];
+        for run in memberships.chunk_by(|a, b| a.0.listing.0 == b.0.listing.0) {
+            let (Membership { group, .. }, member, _) = run[0];
             let op = if member.is_some() { Op::GroupMemberDecorate } else { Op::GroupDecorate };
             let targets = run.iter().flat_map(|&(_, member, id)| [id].into_iter().chain(member));
             let group = self.id(group.into(), op);
