@@ -55,6 +55,8 @@ fn shorten_conditional(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, bloc
         if let Some(merge) = own_merge
             .filter(|&merge| is_own_arm && only_returns(ed, arm) && only_returns(ed, merge))
         {
+            // The merge now also runs on the arm's path, where its assignments never happened.
+            notes::forget_values_in(ed, merge, ed.terminator(merge));
             ed.set_branch(arm, merge);
         }
         let Some(target) = forwards_to(ed, cfg, constructs, arm) else { continue };

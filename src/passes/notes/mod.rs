@@ -83,8 +83,7 @@ pub fn forget_values_in(ed: &mut Editor, block: Block, anchor: Local) {
     if !ed.has_notes() {
         return;
     }
-    let mut cursor = ed.cursor_with_notes(block);
-    while let Some(inst) = cursor.next(ed) {
+    for inst in ed.insts_with_notes(block).collect::<Vec<_>>() {
         if declares_memory(ed, inst) {
             // It would bring its variable to life on paths that never had it.
             ed.remove(inst);

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::parts::{Access, Fate, PartId, Parts, Target, Use};
-use crate::analysis::{Lists, Scoped};
+use crate::analysis::{Dominators, Lists, Scoped};
 use crate::grammar::{Effect, ExtSet, Op, debug};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Location, Ref, Traits, View};
 use crate::passes::{Context, Worklist};
@@ -14,6 +14,7 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
     let (cfg, dominators) = (cx.cfg(ed), cx.dominators(ed));
     let mut renamer = Renamer {
         parts,
+        dominators: &dominators,
         values: Scoped::new(parts.all.len()),
         homes: vec![Ref::NONE; parts.all.len()],
         declarations: vec![SmallVec::new(); if ed.has_notes() { parts.all.len() } else { 0 }],
@@ -85,6 +86,7 @@ fn remove_unused_phis(ed: &mut Editor, cx: &Context, phis: impl Iterator<Item = 
 
 struct Renamer<'p> {
     parts: &'p Parts,
+    dominators: &'p Dominators,
     values: Scoped<Ref>,
     /// The new variable of each pinned part that is not a whole variable.
     homes: Vec<Ref>,
@@ -299,14 +301,12 @@ impl Renamer<'_> {
             std::iter::successors(Some(leaf), |&part| Some(self.parts.get(part).parent?.0))
         {
             for &declaration in &self.declarations[holder as usize] {
-                self.add_note(
-                    ed,
-                    declaration,
-                    holder,
-                    leaf,
-                    (debug::VALUE, self.values.get(leaf)),
-                    anchor,
-                );
+                // On a path that goes around the declaration, there is no such variable.
+                let blocks = ed.block_of(declaration).zip(ed.block_of(anchor));
+                let is_declared =
+                    blocks.is_some_and(|(at, here)| self.dominators.dominates(at, here));
+                let value = if is_declared { self.values.get(leaf) } else { Ref::NONE };
+                self.add_note(ed, declaration, holder, leaf, (debug::VALUE, value), anchor);
             }
         }
     }
