@@ -60,6 +60,7 @@ fn flags_keep_their_order_through_config_files() {
     }
     sandbox.write("cfg", "-O\n-Oconfig=cfg");
     sandbox.fail("-Oconfig=cfg in/0.spv -o out.spv", "cfg: line 2: -Oconfig cannot be used");
+    sandbox.fail("-Oconfig cfg in/0.spv -o out.spv", "-Oconfig needs =FILE");
 }
 
 #[test]

@@ -110,6 +110,7 @@ fn expand_configs(args: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
     for arg in args {
         match arg.to_str().and_then(|arg| arg.strip_prefix(CONFIG)).map(Path::new) {
             Some(file) => expanded.extend(config_words(&io::read_text(file)?).at(file)?),
+            None if arg == "-Oconfig" => return Err(Failure::new("-Oconfig needs =FILE")),
             None => expanded.push(arg),
         }
     }
