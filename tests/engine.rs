@@ -85,6 +85,18 @@ fn an_unknown_opcode_stops_optimizing_but_fails_stripping() {
 }
 
 #[test]
+fn a_block_that_merges_its_own_selection_is_refused_without_validation() {
+    let text = b"OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %f \"f\"
+        %void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool %c = OpUndef %bool
+        %f = OpFunction %void None %fn %entry = OpLabel OpBranch %head
+        %head = OpLabel OpSelectionMerge %head None OpBranchConditional %c %arm %head
+        %arm = OpLabel OpBranch %head OpFunctionEnd";
+    let error =
+        run("--if-conversion --skip-validation", &testing::assemble(text).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("its merge block already has another role"), "{error}");
+}
+
+#[test]
 fn an_unknown_flag_is_refused_by_name() {
     let error = run("--loop-fusion=3", &example()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Usage);

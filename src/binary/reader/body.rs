@@ -3,7 +3,7 @@
 use super::{Reader, Unknown, defined_twice};
 use crate::binary::{RawInst, ReadError};
 use crate::grammar::{Context, Effect, ExtSet, Op, debug};
-use crate::ir::{Block, Draft, Function, Local, Location, Merge, Origin, Ref, View};
+use crate::ir::{Block, Draft, Function, Local, Location, Merge, Origin, Ref, Table, View};
 
 /// Stands for the ids of a finished function, which no other function may use or define again.
 const OUT_OF_SCOPE: u32 = u32::MAX - 1;
@@ -18,6 +18,7 @@ struct Body<'w> {
     /// Uses by phis and notes of values that come later.
     later_values: Vec<(Local, Unknown, RawInst<'w>)>,
     unknown: Vec<Unknown>,
+    is_merge: Table<Block, bool>,
 }
 
 impl<'w> Reader<'w> {
@@ -29,6 +30,7 @@ impl<'w> Reader<'w> {
             promised_blocks: Vec::new(),
             later_values: Vec::new(),
             unknown: Vec::new(),
+            is_merge: Table::default(),
         };
         loop {
             let inst = self.next()?;
@@ -96,6 +98,10 @@ impl<'w> Reader<'w> {
         if inst.op == Op::LoopMerge {
             merge.continue_target = Some(self.block(body, rest[0], inst)?);
             rest = &rest[1..];
+        }
+        let is_taken = std::mem::replace(body.is_merge.grow_to(merge.block, false), true);
+        if is_taken || merge.block == header || merge.continue_target == Some(merge.block) {
+            return Err(inst.malformed("its merge block already has another role"));
         }
         merge.control = rest[0];
         let merge = body.function.with_parameters(merge, &rest[1..]);

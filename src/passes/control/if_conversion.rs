@@ -55,7 +55,12 @@ impl Diamond {
         };
         let sides = [side(yes)?, side(no)?];
         let control = SelectionControl::from_bits_truncate(merge.control);
-        let is_closed = cfg.predecessors(merge.block).len() == 2 && sides[0] != sides[1];
+        let is_closed = cfg.predecessors(merge.block).len() == 2
+            && sides[0] != sides[1]
+            && cfg.rank(merge.block) > cfg.rank(header)
+            && sides.iter().all(|&side| {
+                side == header || (side != merge.block && cfg.predecessors(side).len() == 1)
+            });
         let condition = ed.resolve(condition);
         is_closed.then_some(Self { header, condition, sides, merge: merge.block, control })
     }

@@ -22,7 +22,7 @@ pub fn merge_blocks(ed: &mut Editor, cx: &Context) {
             && cfg.is_reachable(upper)
             && let Some(lower) = ed.sole_target(upper)
             && cfg.predecessors(lower).len() == 1
-            && lower != upper
+            && cfg.rank(lower) > cfg.rank(upper)
             && can_join(ed, &constructs, &is_named, upper, lower)
         {
             is_named[upper] |= is_named[lower];
