@@ -23,6 +23,7 @@ pub fn merge_blocks(ed: &mut Editor, cx: &Context) {
             && let Some(lower) = ed.sole_target(upper)
             && cfg.predecessors(lower).len() == 1
             && cfg.rank(lower) > cfg.rank(upper)
+            && ed.is_live_block(lower)
             && can_join(ed, &constructs, &is_named, upper, lower)
         {
             is_named[upper] |= is_named[lower];

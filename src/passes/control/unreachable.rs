@@ -21,6 +21,12 @@ pub fn remove_unreachable(ed: &mut Editor, cx: &Context) {
         let revision = ed.revision();
         let unreachable: Vec<Block> =
             ed.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
+        // Only merges that break the rules can order a block before all the ways into it.
+        let is_entered =
+            |&block: &Block| cfg.predecessors(block).iter().any(|&from| cfg.is_reachable(from));
+        if unreachable.iter().any(is_entered) {
+            return;
+        }
         let reachable = |header: Option<Block>| header.filter(|&header| cfg.is_reachable(header));
         for &block in &unreachable {
             if let Some(header) = reachable(constructs.continue_of(block)) {
