@@ -334,6 +334,45 @@ fn stages_are_joined_by_location() {
 }
 
 #[test]
+fn values_pass_through_a_geometry_stage() {
+    let geometry = module(
+        "OpEntryPoint Geometry %main \"main\" %in %out
+        OpDecorate %in Location 0
+        OpDecorate %out Location 0",
+        "%triangle = OpTypeArray %float %u3
+        %to_triangle = OpTypePointer Input %triangle
+        %to_out = OpTypePointer Output %float
+        %in = OpVariable %to_triangle Input
+        %out = OpVariable %to_out Output",
+        "%all = OpLoad %triangle %in
+        %last = OpCompositeExtract %float %all 2
+        OpStore %out %last
+        OpEmitVertex",
+    );
+    let (vertex, last) = (|body| stage("Vertex", [0, 0], "", "", body), fragment(FLOAT_COPY));
+    let judge = |body| {
+        let stages =
+            [[&vertex(FLOAT_COPY)[..], &vertex(body)], [&geometry, &geometry], [&last, &last]];
+        verify_stages(&stages, &Options::default()).finding
+    };
+    assert_eq!(judge(FLOAT_COPY), Finding::Same);
+    assert_differs(judge("%y = OpFAdd %float %x %f3"), LOCATION_0);
+}
+
+#[test]
+fn a_source_variable_shows_nothing_of_another_stage() {
+    let variable = "%none = OpExtInst %void %debug DebugInfoNone
+        %n = OpExtInst %void %debug DebugGlobalVariable
+            %name %none %none %u3 %u0 %none %name %out %u0";
+    let vertex = stage("Vertex", [0, 0], "%name = OpString \"n\"", variable, FLOAT_COPY);
+    let overwritten = fragment(&format!("OpStore %out %huge {FLOAT_COPY}"));
+    let stages = [[&vertex[..], &vertex], [&fragment(FLOAT_COPY), &overwritten]];
+    let options = Options { debug_values: true, seeds: 4, ..Options::default() };
+    let verdict = verify_stages(&stages, &options);
+    assert_eq!((verdict.finding, verdict.coverage.debug_values), (Finding::Same, 4));
+}
+
+#[test]
 fn a_source_variable_may_show_only_what_it_held() {
     let debugged = |body: &str| {
         let variable = "%none = OpExtInst %void %debug DebugInfoNone

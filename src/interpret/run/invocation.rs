@@ -91,6 +91,7 @@ impl Machine<'_> {
             Action::Effect { name, function } => self.record_effect(invocation, name, function),
             Action::EmitVertex => {
                 self.record_outputs();
+                self.last_emitted = (!self.is_last).then(|| self.outputs());
                 program.outputs.iter().for_each(|pin| self.shared[pin.at] = None);
                 self.emitted += 1;
                 invocation.steps += program.outputs.len() as u64 * RECORD_COST;

@@ -57,6 +57,11 @@ pub struct Stage<'a> {
 /// The outputs of the stage before.
 type Feed = HashMap<Port, Cell>;
 
+/// A stage that makes one vertex stands for every vertex that the next one takes.
+fn fed(feed: &Feed, port: Port) -> Cell {
+    *feed.get(&port).or_else(|| feed.get(&Port { vertex: 0, ..port }))?
+}
+
 /// Runs the stages in order. The outputs with a location feed the next stage, and only it.
 pub fn run<'a>(
     stages: impl ExactSizeIterator<Item = Stage<'a>>,
@@ -81,16 +86,17 @@ pub fn run<'a>(
             disturbance: manner.disturbance.map(Disturbance::new),
             shared: program.shared.clone(),
             emitted: 0,
+            last_emitted: None,
             in_flight: Vec::new(),
         };
         machine.run(feed.as_ref())?;
-        feed = Some(program.outputs.iter().map(|pin| (pin.port, machine.shared[pin.at])).collect());
+        feed = Some(machine.last_emitted.take().unwrap_or_else(|| machine.outputs()));
+        if outcome.trace.is_too_large() {
+            return unmodelled("its variables take too many values");
+        }
+        outcome.trace.end_stage();
     }
-    if outcome.trace.is_too_large() {
-        unmodelled("its variables take too many values")
-    } else {
-        Ok(())
-    }
+    Ok(())
 }
 
 struct Machine<'a> {
@@ -107,6 +113,8 @@ struct Machine<'a> {
     disturbance: Option<Disturbance>,
     shared: Vec<Cell>,
     emitted: u32,
+    /// What a geometry shader passes on, since emitting leaves its outputs undefined.
+    last_emitted: Option<Feed>,
     /// The values of phis on their way along an edge.
     in_flight: Vec<Cell>,
 }
@@ -145,7 +153,7 @@ impl Machine<'_> {
         let mut cells = self.program.cells.clone();
         for &Pin { port, scalar, at, .. } in &self.program.inputs {
             let cell = match (port.name, feed) {
-                (PortName::Location { .. }, Some(feed)) => feed.get(&port).copied().flatten(),
+                (PortName::Location { .. }, Some(feed)) => fed(feed, port),
                 _ => self
                     .launch
                     .built_in(self.program, port, index)
@@ -216,6 +224,10 @@ impl Machine<'_> {
             self.record_outputs();
         }
         self.outcome.steps += self.program.outputs.len() as u64;
+    }
+
+    fn outputs(&self) -> Feed {
+        self.program.outputs.iter().map(|pin| (pin.port, self.shared[pin.at])).collect()
     }
 
     fn record_outputs(&mut self) {

@@ -33,20 +33,25 @@ impl Trace {
         self.shown.insert((component, leaf, cell));
     }
 
-    /// Whether [`Self::values`] would be too many to list.
+    /// Whether [`Self::end_stage`] would have too many values to list.
     pub(super) fn is_too_large(&self) -> bool {
         let stored = self.declared.iter().filter_map(|(_, _, pointer)| self.stored.get(pointer));
         stored.map(HashSet::len).sum::<usize>() > Self::MAX_VALUES
     }
 
+    /// Shows what was stored, and forgets where: the next stage has other things in the same cells.
+    pub(super) fn end_stage(&mut self) {
+        for (component, leaf, pointer) in self.declared.drain() {
+            let stored = self.stored.get(&pointer).into_iter().flatten();
+            self.shown.extend(stored.map(|&cell| (component, leaf, cell)));
+        }
+        self.stored.clear();
+    }
+
     /// The sorted values of each component that is a number.
     pub fn values(&self) -> BTreeMap<u32, Vec<(Cell, Scalar)>> {
-        let in_memory = self.declared.iter().flat_map(|&(component, leaf, pointer)| {
-            let stored = self.stored.get(&pointer).into_iter().flatten();
-            stored.map(move |&cell| (component, leaf, cell))
-        });
         let mut values = BTreeMap::<_, Vec<_>>::new();
-        for (component, leaf, cell) in in_memory.chain(self.shown.iter().copied()) {
+        for &(component, leaf, cell) in &self.shown {
             if let Leaf::Number(scalar) = leaf {
                 values.entry(component).or_default().push((cell, scalar));
             }
