@@ -55,7 +55,18 @@ pub enum Verdict {
 
 /// Runs both modules on a few inputs, and compares their outputs and their debug values.
 pub fn verify(before: &[u32], after: &[u32], is_exact: bool) -> Verdict {
+    verify_with(before, Vec::new(), after, is_exact)
+}
+
+/// As [`verify`], with bits for the original's specialization constants.
+pub fn verify_with(
+    before: &[u32],
+    constants: Vec<(u32, u64)>,
+    after: &[u32],
+    is_exact: bool,
+) -> Verdict {
     let mut options = interpret::Options { seeds: 8, debug_values: true, ..Default::default() };
+    options.before_constants = constants;
     if is_exact {
         options.tolerance = 0.0;
     }

@@ -14,5 +14,7 @@ mod random;
 mod reports;
 mod sandbox;
 mod size;
+mod specialization;
+mod stages;
 mod validation;
 mod verification;

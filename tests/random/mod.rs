@@ -7,6 +7,7 @@ mod generate;
 mod harness;
 mod shrink;
 mod types;
+mod variants;
 
 use std::collections::HashSet;
 use std::env;
