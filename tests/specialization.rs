@@ -151,6 +151,16 @@ fn wrong_values_are_errors_that_name_the_constant() {
 }
 
 #[test]
+fn a_computed_length_of_zero_is_pardoned_only_if_the_array_is_dead() {
+    let computed =
+        "%length = OpSpecConstantOp %uint UDiv %COUNT %u2  %Copy = OpTypeArray %uint %length";
+    let specializer = prepare(&SUM.replace("%Copy = OpTypeArray %uint %COUNT", computed));
+    validate(&specializer.specialize(&frozen().set("COUNT", 0)).unwrap().words).unwrap();
+    let message = "COUNT (id 0) = 1, the length of an array would be 0";
+    assert_refused(&specializer, frozen().set("COUNT", 1), message);
+}
+
+#[test]
 fn a_value_that_breaks_an_instruction_is_blamed() {
     let extracts = "%all = OpLoad %Copy %copy  %third = OpCompositeExtract %uint %all 2
                     OpStore %out2 %third";

@@ -8,15 +8,16 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::derived::{judge, read_known};
+use super::driver::Driver;
 use super::recipes::{Step, steps};
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, run};
 use super::{SpecConstant, SpecKey, SpecValues};
 use crate::analysis::Cached;
-use crate::grammar::decode_string;
 use crate::grammar::spirv::LoopControl;
+use crate::grammar::{Op, decode_string};
 use crate::ir::{Function, Globals, Merge, Module, NameTarget, View};
 use crate::passes::ModuleContext;
-use crate::passes::specialize::{self, OpenConstant, ValueType};
+use crate::passes::specialize::{self, EmptyShape, OpenConstant, ValueType};
 use crate::{binary, interpret, validate};
 
 /// Bits by `SpecId`.
@@ -203,11 +204,8 @@ impl Specializer {
     }
 
     fn build(&self, assignment: &Assignment, freezes: bool) -> Result<Optimized, Error> {
-        let module = self.fix(|id| (assignment.get(&id).copied(), freezes));
-        if let Err(empty) = specialize::check_sizes(&module.globals) {
-            let ids = specialize::ids_behind(&self.prepared.globals, empty.declaration);
-            return Err(self.invalid_with(&ids, assignment, &empty.cause));
-        }
+        let mut module = self.fix(|id| (assignment.get(&id).copied(), freezes));
+        self.drop_empty_shapes(&mut module, assignment)?;
         let variant = run::run_on(&self.optimizer, &self.original, module)?;
         if self.validates_variants {
             validate::validate(&variant.words, &self.optimizer.validation).map_err(|invalid| {
@@ -215,6 +213,27 @@ impl Specializer {
             })?;
         }
         Ok(variant)
+    }
+
+    /// A size below one is an error. But a length that is computed may come out so for an array that
+    /// only other variants use, and is then pardoned if the array goes with its dead code.
+    fn drop_empty_shapes(&self, module: &mut Module, assignment: &Assignment) -> Result<(), Error> {
+        let (empty, open) = (specialize::empty_shapes(&module.globals), &self.prepared.globals);
+        let size = |shape: &EmptyShape| open.arg(shape.declaration, shape.place);
+        let mut fatal = empty.iter().find(|shape| open.op(size(shape)) != Op::SpecConstantOp);
+        if fatal.is_none() && !empty.is_empty() {
+            // Promoting the array to values would hide that it is used.
+            let mut steps = self.optimizer.steps.clone();
+            steps.retain(|step| step.pass.name != "ssa-rewrite");
+            let mut driver = Driver::new(&self.optimizer.settings, module);
+            driver.is_serial = self.optimizer.is_serial;
+            driver.run(module, &steps, None)?;
+            fatal = empty.iter().find(|shape| module.globals.is_live(shape.declaration));
+        }
+        fatal.map_or(Ok(()), |shape| {
+            let ids = specialize::ids_behind(open, size(shape));
+            Err(self.invalid_with(&ids, assignment, &shape.cause))
+        })
     }
 
     /// A copy of the module with its declarations settled. For each id, `choose` gives the new bits

@@ -8,14 +8,14 @@ mod shapes;
 mod value;
 
 pub use fold::fold_constants;
-pub use shapes::{check_sizes, constrains_values};
+pub use shapes::{EmptyShape, constrains_values, empty_shapes};
 pub use value::ValueType;
 
 use super::{ModuleContext, Refusal};
 use crate::grammar::Op;
 use crate::grammar::spirv::Decoration;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{Decorations, Draft, Global, Globals, Module, Section, View};
+use crate::ir::{Decorations, Draft, Global, Globals, Module, Ref, Section, View};
 
 /// A scalar that the application may set.
 #[derive(Clone, Copy)]
@@ -111,9 +111,10 @@ pub fn set_defaults(module: &mut Module, cx: &ModuleContext) -> Result<(), Refus
     Ok(())
 }
 
-/// The ids of the open constants from which a global is computed, in order.
-pub fn ids_behind(globals: &Globals, global: Global) -> Vec<u32> {
-    let (mut pending, mut seen, mut ids) = (vec![global], HashSet::default(), Vec::new());
+/// The ids of the open constants from which a value is computed, in order.
+pub fn ids_behind(globals: &Globals, value: Ref) -> Vec<u32> {
+    let (mut pending, mut seen, mut ids) =
+        (Vec::from_iter(value.global()), HashSet::default(), Vec::new());
     while let Some(global) = pending.pop() {
         if seen.insert(global) {
             ids.extend(spec_id(globals, global));

@@ -1,5 +1,7 @@
 //! The places where a constant's value can make a module invalid.
 
+use std::ops::Range;
+
 use super::ValueType;
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode};
 use crate::grammar::{Effect, Op};
@@ -9,36 +11,41 @@ use crate::text::NumberType;
 /// A declaration with a size that is not positive.
 pub struct EmptyShape {
     pub declaration: Global,
+    /// Which of its arguments the size is.
+    pub place: usize,
     /// Says which size it is, and its value.
     pub cause: String,
 }
 
-/// Finds what no pass is ready for: arrays, matrices and workgroups with nothing in them.
-pub fn check_sizes(globals: &Globals) -> Result<(), EmptyShape> {
+/// The arrays, matrices and workgroups with nothing in them.
+pub fn empty_shapes(globals: &Globals) -> Vec<EmptyShape> {
+    let mut found = Vec::new();
     let declarations = globals.section(Section::Declarations);
     for declaration in declarations.chain(globals.section(Section::ExecutionModes)) {
-        let Some((what, sizes)) = sizes(globals, declaration) else { continue };
-        for &size in sizes {
+        let Some((what, places)) = sizes(globals, declaration) else { continue };
+        for place in places {
+            let size = globals.arg(declaration, place);
             let ty = ValueType::of(globals, globals.type_of(size));
             let Some((ty, bits)) = ty.zip(globals.scalar_bits(size)) else { continue };
             let is_signed =
                 matches!(ty, ValueType::Number(NumberType::Int { is_signed: true, .. }));
             if bits == 0 || (is_signed && (ty.extend(bits) as i64) < 0) {
                 let cause = format!("{what} would be {}", ty.print(bits));
-                return Err(EmptyShape { declaration, cause });
+                found.push(EmptyShape { declaration, place, cause });
             }
         }
     }
-    Ok(())
+    found
 }
 
-fn sizes(globals: &Globals, declaration: Global) -> Option<(&'static str, &[Ref])> {
+/// What a declaration's sizes are called, and which arguments they are.
+fn sizes(globals: &Globals, declaration: Global) -> Option<(&'static str, Range<usize>)> {
     let inst = globals.inst(declaration);
     let is_workgroup_size = || {
         globals.decoration(declaration, Decoration::BuiltIn)
             == Some(&[BuiltIn::WorkgroupSize as u32])
     };
-    let (what, places) = match inst.op {
+    Some(match inst.op {
         Op::TypeArray => ("the length of an array", 1..2),
         Op::TypeVectorIdEXT => ("the length of a vector", 1..2),
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
@@ -51,8 +58,7 @@ fn sizes(globals: &Globals, declaration: Global) -> Option<(&'static str, &[Ref]
             ("a side of the workgroup", 0..3)
         }
         _ => return None,
-    };
-    Some((what, inst.args().get(places)?))
+    })
 }
 
 /// Whether the validity of the module may depend on the values of its constants. If not, all of them
