@@ -17,6 +17,7 @@ mod spec_values;
 mod specializer;
 mod stages;
 mod stats;
+mod variant_recipe;
 
 pub use builder::Recipe;
 pub(crate) use catalog::Pass;

@@ -9,13 +9,13 @@ use std::collections::BTreeMap;
 
 use super::derived::{judge, read_known};
 use super::driver::Driver;
-use super::recipes::{Step, steps};
+use super::recipes::Step;
+use super::variant_recipe::variant_steps;
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, run};
 use super::{SpecConstant, SpecKey, SpecValues};
 use crate::analysis::Cached;
-use crate::grammar::spirv::LoopControl;
 use crate::grammar::{Op, decode_string};
-use crate::ir::{Function, Globals, Merge, Module, NameTarget, View};
+use crate::ir::{Globals, Module, NameTarget, View};
 use crate::passes::ModuleContext;
 use crate::passes::specialize::{self, EmptyShape, OpenConstant, ValueType};
 use crate::{binary, interpret, validate};
@@ -90,23 +90,6 @@ impl Optimizer {
             optimizer,
         })
     }
-}
-
-/// One `simplify` decides whole cascades of branches. More is needed only where a constant can give a
-/// loop its bound, or a variable its length or an index.
-fn variant_steps(prepared: &Module) -> Vec<Step> {
-    const FOLD: &[&str] = &["simplify", "eliminate-dead-code", "cfg-cleanup"];
-    const EXPAND: &[&str] = &["loop-unroll-thrifty", "ssa-rewrite"];
-    const MOST_ROUNDS: usize = 3;
-    let can_expand = |f: &Function| {
-        let wants_unrolling = |merge: Merge| merge.control & LoopControl::UNROLL.bits() != 0;
-        let mut loops = f.blocks().filter_map(|block| f.merge(block)).filter(|it| it.is_loop());
-        f.variables().next().is_some() || loops.any(wants_unrolling)
-    };
-    let rounds = if prepared.functions.iter().any(can_expand) { MOST_ROUNDS } else { 0 };
-    let expansion = std::iter::repeat_n(steps(EXPAND).chain(steps(FOLD)), rounds).flatten();
-    let sweep = steps(&["eliminate-dead-functions", "eliminate-dead-variables"]);
-    steps(FOLD).chain(expansion).chain(sweep).collect()
 }
 
 /// Several declarations may share an id. Of those, only the named ones are listed, if there are any.

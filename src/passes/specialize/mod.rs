@@ -1,14 +1,16 @@
 //! Specialization: gives constants their values, and folds the declarations that follow from them.
 //!
-//! Only globals are rewritten here. What the values mean for the code is left to the ordinary passes,
-//! for which a fixed constant is like any other.
+//! What the values mean for the code is mostly left to the ordinary passes, for which a fixed
+//! constant is like any other.
 
 mod fold;
 mod shapes;
+mod unread;
 mod value;
 
 pub use fold::fold_constants;
 pub use shapes::{EmptyShape, constrains_values, empty_shapes};
+pub use unread::remove_unread_stores;
 pub use value::ValueType;
 
 use super::{ModuleContext, Refusal};

@@ -26,6 +26,8 @@ pub static PASSES: &[Pass] = &[
         .changing_meaning(),
     Pass::new("fold-spec-const-op-composite", Whole(specialize::fold_constants),
         "Fold the specialization operations and composites that their operands decide"),
+    Pass::new("eliminate-unread-shared-stores", Whole(|module, _| specialize::remove_unread_stores(module)),
+        "Remove the stores to Workgroup variables that nothing reads"),
     Pass::new("eliminate-dead-input-components", Whole(trim_vertex_inputs),
         "Drop the unused trailing elements and members of a vertex shader's inputs"),
     Pass::new("eliminate-dead-input-components-safe", Whole(trim_vertex_inputs),
