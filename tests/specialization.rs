@@ -112,6 +112,12 @@ fn values_of_every_width_fold_and_loops_unroll() {
 }
 
 #[test]
+fn a_very_long_loop_is_left_to_the_driver() {
+    let words = prepare(SUM).specialize(&frozen().set("COUNT", 1000)).unwrap().words;
+    assert!(disassemble(&words, false).unwrap().contains("Unroll"));
+}
+
+#[test]
 fn other_constants_stay_open_unless_frozen() {
     let (words, text) = run(&SpecValues::new().set("DOUBLE", true));
     assert_eq!(words[0], 2 * (11 + 2 - 1));
@@ -154,7 +160,8 @@ fn wrong_values_are_errors_that_name_the_constant() {
 fn a_computed_length_of_zero_is_pardoned_only_if_the_array_is_dead() {
     let computed =
         "%length = OpSpecConstantOp %uint UDiv %COUNT %u2  %Copy = OpTypeArray %uint %length";
-    let specializer = prepare(&SUM.replace("%Copy = OpTypeArray %uint %COUNT", computed));
+    let indexed = SUM.replace("%copy %u0", "%copy %word");
+    let specializer = prepare(&indexed.replace("%Copy = OpTypeArray %uint %COUNT", computed));
     validate(&specializer.specialize(&frozen().set("COUNT", 0)).unwrap().words).unwrap();
     let message = "COUNT (id 0) = 1, the length of an array would be 0";
     assert_refused(&specializer, frozen().set("COUNT", 1), message);

@@ -63,7 +63,7 @@ SPVOPT_PASS(DescriptorCompositeScalarReplacement, "--descriptor-composite-scalar
 SPVOPT_PASS(DescriptorScalarReplacement, "--descriptor-scalar-replacement")
 SPVOPT_PASS(EliminateDeadConstant, "--eliminate-dead-const")
 SPVOPT_PASS(EliminateDeadFunctions, "--eliminate-dead-functions")
-SPVOPT_PASS(EliminateDeadInputComponents, "--eliminate-dead-input-components")
+SPVOPT_PASS(EliminateDeadInputComponents, "--eliminate-dead-input-components-all")
 SPVOPT_PASS(EliminateDeadInputComponentsSafe, "--eliminate-dead-input-components-safe")
 SPVOPT_PASS(EliminateDeadMembers, "--eliminate-dead-members")
 SPVOPT_PASS(EliminateDeadOutputComponents, "--eliminate-dead-output-components")

@@ -8,6 +8,7 @@ use super::recipes::{Step, steps};
 use crate::grammar::Op;
 use crate::grammar::spirv::{LoopControl, StorageClass};
 use crate::ir::{FunctionView, Merge, Module, Ref, Section, View};
+use crate::passes::control::{Unrolling, unroll_loops};
 use crate::passes::simplify::{Work, simplify};
 
 /// `simplify` without the search for equal values, which preparing has mostly done.
@@ -17,16 +18,26 @@ static FOLD_ONLY: Pass = Pass::new(
     "Fold instructions and decide branches",
 );
 
+/// Copying a loop of more trips would take longer than all the rest of the variant.
+const MOST_TRIPS: u32 = 256;
+
+/// Named as the pass that it stands in for, which `--disable` and the repeats go by.
+static UNROLL_SHORT: Pass = Pass::new(
+    "loop-unroll-thrifty",
+    Action::Function(|ed, cx| unroll_loops(ed, cx, Unrolling::Short(MOST_TRIPS))),
+    "Unroll the short loops marked Unroll",
+);
+
 const CLEAN: &[&str] = &["eliminate-dead-code", "cfg-cleanup"];
-const EXPAND: &[&str] =
-    &["loop-unroll-thrifty", "ssa-rewrite", "simplify", "eliminate-dead-code", "cfg-cleanup"];
+const EXPAND: &[&str] = &["ssa-rewrite", "simplify", "eliminate-dead-code", "cfg-cleanup"];
 const MOST_EXPANSIONS: usize = 3;
 
 pub(super) fn variant_steps(prepared: &Module) -> Vec<Step> {
     let mut recipe = Vec::new();
     if (0..prepared.functions.len()).any(|index| can_expand(prepared.view(index))) {
         recipe.extend(steps(&["simplify"]).chain(steps(CLEAN)));
-        recipe.extend(std::iter::repeat_n(steps(EXPAND), MOST_EXPANSIONS).flatten());
+        let round = [Step::new(&UNROLL_SHORT, None)].into_iter().chain(steps(EXPAND));
+        recipe.extend(std::iter::repeat_n(round, MOST_EXPANSIONS).flatten());
     } else {
         recipe.push(Step::new(&FOLD_ONLY, None));
         recipe.extend(steps(CLEAN));

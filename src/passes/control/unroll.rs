@@ -32,6 +32,8 @@ pub enum Unrolling {
     /// Leaves the hint to the driver where copies would gain nothing: around an `Unroll` loop whose
     /// count is still open, and where each copy would keep its own break, continue or return.
     Thrifty,
+    /// As `Thrifty`, and leaves loops of more trips than this to the driver too.
+    Short(u32),
 }
 
 fn is_marked(control: u32) -> bool {
@@ -112,6 +114,11 @@ impl Plan {
             |block| block == of.header || constructs.parent(block) == Some(of.header);
         let exits = cfg.predecessors(of.merge).iter().filter(|&&from| of.contains(&cfg, from));
         let (test, trips) = count_trips(ed, cx, of, MOST_TRIPS)?;
+        if let Unrolling::Short(most) = unrolling
+            && !matches!(trips, Trips::Exactly(passes) if passes <= most)
+        {
+            return None;
+        }
         let loops = cx.loops(ed);
         if loops.inside(&cfg, of).any(|inner| inner.depth > of.depth + MOST_NESTING) {
             cx.limit_reached("a loop marked Unroll has loops nested too deep in it".to_owned());
@@ -140,7 +147,7 @@ impl Plan {
             return None;
         }
         let has_breaks = exits.count() > 1;
-        if unrolling == Unrolling::Thrifty {
+        if unrolling != Unrolling::Always {
             let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
             let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
             let mut inner = loops.inside(&cfg, of).filter(|inner| is_marked(inner.control));
