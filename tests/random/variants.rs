@@ -30,10 +30,9 @@ fn variants_run_the_same_as_the_original() {
         let specializer = optimizer.prepare(&original).unwrap();
         let mut rng = Rng::with_seed(seed);
         for freezes in [false, true].into_iter().take(specializer.constants().len() * 2) {
-            let drawn = specializer.constants().iter();
-            let drawn =
-                drawn.filter_map(|it| (rng.u8(..3) > 0).then(|| (it.id, draw(&mut rng, it))));
-            let given: Vec<(u32, u64)> = drawn.collect();
+            let drawn = specializer.constants().iter().map(|it| (it.id, draw(&mut rng, it)));
+            let mut given: Vec<(u32, u64)> = drawn.collect();
+            given.retain(|_| rng.u8(..3) > 0);
             let values =
                 given.iter().fold(SpecValues::new().freeze(freezes), |values, (id, bits)| {
                     values.set(*id, SpecValue::Text(format!("!{bits:#x}")))
