@@ -54,5 +54,5 @@ pub use rspirv;
 
 pub use grammar::{TargetEnv, UnknownTargetEnv};
 pub use pipeline::{Error, ErrorKind, Optimized, Optimizer, Recipe, Warning};
+pub use pipeline::{LiveInputs, Specializer, live_inputs};
 pub use pipeline::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
-pub use pipeline::{Specializer, live_inputs};

@@ -221,7 +221,8 @@ fn live_inputs_are_those_that_are_read() {
     let inputs = [("in_a", "list", "Location 4"), ("in_b", "float", "Location 0")];
     let reads = "%at = OpAccessChain %In %in_a %u1  %result = OpLoad %float %at";
     let words = assemble(fragment(&inputs, reads).as_bytes()).unwrap();
-    assert_eq!(live_inputs(&words).unwrap(), (vec![5], vec![1, 3, 4]));
+    let live = live_inputs(&words).unwrap();
+    assert_eq!((live.locations, live.built_ins), (vec![5], vec![1, 3, 4]));
 }
 
 #[test]

@@ -14,10 +14,7 @@ pub struct Module {
 }
 
 /// What a shader needs of the stage before it.
-pub struct LiveInputs {
-    locations: Vec<u32>,
-    built_ins: Vec<u32>,
-}
+pub struct LiveInputs(crate::LiveInputs);
 
 /// Numbers in ascending order.
 #[repr(C)]
@@ -64,22 +61,19 @@ pub unsafe extern "C" fn spvopt_live_inputs_create(
     live: *mut *mut LiveInputs,
 ) -> *mut Failure {
     unsafe {
-        create(live, "live", || {
-            let (locations, built_ins) = live_inputs(array(words, word_count, "words")?)?;
-            Ok(LiveInputs { locations, built_ins })
-        })
+        create(live, "live", || Ok(LiveInputs(live_inputs(array(words, word_count, "words")?)?)))
     }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvopt_live_inputs_locations(live: *const LiveInputs) -> Numbers {
-    unsafe { peek(live, |live| Numbers::of(&live.locations)) }.unwrap_or_default()
+    unsafe { peek(live, |live| Numbers::of(&live.0.locations)) }.unwrap_or_default()
 }
 
 /// For a fragment shader, these include the ones that the rasterizer uses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvopt_live_inputs_built_ins(live: *const LiveInputs) -> Numbers {
-    unsafe { peek(live, |live| Numbers::of(&live.built_ins)) }.unwrap_or_default()
+    unsafe { peek(live, |live| Numbers::of(&live.0.built_ins)) }.unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]

@@ -27,4 +27,4 @@ pub(crate) use flags::{FlagHelp, flag_help, switchable_names};
 pub use optimizer::{Optimized, Optimizer};
 pub use spec_values::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
 pub use specializer::Specializer;
-pub use stages::live_inputs;
+pub use stages::{LiveInputs, live_inputs};

@@ -20,20 +20,30 @@ pub(crate) struct StageError {
     pub error: Error,
 }
 
-/// The locations and the built-ins that a shader needs of the stage before it, each in ascending
-/// order. They are what `--eliminate-dead-output-stores` takes. Optimize the shader first, since dead
-/// code counts as reading.
-///
-/// For a fragment shader, the built-ins include those that the rasterizer uses.
+/// What a shader needs of the stage before it, as `--eliminate-dead-output-stores` takes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LiveInputs {
+    /// The locations, in ascending order.
+    pub locations: Vec<u32>,
+    /// The numbers of the built-ins, in ascending order. For a fragment shader, they include those
+    /// that the rasterizer uses.
+    pub built_ins: Vec<u32>,
+}
+
+/// Finds the inputs that a shader reads. Optimize it first, since dead code counts as reading.
 ///
 /// # Errors
 ///
 /// [`ErrorKind::Unsupported`] unless the module is one stage of a graphics pipeline.
-pub fn live_inputs(words: &[u32]) -> Result<(Vec<u32>, Vec<u32>), Error> {
+pub fn live_inputs(words: &[u32]) -> Result<LiveInputs, Error> {
     let words = binary::native_order(words);
     Optimizer { skips_validation: true, ..Optimizer::new() }.guarded(&words, || {
         let live = Live::inputs_of(&read_known(&words)?).map_err(unsupported)?;
-        Ok((Vec::from_iter(live.locations), Vec::from_iter(live.built_ins)))
+        Ok(LiveInputs {
+            locations: Vec::from_iter(live.locations),
+            built_ins: Vec::from_iter(live.built_ins),
+        })
     })
 }
 
