@@ -23,7 +23,7 @@ pub const MOST_INSTRUCTIONS: usize = 1 << 18;
 
 /// How much a loop with early exits may grow when unrolling is `Thrifty`.
 pub const MOST_GROWTH_WITH_EXITS: usize = 48;
-/// How often it may copy an `Unroll` loop that each copy would unroll anew, squaring the growth.
+/// How often `Short` may copy an `Unroll` loop that each copy would unroll anew, squaring the growth.
 pub const MOST_COPIES_OF_LOOPS: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -155,7 +155,8 @@ impl Plan {
                 |nested: &Loop| !is_counted_within(ed, cx, nested, loops.around(of, nested));
             let is_costly =
                 has_exits && size * (passes as usize).saturating_sub(1) > MOST_GROWTH_WITH_EXITS;
-            let multiplies = |nested| passes > MOST_COPIES_OF_LOOPS || is_open(nested);
+            let is_squared = unrolling != Unrolling::Thrifty && passes > MOST_COPIES_OF_LOOPS;
+            let multiplies = |nested| is_squared || is_open(nested);
             if is_costly || (passes > 1 && inner.any(multiplies)) {
                 return None;
             }
