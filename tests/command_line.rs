@@ -46,6 +46,22 @@ fn a_failure_names_its_file_and_keeps_the_old_output() {
 }
 
 #[test]
+fn a_file_is_refused_where_a_folder_is_written() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.write("out", "old");
+    sandbox.write("variants.json", "[]");
+    for args in [
+        "batch in -o out",
+        "batch in -o elsewhere --report out/report.json",
+        "specialize in/0.spv --variants variants.json -o out",
+        "man -o out",
+    ] {
+        sandbox.fail(args, "spvopt: out: it is a file, and the output must be a folder");
+    }
+    assert_eq!(sandbox.read("out"), b"old");
+}
+
+#[test]
 fn flags_keep_their_order_through_config_files() {
     let sandbox = Sandbox::with_modules(1);
     let config = "\u{feff}# it's a comment\r\n\r\n--ccp\t--target-env 'vulkan1.2' # -Os\r\n";

@@ -236,6 +236,7 @@ fn the_program_writes_all_stages_or_none() {
         .fail("pipeline my.vert.spvasm other/my.frag.spvasm -o out", "frag.spvasm: at location 9");
     sandbox.fail("pipeline my.frag.spvasm other/my.frag.spvasm -o out", "another stage would be");
     assert!(!sandbox.path("out").exists());
+    sandbox.fail("pipeline my.vert.spvasm my.frag.spvasm -o my.vert.spvasm", "must be a folder");
     sandbox.succeed("pipeline my.vert.spvasm my.frag.spvasm -o out");
     assert_eq!(sandbox.names("out"), ["my.frag.spv", "my.vert.spv"]);
     let fragments = "--then my.frag.spvasm out/my.frag.spv";

@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::{At, Failure};
+
 const PREFIX: &str = ".spvopt-";
 const SUFFIX: &str = ".tmp";
 /// Linux gives up after as many.
@@ -140,6 +142,16 @@ pub fn remove_abandoned(folder: &Path) {
 /// Such a link stands for an open file, which must be written and not replaced.
 fn names_descriptor(link: &Path) -> bool {
     link.starts_with("/proc") || link.starts_with("/dev/fd")
+}
+
+/// Makes a folder to write to, and those above it.
+pub fn create_folder(path: &Path) -> Result<(), Failure> {
+    match fs::create_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            Err(Failure::at(path, "it is a file, and the output must be a folder"))
+        }
+        outcome => outcome.at(path),
+    }
 }
 
 pub fn folder_of(path: &Path) -> &Path {

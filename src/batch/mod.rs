@@ -22,7 +22,7 @@ mod workers;
 use std::path::Path;
 
 pub use assembly::assemble_for;
-pub use atomic::write_atomically;
+pub use atomic::{create_folder, write_atomically};
 pub use cache::Cache;
 pub use console::{complain, print_with};
 pub use engine::Recipes;

@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::atomic::{folder_of, remove_abandoned};
+use super::atomic::{create_folder, folder_of, remove_abandoned};
 use super::inputs::{Input, Kind};
 use super::memo::{MEMO_BYTES, Memo};
 use super::{At, Failure, Shard, Workers};
@@ -85,12 +85,12 @@ impl Plan {
         if let Destination::Folder(root) = destination {
             all_are_new =
                 fs::metadata(root).is_err_and(|error| error.kind() == ErrorKind::NotFound);
-            fs::create_dir_all(root).at(root)?;
+            create_folder(root)?;
         }
         let mut seen = HashSet::default();
         for folder in self.jobs().map(|job| folder_of(&job.output)) {
             if seen.insert(folder.as_os_str()) {
-                fs::create_dir_all(folder).at(folder)?;
+                create_folder(folder)?;
                 if !all_are_new {
                     remove_abandoned(folder);
                 }

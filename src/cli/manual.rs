@@ -1,6 +1,5 @@
 //! The program's descriptions of itself: `--list-passes`, `spvopt completions` and `spvopt man`.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +7,7 @@ use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::{At, Cli, Outcome, flags, io};
+use crate::batch::create_folder;
 use crate::pipeline::switchable_names;
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ impl Man {
     pub fn run(self) -> Outcome {
         let command = described().disable_help_subcommand(true);
         if let Some(folder) = self.output {
-            fs::create_dir_all(&folder).at(&folder)?;
+            create_folder(&folder)?;
             clap_mangen::generate_to(command, &folder).at(&folder)?;
         } else {
             let mut page = Vec::new();

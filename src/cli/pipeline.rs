@@ -1,12 +1,11 @@
 //! `spvopt pipeline`: optimizes the stages of one graphics pipeline together.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, io};
-use crate::batch::has_suffix;
+use crate::batch::{create_folder, has_suffix};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +30,7 @@ impl Args {
             Some(index) => Failure::at(&self.stages[index], failed.error),
             None => failed.error.into(),
         })?;
-        fs::create_dir_all(&self.output).at(&self.output)?;
+        create_folder(&self.output)?;
         for ((stage, output), result) in self.stages.iter().zip(outputs).zip(results) {
             io::report(stage, &result);
             io::write_module(&output, &result.words)?;

@@ -1,7 +1,6 @@
 //! `spvopt specialize`: lists a module's specialization constants, or makes variants of it.
 
 use std::fmt::Write;
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::Workers;
+use crate::batch::{Workers, create_folder};
 use crate::hash::{HashMap, HashSet};
 use crate::{SpecKey, SpecValue, SpecValues, Specializer};
 
@@ -130,14 +129,14 @@ fn make_all(
     folder: &Path,
     workers: &Workers,
 ) -> Outcome {
-    fs::create_dir_all(folder).at(folder)?;
+    create_folder(folder)?;
     let digests = workers.map(variants.iter(), |variant| {
         let path = folder.join(format!("{}.spv", variant.name));
         let made = specializer.specialize(&variant.values(common));
         let made =
             made.map_err(|cause| Failure::new(format!("variant {}: {cause}", variant.name)))?;
         io::report(&path, &made);
-        let bytes = crate::binary::bytes_from_words(&made.words);
+        let bytes = made.to_bytes();
         io::write_output(&path, &bytes).map(|()| blake3::hash(&bytes))
     });
     let (mut firsts, mut failures, mut text) = (HashMap::default(), 0, String::new());

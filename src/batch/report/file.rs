@@ -1,6 +1,5 @@
 //! Writing a report as JSON, or as a page that carries the same JSON and draws it.
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
@@ -8,7 +7,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
 use super::Report;
-use crate::batch::atomic::{Draft, folder_of, remove_abandoned};
+use crate::batch::atomic::{Draft, create_folder, folder_of, remove_abandoned};
 use crate::batch::{At, Failure, has_suffix, print_with};
 
 #[derive(Clone)]
@@ -35,7 +34,7 @@ impl ReportFile {
     /// Makes its folder and tries it, so that a long run does not end with nowhere to report.
     pub fn prepare(&self) -> Result<(), Failure> {
         let (Self::Json(path) | Self::Html(path)) = self else { return Ok(()) };
-        fs::create_dir_all(folder_of(path)).at(path)?;
+        create_folder(folder_of(path))?;
         remove_abandoned(folder_of(path));
         Draft::replacing(path).map(drop).at(path)
     }
