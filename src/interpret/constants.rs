@@ -45,6 +45,7 @@ impl Specialization<'_> {
 }
 
 /// The bits that `text` stands for in the type of the module's constant with this `SpecId`.
+#[cfg_attr(not(any(feature = "cli", test)), allow(dead_code))]
 pub fn parse_constant(words: &[u32], id: u32, text: &str) -> Result<u64, String> {
     let words = native_order(words);
     let source = Source::read(&words).map_err(|error| error.to_string())?;

@@ -19,6 +19,7 @@ mod trial;
 mod verdict;
 mod verify;
 
+#[cfg(any(feature = "cli", test))]
 pub use self::constants::parse_constant;
 pub use self::dispatch::dispatch;
 pub use self::verdict::{Finding, Options, Verdict};

@@ -11,6 +11,7 @@ struct Setting {
     name: &'static str,
     /// What the help calls its value, if it takes one.
     value: Option<&'static str>,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     help: &'static str,
     apply: Apply,
 }

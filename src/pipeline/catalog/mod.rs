@@ -33,6 +33,7 @@ pub enum Action {
 #[derive(Clone, Copy)]
 pub struct Argument {
     /// What the help calls it.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub name: &'static str,
     pub is_required: bool,
     pub check: fn(&str) -> Result<(), String>,
@@ -41,6 +42,7 @@ pub struct Argument {
 pub struct Pass {
     /// The flag without its dashes.
     pub name: &'static str,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub help: &'static str,
     pub action: Action,
     pub argument: Option<Argument>,
