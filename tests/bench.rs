@@ -104,6 +104,18 @@ fn a_baseline_that_says_nothing_is_refused() {
 }
 
 #[test]
+fn saving_never_overwrites_a_shader() {
+    let sandbox = Sandbox::with_modules(2);
+    sandbox.write("bare", module(2));
+    sandbox.write("text.spvasm", SOURCE);
+    let before = sandbox.tree(".");
+    for name in ["in/0.spv", "bare", "text.spvasm"] {
+        sandbox.fail(&format!("bench --save {name} in/1.spv"), "would overwrite this shader");
+    }
+    assert_eq!(sandbox.tree("."), before);
+}
+
+#[test]
 fn another_program_runs_with_its_own_flags() {
     let sandbox = Sandbox::with_modules(2);
     let report = bench(&sandbox, 0, &format!("in --against '{PROGRAM}' --against-flags=--ccp"));

@@ -138,6 +138,12 @@ impl Search<'_> {
     }
 }
 
+/// Whether a module, assembly or an archive is at this path.
+pub fn is_shader_file(path: &Path) -> bool {
+    path.is_file()
+        && (has_suffix(path, "spvasm") || matches!(kind_of(path), Kind::Module | Kind::Archive))
+}
+
 fn kind_of(path: &Path) -> Kind {
     if has_suffix(path, "spv") {
         return Kind::Module;

@@ -27,7 +27,7 @@ pub use cache::Cache;
 pub use console::{complain, print_with};
 pub use engine::Recipes;
 pub use failure::{At, Failure};
-pub use inputs::{Filter, Input, Kind, Search};
+pub use inputs::{Filter, Input, Kind, Search, is_shader_file};
 pub use ledger::Ledger;
 pub use plan::{Destination, Plan};
 pub use report::{Report, ReportFile, Run};

@@ -9,7 +9,7 @@ use clap::value_parser;
 use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::ReportFile;
+use crate::batch::{ReportFile, is_shader_file};
 use crate::bench::{
     Baseline, Bench, Comparison, Report, Rival, Rounds, Setup, Tolerance, Workload, page, table,
 };
@@ -68,6 +68,10 @@ impl Args {
         if let Some(path) = &self.baseline {
             // Only looked for: read now, it would count in the peak memory.
             std::fs::metadata(path).at(path)?;
+        }
+        // `--save *.spv` would take the first module for its file.
+        if let Some(path) = self.save.as_deref().filter(|path| is_shader_file(path)) {
+            return Err(Failure::at(path, "--save would overwrite this shader with its figures"));
         }
         let rival = self.against.as_deref().map(|program| self.rival(program)).transpose()?;
         let files = self.files();
