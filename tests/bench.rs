@@ -104,6 +104,15 @@ fn a_baseline_that_says_nothing_is_refused() {
 }
 
 #[test]
+fn a_comparison_that_fails_keeps_the_figures() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.write("base.json", "{");
+    let report = bench(&sandbox, 1, "in --baseline base.json --save new.json");
+    assert_eq!(report["baseline"], Value::Null);
+    assert_eq!(column(&sandbox.json("new.json")["modules"], "digest").len(), 1);
+}
+
+#[test]
 fn saving_never_overwrites_a_shader() {
     let sandbox = Sandbox::with_modules(2);
     sandbox.write("bare", module(2));

@@ -91,16 +91,20 @@ impl Args {
         let threads = thread_counts(&self.threads, Setup::processors());
         let mut report = Report::measure(&bench, setup, &threads)?;
         report.left_out = left_out;
-        report.baseline =
-            self.baseline.as_deref().map(|path| self.compare(path, &report)).transpose()?;
-        report.against = rival.map(|rival| rival.contest(&bench, &report.modules)).transpose()?;
+        let baseline = self.baseline.as_deref().map(|path| self.compare(path, &report));
+        let against = rival.map(|rival| rival.contest(&bench, &report.modules));
 
+        // A comparison that fails must not cost the figures of a long run.
+        let mut failures = Vec::new();
+        report.baseline = baseline.and_then(|it| it.map_err(|cause| failures.push(cause)).ok());
+        report.against = against.and_then(|it| it.map_err(|cause| failures.push(cause)).ok());
         publish(&report, &files)?;
+        failures.iter().for_each(io::complain);
         if report.baseline.is_some_and(|comparison| comparison.has_regressed()) {
             io::complain("a figure has regressed from the baseline");
             return Ok(ExitCode::from(REGRESSED));
         }
-        Ok(exit_status(report.left_out.is_empty()))
+        Ok(exit_status(failures.is_empty() && report.left_out.is_empty()))
     }
 
     fn rival(&self, program: &Path) -> Result<Rival, Failure> {
