@@ -8,6 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::report::{FORMAT, ModuleTimes, Report, Setup, Summary, VERSION};
 use crate::hash::HashMap;
 
+/// Shorter rounds all fall within one moment, so their spread understates the noise:
+/// two runs of one build can differ twofold, each with tight quartiles.
+const SHORT_ROUND_SECONDS: f64 = 0.01;
+/// The factor by which short rounds must differ.
+const SHORT_ROUND_FACTOR: f64 = 3.0;
+
 /// The part of a saved [`Report`] that a comparison needs.
 #[derive(Deserialize)]
 pub struct Baseline {
@@ -55,7 +61,7 @@ pub enum Metric {
 pub enum Verdict {
     Improved,
     Same,
-    /// Past the tolerance, but within the spread of the runs.
+    /// Past the tolerance, but within the spread of the runs, or of rounds too short to trust.
     Noisy,
     Regressed,
 }
@@ -149,7 +155,9 @@ impl Change {
 
     fn in_time(old: &Summary, new: &Summary, tolerance: f64) -> Self {
         let mut change = Self::new(Metric::Time, old.seconds.median, new.seconds.median, tolerance);
-        if change.verdict != Verdict::Same && old.seconds.overlaps(&new.seconds) {
+        let (low, high) = (change.baseline.min(change.now), change.baseline.max(change.now));
+        let is_too_short = high < SHORT_ROUND_SECONDS && high < low * SHORT_ROUND_FACTOR;
+        if change.verdict != Verdict::Same && (is_too_short || old.seconds.overlaps(&new.seconds)) {
             change.verdict = Verdict::Noisy;
         }
         change
@@ -177,6 +185,14 @@ mod tests {
         assert_eq!(verdict(&steady, &[89.0; 5]), Verdict::Improved);
         assert_eq!(verdict(&steady, &[98.0, 100.0, 130.0, 140.0, 150.0]), Verdict::Noisy);
         assert_eq!(verdict(&steady, &[60.0, 70.0, 80.0, 100.0, 150.0]), Verdict::Noisy);
+    }
+
+    #[test]
+    fn short_rounds_must_differ_threefold() {
+        assert_eq!(verdict(&[0.001; 5], &[0.002; 5]), Verdict::Noisy);
+        assert_eq!(verdict(&[0.002; 5], &[0.001; 5]), Verdict::Noisy);
+        assert_eq!(verdict(&[0.001; 5], &[0.004; 5]), Verdict::Regressed);
+        assert_eq!(verdict(&[0.009; 5], &[0.011; 5]), Verdict::Regressed);
     }
 
     #[test]
