@@ -35,6 +35,9 @@ pub use run::Batch;
 pub use shard::Shard;
 pub use workers::Workers;
 
+/// The version and the build, as reports give them.
+pub const BUILD: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPVOPT_BUILD"));
+
 /// Whether a file is named `*.suffix`, in any letter case.
 pub fn has_suffix(path: &Path, suffix: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(suffix))

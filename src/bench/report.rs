@@ -10,7 +10,7 @@ use super::measure::{Bench, Rounds, peak_memory};
 use super::rival::Contest;
 use super::statistics::{Sample, Spread};
 use super::workload::Size;
-use crate::batch::Failure;
+use crate::batch::{BUILD, Failure};
 
 pub const FORMAT: &str = "spvopt-bench";
 pub const VERSION: u32 = 1;
@@ -81,7 +81,7 @@ impl Setup {
     pub fn here(flags: Vec<String>, rounds: Rounds) -> Self {
         use std::env::consts::{ARCH, OS};
         Self {
-            spvopt: concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPVOPT_BUILD")).into(),
+            spvopt: BUILD.into(),
             debug_build: cfg!(debug_assertions),
             machine: format!("{ARCH} {OS} with {} processors", Self::processors()),
             flags,

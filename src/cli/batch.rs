@@ -11,8 +11,8 @@ use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{Failure, Outcome, exit_status, io};
 use crate::batch::{
-    Batch, Cache, Destination, Filter, Ledger, Plan, Recipes, ReportFile, Run, Search, Shard,
-    Workers,
+    BUILD, Batch, Cache, Destination, Filter, Ledger, Plan, Recipes, ReportFile, Run, Search,
+    Shard, Workers,
 };
 
 static STOP: AtomicBool = AtomicBool::new(false);
@@ -84,7 +84,7 @@ impl Args {
         let mut report = ledger.close();
         let (seconds, interrupted) = (started.elapsed().as_secs_f64(), STOP.load(Ordering::SeqCst));
         report.runs.push(Run {
-            spvopt: concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPVOPT_BUILD")).into(),
+            spvopt: BUILD.into(),
             flags: self.flags.flags,
             shard: self.shard,
             threads: workers.count(),

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::Workers;
+use crate::batch::{Workers, has_suffix};
 use crate::interpret::{Finding, Options, Verdict, parse_constant, verify_stages};
 
 #[derive(clap::Args)]
@@ -135,8 +135,7 @@ fn modules_under(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let mut names = Vec::new();
     for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
         let entry = entry.at(folder)?;
-        let extension = entry.path().extension().unwrap_or_default();
-        let is_module = ["spv", "spvasm"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+        let is_module = has_suffix(entry.path(), "spv") || has_suffix(entry.path(), "spvasm");
         if is_module && entry.file_type().is_file() {
             names.push(entry.path().strip_prefix(folder).at(entry.path())?.to_owned());
         }
