@@ -24,7 +24,7 @@ fn every_file_holds() {
         for (text, number) in text.split("\n; ---\n").zip(1..) {
             case.text = text;
             case.env = case.values("env").next().unwrap_or(case.env);
-            let own: Vec<&str> = case.values("passes").chain(case.values("flags")).collect();
+            let own: Vec<&str> = case.values("passes").collect();
             for flags in if own.is_empty() { vec![case.flags] } else { own } {
                 case.flags = flags;
                 let place = format!("{}, case {number}, {flags}", path.display());
