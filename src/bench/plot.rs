@@ -35,10 +35,12 @@ struct Axis {
 
 impl Axis {
     fn logarithmic(values: impl Iterator<Item = f64> + Clone, label: fn(f64) -> String) -> Self {
-        let decades = values.map(|value| value.max(1e-9).log10().floor() as i32);
+        // An unvalidated module may have no instructions, and zero has no logarithm.
+        let scale = |value: f64| value.max(1e-9).log10();
+        let decades = values.map(|value| scale(value).floor() as i32);
         let (low, high) = (decades.clone().min().unwrap_or(0), decades.max().unwrap_or(0));
         let ticks = (low..=high + 1).map(|decade| 1.0 / 10f64.powi(-decade)).collect();
-        Self { ticks, scale: f64::log10, label }
+        Self { ticks, scale, label }
     }
 
     fn from_zero(values: impl Iterator<Item = f64>, label: fn(f64) -> String) -> Self {
@@ -149,5 +151,11 @@ mod tests {
         assert_eq!(axis.place(0.01, 300.0, 0.0).round(), 200.0);
         assert_eq!(Axis::logarithmic([100.0].into_iter(), count).ticks.len(), 2);
         assert_eq!(Axis::from_zero([17.0].into_iter(), count).ticks.last(), Some(&18.0));
+    }
+
+    #[test]
+    fn zero_has_a_place_on_a_logarithmic_axis() {
+        let axis = Axis::logarithmic([0.0, 50.0].into_iter(), count);
+        assert_eq!(axis.place(0.0, 10.0, 300.0).round(), 10.0);
     }
 }
