@@ -43,7 +43,7 @@ pub fn validate(words: &[u32]) -> Result<(), String> {
 }
 
 pub fn validate_for(words: &[u32], target_env: Option<TargetEnv>) -> Result<(), String> {
-    let options = validate::Options { target_env, strict_debug_order: true, ..Default::default() };
+    let options = validate::Options { target_env, is_strict: true, ..Default::default() };
     validate::validate(words, &options).map_err(|invalid| invalid.to_string())
 }
 

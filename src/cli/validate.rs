@@ -44,7 +44,7 @@ impl Args {
             relax_struct_store: self.relax_struct_store,
             allow_local_size_id: self.allow_localsizeid,
             max_id_bound: self.max_id_bound,
-            strict_debug_order: self.strict,
+            is_strict: self.strict,
         };
         let failures = self.inputs.iter().filter_map(|input| check(input, &options).err());
         Ok(exit_status(failures.map(io::complain).count() == 0))

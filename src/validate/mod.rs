@@ -46,7 +46,7 @@ pub struct Options {
     pub max_id_bound: Option<u32>,
     /// Adds the rules of order that spirv-val lets pass: `DebugSourceContinued` directly follows what
     /// it continues, and all parameters precede the first block.
-    pub strict_debug_order: bool,
+    pub is_strict: bool,
 }
 
 /// Checks a module whose words are in native byte order, and returns the first fault found.

@@ -40,7 +40,7 @@ fn options_for(flag: Option<&str>) -> Options {
         before_hlsl_legalization: flag == Some("--before-hlsl-legalization"),
         relax_logical_pointer: flag == Some("--relax-logical-pointer"),
         relax_struct_store: flag == Some("--relax-struct-store"),
-        strict_debug_order: flag == Some("--strict"),
+        is_strict: flag == Some("--strict"),
         ..Options::default()
     }
 }

@@ -76,7 +76,7 @@ impl<'w> Scan<'_, 'w> {
 
         if set == ExtSet::ShaderDebugInfo {
             debug::check(self.module, inst)?;
-            if number == debug::SOURCE_CONTINUED && self.module.options.strict_debug_order {
+            if number == debug::SOURCE_CONTINUED && self.module.options.is_strict {
                 let (previous, _) = RawInst::read(self.module.words, self.previous)?;
                 let text = debug::number(self.module, previous.result);
                 ensure!(

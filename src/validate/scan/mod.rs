@@ -301,8 +301,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     fn expect_all_parameters(&self) -> Check {
-        let is_tolerated =
-            self.missing_parameters.is_empty() || !self.module.options.strict_debug_order;
+        let is_tolerated = self.missing_parameters.is_empty() || !self.module.options.is_strict;
         ensure!(is_tolerated, "the function has fewer parameters than its type");
         Ok(())
     }
