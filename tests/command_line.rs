@@ -56,7 +56,7 @@ fn a_file_is_refused_where_a_folder_is_written() {
         "specialize in/0.spv --variants variants.json -o out",
         "man -o out",
     ] {
-        sandbox.fail(args, "spvopt: out: it is a file, and the output must be a folder");
+        sandbox.fail(args, " out: it is a file, and the output must be a folder");
     }
     assert_eq!(sandbox.read("out"), b"old");
 }

@@ -34,7 +34,7 @@ impl ReportFile {
     /// Makes its folder and tries it, so that a long run does not end with nowhere to report.
     pub fn prepare(&self) -> Result<(), Failure> {
         let (Self::Json(path) | Self::Html(path)) = self else { return Ok(()) };
-        create_folder(folder_of(path))?;
+        create_folder(folder_of(path)).at(path)?;
         remove_abandoned(folder_of(path));
         Draft::replacing(path).map(drop).at(path)
     }
