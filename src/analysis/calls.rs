@@ -3,7 +3,7 @@
 use super::Lists;
 use crate::grammar::spirv::Decoration;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Global, Module, Ref, Section, Table, View};
+use crate::ir::{Global, Module, Ref, Table, View};
 
 pub struct CallGraph {
     indices: Table<Global, Option<u32>>,
@@ -18,7 +18,7 @@ impl CallGraph {
     pub fn of(module: &Module) -> Self {
         let (globals, indices) = (&module.globals, module.function_indices());
         let index_of = |value: &Ref| indices[value.global()?];
-        let mut mentions = Vec::new();
+        let mut mentions = Vec::with_capacity(4 * module.functions.len());
         for (caller, function) in (0..).zip(&module.functions) {
             // Only an instruction with unknown effects can run a function.
             for inst in function
@@ -29,22 +29,17 @@ impl CallGraph {
                 );
             }
         }
-        let sections = [Section::EntryPoints, Section::Declarations, Section::Trailing];
-        let users = sections.into_iter().flat_map(|section| globals.section(section));
-        let users = users.filter(|&user| {
-            let user = globals.head(user);
-            user.effect != Effect::Note
-                && matches!(
-                    user.op,
-                    Op::EntryPoint | Op::ExtInst | Op::ConstantFunctionPointerINTEL
-                )
+        let users = globals.globals_where(|user| {
+            matches!(user.op, Op::EntryPoint | Op::ExtInst | Op::ConstantFunctionPointerINTEL)
+                && user.effect != Effect::Note
         });
         let named = users.flat_map(|user| globals.args(user).iter().filter_map(index_of));
         let linked = (0..).zip(&module.functions).filter_map(|(index, function)| {
             let linkage = globals.decoration(function.declaration(), Decoration::LinkageAttributes);
             (linkage.is_some() && function.has_body()).then_some(index)
         });
-        let roots = named.chain(linked).collect();
+        let mut roots = Vec::new();
+        named.chain(linked).for_each(|root| roots.push(root));
         let (callees, is_recursive) =
             (Lists::group(&mentions), vec![false; module.functions.len()]);
         let mut graph = Self { indices, callees, roots, postorder: Vec::new(), is_recursive };

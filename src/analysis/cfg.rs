@@ -1,46 +1,72 @@
 //! The control-flow graph.
 
-use super::Lists;
+use std::ops::Range;
+
 use crate::ir::{Block, Function, Table};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Node {
+    rank: u32,
+    is_reachable: bool,
+    predecessors: Range<u32>,
+    successors: Range<u32>,
+    /// While building: the latest predecessor seen.
+    latest: Option<Block>,
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Cfg {
     order: Vec<Block>,
-    rank: Table<Block, u32>,
-    is_reachable: Table<Block, bool>,
-    predecessors: Lists<Block>,
-    successors: Lists<(Block, u32)>,
+    nodes: Table<Block, Node>,
+    predecessors: Vec<Block>,
+    successors: Vec<(Block, u32)>,
     has_unreachable_blocks: bool,
 }
 
 impl Cfg {
     pub fn of(f: &Function) -> Self {
         let order = f.structured_order();
-        let mut rank = f.block_table(u32::MAX);
-        (0..).zip(&order).for_each(|(position, &block)| rank[block] = position);
+        let mut nodes = f.block_table(Node {
+            rank: u32::MAX,
+            is_reachable: false,
+            predecessors: 0..0,
+            successors: 0..0,
+            latest: None,
+        });
+        (0..).zip(&order).for_each(|(rank, &block)| nodes[block].rank = rank);
+        let outside: Vec<Block> = f.blocks().filter(|&it| nodes[it].rank == u32::MAX).collect();
+        let blocks = || order.iter().chain(&outside).copied();
 
-        let mut incoming = Vec::with_capacity(order.len() * 3 / 2);
-        let mut outgoing = Vec::with_capacity(order.len() * 3 / 2);
-        // For each block: the latest predecessor seen, and how many it has had.
-        let mut seen = f.block_table((None, 0));
-        let mut is_reachable = f.block_table(false);
+        let mut successors = Vec::with_capacity(order.len() * 2);
         let mut has_unreachable_blocks = false;
-        let outside = f.blocks().filter(|&block| rank[block] == u32::MAX);
-        for block in order.iter().copied().chain(outside) {
-            is_reachable[block] |= block == Block::ENTRY;
-            has_unreachable_blocks |= !is_reachable[block];
+        blocks().for_each(|block| {
+            let is_reachable = nodes[block].is_reachable | (block == Block::ENTRY);
+            nodes[block].is_reachable = is_reachable;
+            has_unreachable_blocks |= !is_reachable;
+            let start = successors.len() as u32;
             for target in f.targets(block) {
-                let (latest, count) = &mut seen[target];
-                if latest.replace(block) != Some(block) {
-                    incoming.push((target.number(), block));
-                    outgoing.push((block.number(), (target, *count)));
-                    *count += 1;
-                    is_reachable[target] |= is_reachable[block];
+                let node = &mut nodes[target];
+                if node.latest.replace(block) != Some(block) {
+                    successors.push((target, node.predecessors.end));
+                    node.predecessors.end += 1;
+                    node.is_reachable |= is_reachable;
                 }
             }
+            nodes[block].successors = start..successors.len() as u32;
+        });
+
+        let mut start = 0;
+        for Node { predecessors, .. } in nodes.values_mut() {
+            *predecessors = start..start + predecessors.end;
+            start = predecessors.end;
         }
-        let (predecessors, successors) = (Lists::group(&incoming), Lists::group(&outgoing));
-        Self { order, rank, is_reachable, predecessors, successors, has_unreachable_blocks }
+        let mut predecessors = vec![Block::ENTRY; successors.len()];
+        blocks().for_each(|block| {
+            for &(target, place) in part(&successors, &nodes[block].successors) {
+                predecessors[(nodes[target].predecessors.start + place) as usize] = block;
+            }
+        });
+        Self { order, nodes, predecessors, successors, has_unreachable_blocks }
     }
 
     /// See [`Function::structured_order`].
@@ -51,7 +77,7 @@ impl Cfg {
     /// The position in `order`. A block that is not there, or is newer, ranks after all.
     #[inline]
     pub fn rank(&self, block: Block) -> u32 {
-        self.rank.get(block).copied().unwrap_or(u32::MAX)
+        self.nodes.get(block).map_or(u32::MAX, |node| node.rank)
     }
 
     /// The blocks from `first` to just before `end`.
@@ -61,7 +87,7 @@ impl Cfg {
 
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.is_reachable[block]
+        self.nodes[block].is_reachable
     }
 
     pub fn has_unreachable_blocks(&self) -> bool {
@@ -71,17 +97,22 @@ impl Cfg {
     /// Each once, in order, unreachable ones too.
     #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        self.predecessors.get(block.number())
+        self.nodes.get(block).map_or(&[], |node| part(&self.predecessors, &node.predecessors))
     }
 
     /// Each once, with the place that `block` has among its predecessors.
     #[inline]
     pub fn successors(&self, block: Block) -> &[(Block, u32)] {
-        self.successors.get(block.number())
+        self.nodes.get(block).map_or(&[], |node| part(&self.successors, &node.successors))
     }
 
     #[inline]
     pub fn sole_predecessor(&self, block: Block) -> Option<Block> {
         <[Block; 1]>::try_from(self.predecessors(block)).ok().map(|[only]| only)
     }
+}
+
+#[inline(always)]
+fn part<'a, T>(all: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &all[range.start as usize..range.end as usize]
 }

@@ -15,7 +15,7 @@ pub struct Joins {
 
 impl Joins {
     pub fn new(f: &Function, cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(2 * cfg.order().len());
         let mut latest_join = f.block_table(None);
         for &join in dominators.preorder() {
             for &from in cfg.predecessors(join).iter().filter(|&&from| cfg.is_reachable(from)) {
@@ -30,14 +30,14 @@ impl Joins {
             }
         }
         let frontiers = Lists::group(&entries);
-        Self { frontiers, stamps: f.block_table(0), query: 0, pending: Vec::new() }
+        Self { frontiers, stamps: f.block_table(0), query: 0, pending: Vec::with_capacity(16) }
     }
 
     /// Reports, once each, the blocks where a definition in `sources` meets another. If `report`
     /// answers false, that block does not count as a definition in its turn.
     pub fn of(&mut self, sources: &[Block], mut report: impl FnMut(Block) -> bool) {
         self.query += 1;
-        self.pending.extend(sources);
+        sources.iter().for_each(|&source| self.pending.push(source));
         while let Some(block) = self.pending.pop() {
             for &join in self.frontiers.get(block.number()) {
                 let is_new = std::mem::replace(&mut self.stamps[join], self.query) != self.query;
@@ -59,7 +59,11 @@ pub struct Scoped<V> {
 
 impl<V: Copy + Default> Scoped<V> {
     pub fn new(names: usize) -> Self {
-        Self { values: vec![V::default(); names], undo: Vec::new(), marks: Vec::new() }
+        Self {
+            values: vec![V::default(); names],
+            undo: Vec::with_capacity(64),
+            marks: Vec::with_capacity(16),
+        }
     }
 
     /// Call with the depth of each block of the preorder.

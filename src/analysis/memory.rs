@@ -130,9 +130,10 @@ impl Address {
         let mut path = SmallVec::new();
         while pointer != root {
             let args = view.args(pointer);
-            path.insert_from_slice(0, &args[1..]);
+            args[1..].iter().rev().for_each(|&index| path.push(index));
             pointer = args[0];
         }
+        path.reverse();
         Self { root, path }
     }
 

@@ -3,6 +3,7 @@
 use crate::hash::HashMap;
 
 pub struct IdMap<V> {
+    /// The last entry is spare, and stays the default.
     dense: Vec<V>,
     sparse: HashMap<u32, V>,
 }
@@ -10,16 +11,23 @@ pub struct IdMap<V> {
 impl<V: Copy + Default> IdMap<V> {
     /// For ids below `bound` in a module of about `words` words.
     pub fn new(bound: u32, words: usize) -> Self {
-        let dense = vec![V::default(); (bound as usize).min(words * 2 + 1024)];
+        let dense = vec![V::default(); (bound as usize).min(words * 2 + 1024) + 1];
         Self { dense, sparse: HashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: u32) -> V {
-        match self.dense.get(id as usize) {
-            Some(&value) => value,
-            None => self.get_sparse(id),
+        if (id as usize) + 1 < self.dense.len() {
+            self.dense[id as usize]
+        } else {
+            self.get_sparse(id)
         }
+    }
+
+    /// Has no branch, but gives the default for an id that is very large for its module.
+    #[inline(always)]
+    pub fn get_if_dense(&self, id: u32) -> V {
+        self.dense[(id as usize).min(self.dense.len() - 1)]
     }
 
     #[cold]
@@ -27,11 +35,17 @@ impl<V: Copy + Default> IdMap<V> {
         self.sparse.get(&id).copied().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, id: u32) -> &mut V {
-        match self.dense.get_mut(id as usize) {
-            Some(value) => value,
-            None => self.sparse.entry(id).or_default(),
+        if (id as usize) + 1 < self.dense.len() {
+            &mut self.dense[id as usize]
+        } else {
+            self.sparse_entry(id)
         }
+    }
+
+    #[cold]
+    fn sparse_entry(&mut self, id: u32) -> &mut V {
+        self.sparse.entry(id).or_default()
     }
 }

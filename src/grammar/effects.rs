@@ -38,6 +38,7 @@ pub fn effect(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
     if literals.is_empty() { EFFECTS[op as usize] } else { effect_with_literals(op, set, literals) }
 }
 
+#[inline]
 fn effect_with_literals(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
     use Op::*;
     let has = |bit: u32| literals.first().is_some_and(|mask| mask & bit != 0);
@@ -63,7 +64,7 @@ static EFFECTS: [Effect; Op::ALL.len()] = {
 };
 
 #[rustfmt::skip]
-const fn plain_effect(op: Op) -> Effect {
+pub(super) const fn plain_effect(op: Op) -> Effect {
     use Op::*;
     match op {
         Load => Effect::Reads,
@@ -187,16 +188,6 @@ impl Op {
 
     pub fn is_type(self) -> bool {
         self.has_result() && self.name().starts_with("Type")
-    }
-
-    /// Whether it may stand among the types, constants and global variables.
-    pub fn is_declaration(self) -> bool {
-        let name = self.name();
-        self.is_constant()
-            || ["Type", "Constant", "SpecConstant", "ExtInst", "Alias", "Asm", "Conditional"]
-                .iter()
-                .any(|family| name.starts_with(family))
-            || matches!(self, Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR)
     }
 
     /// A constant whose value the module fixes, unlike a specialization constant.

@@ -19,6 +19,7 @@ mod tables {
 
 pub use effects::{Effect, effect, is_lanewise_glsl};
 pub use extended::ExtSet;
+pub use forms::Routine;
 pub use operands::{Context, OperandError, decode_string, encode_string, walk_operands};
 pub use rspirv::spirv;
 pub use rspirv::spirv::GlslStd450Op as Glsl;
@@ -102,7 +103,7 @@ impl Op {
 
     #[inline]
     pub fn code(self) -> u32 {
-        self.entry().value
+        self.form().code.into()
     }
 
     /// The name without its `Op` prefix.

@@ -1,129 +1,17 @@
 //! Storage for instructions, shared by functions and globals.
 
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 
 use slotmap::{Key, SlotMap};
 
-use super::{Decorations, Ref, Type};
-use crate::grammar::{Effect, ExtSet, Glsl, Op, effect};
+use super::operands::{FEW, Pool, Span};
+use super::renaming::{Forwarding, place};
+use super::{Brief, Decorations, Draft, Few, Head, Local, Location, Origin, Ref, Type};
+use crate::grammar::{Effect, ExtSet, Glsl, Op};
 
 slotmap::new_key_type! {
     pub struct LocalKey;
     pub struct GlobalKey;
-}
-
-/// Where an instruction is in the source. Each part is an interned global that is in no section, so
-/// deleting that global takes the attribute off every instruction at once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Location {
-    /// An `OpLine`.
-    pub line: Ref,
-    /// A `DebugLine`.
-    pub debug_line: Ref,
-    /// A `DebugScope`.
-    pub scope: Ref,
-}
-
-impl Location {
-    pub fn parts(self) -> [Ref; 3] {
-        [self.line, self.debug_line, self.scope]
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Origin {
-    /// The id in the input, or zero. Copies share it, and the first one written gets it.
-    pub id: u32,
-    pub location: Location,
-}
-
-/// An instruction to be added. Ids and literals are kept apart, each in binary order.
-#[derive(Clone, Copy, Debug)]
-pub struct Draft<'a> {
-    pub op: Op,
-    pub set: ExtSet,
-    pub ty: Type,
-    pub args: &'a [Ref],
-    pub literals: &'a [u32],
-    pub decorations: Decorations,
-}
-
-impl<'a> Draft<'a> {
-    pub fn new(op: Op, ty: Type, args: &'a [Ref]) -> Self {
-        Self { op, set: ExtSet::Unknown, ty, args, literals: &[], decorations: Decorations::NONE }
-    }
-
-    /// An instruction without a result type.
-    pub fn untyped(op: Op, args: &'a [Ref]) -> Self {
-        Self::new(op, Ref::NONE, args)
-    }
-
-    /// An `OpExtInst`, whose first argument is the import and whose first literal is the number.
-    pub fn extended(set: ExtSet, ty: Type, args: &'a [Ref], literals: &'a [u32]) -> Self {
-        Self { set, literals, ..Self::new(Op::ExtInst, ty, args) }
-    }
-
-    pub fn literals(self, literals: &'a [u32]) -> Self {
-        Self { literals, ..self }
-    }
-
-    pub fn glsl(&self) -> Option<Glsl> {
-        if self.set == ExtSet::Glsl { Glsl::from_u32(*self.literals.first()?) } else { None }
-    }
-
-    pub fn decorated(self, decorations: Decorations) -> Self {
-        Self { decorations, ..self }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Span {
-    start: u32,
-    len: u32,
-}
-
-impl Span {
-    const EMPTY: Self = Self { start: 0, len: 0 };
-
-    #[inline(always)]
-    fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
-        let span = Self { start: pool.len() as u32, len: items.len() as u32 };
-        // Short lists of known length are copied without a call.
-        match *items {
-            [] => {}
-            [a] => pool.push(a),
-            [a, b] => pool.extend_from_slice(&[a, b]),
-            [a, b, c] => pool.extend_from_slice(&[a, b, c]),
-            _ => pool.extend_from_slice(items),
-        }
-        span
-    }
-
-    /// Reuses the old place when the new items fit.
-    fn assign<T: Copy>(&mut self, pool: &mut Vec<T>, items: &[T]) {
-        if items.len() <= self.len as usize {
-            self.len = items.len() as u32;
-            pool[self.range()].copy_from_slice(items);
-        } else {
-            *self = Self::append(pool, items);
-        }
-    }
-
-    /// Costs only the new items while the span is the last in its pool.
-    fn extend<T: Copy>(&mut self, pool: &mut Vec<T>, items: &[T]) {
-        if self.range().end != pool.len() && !items.is_empty() {
-            let start = pool.len() as u32;
-            pool.extend_from_within(self.range());
-            self.start = start;
-        }
-        pool.extend_from_slice(items);
-        self.len += items.len() as u32;
-    }
-
-    #[inline]
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.start as usize + self.len as usize
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,14 +21,16 @@ pub struct Record {
     pub set: ExtSet,
     pub effect: Effect,
     pub decorations: Decorations,
+    /// As in [`Origin`].
+    pub id: u32,
     args: Span,
     literals: Span,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Operands {
-    args: Vec<Ref>,
-    literals: Vec<u32>,
+    args: Pool<Ref>,
+    literals: Pool<u32>,
 }
 
 /// A read-only look at one instruction.
@@ -150,12 +40,13 @@ pub struct Inst<'a> {
     operands: &'a Operands,
 }
 
-static NO_OPERANDS: Operands = Operands { args: Vec::new(), literals: Vec::new() };
+static NO_OPERANDS: Operands = Operands { args: Pool::new(), literals: Pool::new() };
 static DEAD: Record = Record {
     op: Op::Nop,
     set: ExtSet::Unknown,
     effect: Effect::Pure,
     decorations: Decorations::NONE,
+    id: 0,
     args: Span::EMPTY,
     literals: Span::EMPTY,
 };
@@ -178,12 +69,45 @@ impl<'a> Inst<'a> {
 
     #[inline(always)]
     pub fn args(self) -> &'a [Ref] {
-        &self.operands.args[self.record.args.range()]
+        self.operands.args.get(self.record.args)
     }
 
     #[inline(always)]
     pub fn literals(self) -> &'a [u32] {
-        &self.operands.literals[self.record.literals.range()]
+        self.operands.literals.get(self.record.literals)
+    }
+
+    /// The first four arguments.
+    #[inline(always)]
+    pub fn few_args(self) -> Few<Ref> {
+        self.operands.args.few(self.record.args)
+    }
+
+    #[inline(always)]
+    pub fn few_literals(self) -> Few<u32> {
+        self.operands.literals.few(self.record.literals)
+    }
+
+    /// Whether `few_args` and `few_literals` are all that there is.
+    #[inline(always)]
+    pub fn is_brief(self) -> bool {
+        self.record.args.is_few() & self.record.literals.is_few()
+    }
+
+    /// Visits every argument, and [`Ref::NONE`] up to four times. It pays if `visit` has no branch.
+    #[inline(always)]
+    pub fn for_each_padded(self, mut visit: impl FnMut(Ref)) {
+        self.few_args().map(&mut visit);
+        if !self.record.args.is_few() {
+            self.args()[FEW..].iter().copied().for_each(visit);
+        }
+    }
+
+    #[inline(always)]
+    pub fn brief(self, head: Head) -> Option<Brief> {
+        let Record { set, decorations, id, .. } = *self.record;
+        let (args, literals) = (self.few_args(), self.few_literals());
+        self.is_brief().then_some(Brief { head, set, decorations, id, args, literals })
     }
 
     /// [`Ref::NONE`] past the end.
@@ -229,51 +153,29 @@ impl<'a> Inst<'a> {
     }
 }
 
-/// What is asked most often of an instruction, kept where one index finds it.
-#[derive(Clone, Copy, Debug)]
-pub struct Head {
-    /// It outlives the instruction, so that a note can still tell what it has lost.
-    pub ty: Type,
-    pub op: Op,
-    pub effect: Effect,
-    pub is_decorated: bool,
-}
-
-impl Head {
-    pub const DEAD: Self =
-        Self { ty: Ref::NONE, op: Op::Nop, effect: Effect::Pure, is_decorated: false };
-
-    #[inline(always)]
-    fn of(draft: &Draft) -> Self {
-        let &Draft { op, set, ty, literals, decorations, .. } = draft;
-        Self { ty, op, effect: effect(op, set, literals), is_decorated: !decorations.is_empty() }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Arena<K: Key> {
     records: SlotMap<K, Record>,
     /// Append-only, so an index never comes to name another instruction.
     rows: Vec<(K, Head)>,
-    pub origins: Vec<Origin>,
+    /// Only as far as the last instruction that has one.
+    locations: Vec<Location>,
     operands: Operands,
 }
 
 impl<K: Key> Arena<K> {
     pub fn with_capacity(insts: usize) -> Self {
+        let (args, literals) = (Pool::with_capacity(insts * 2), Pool::with_capacity(insts / 2));
         Self {
             records: SlotMap::with_capacity_and_key(insts),
             rows: Vec::with_capacity(insts),
-            origins: Vec::with_capacity(insts),
-            operands: Operands {
-                args: Vec::with_capacity(insts * 2),
-                literals: Vec::with_capacity(insts / 2),
-            },
+            locations: Vec::new(),
+            operands: Operands { args, literals },
         }
     }
 
     /// One more than the highest index ever handed out.
-    #[inline]
+    #[inline(always)]
     pub fn bound(&self) -> usize {
         self.rows.len()
     }
@@ -288,8 +190,19 @@ impl<K: Key> Arena<K> {
     }
 
     #[inline(always)]
+    pub fn get(&self, index: usize) -> Inst<'_> {
+        Inst { record: self.record(index).unwrap_or(&DEAD), operands: &self.operands }
+    }
+
+    #[inline(always)]
     pub fn head(&self, index: usize) -> Head {
         self.rows.get(index).map_or(Head::DEAD, |&(_, head)| head)
+    }
+
+    /// The opcode of a local without a branch, and of anything else a meaningless one.
+    #[inline(always)]
+    pub fn op_if_local(&self, operand: Ref) -> Op {
+        self.head(place::<Local>(operand, self.rows.len())).op
     }
 
     /// In order of creation, those of deleted instructions too.
@@ -304,64 +217,106 @@ impl<K: Key> Arena<K> {
         self.records.values().map(|record| Inst { record, operands: &self.operands })
     }
 
+    /// The arguments of all live instructions, among any number of [`Ref::NONE`].
+    #[inline]
+    pub fn all_args(&self) -> &[Ref] {
+        self.operands.args.all()
+    }
+
+    #[inline]
+    pub fn all_args_mut(&mut self) -> &mut [Ref] {
+        self.operands.args.all_mut()
+    }
+
+    /// False only if no instruction has a location.
+    #[inline]
+    pub fn has_locations(&self) -> bool {
+        !self.locations.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn location(&self, index: usize) -> Location {
+        self.locations.get(index).copied().unwrap_or(Location::NONE)
+    }
+
+    #[inline]
+    pub fn origin(&self, index: usize) -> Origin {
+        Origin { id: self.get(index).id, location: self.location(index) }
+    }
+
     /// Whether that made a difference.
-    pub fn set_type(&mut self, index: usize, ty: Type) -> bool {
-        std::mem::replace(&mut self.rows[index].1.ty, ty) != ty
+    #[inline(always)]
+    pub fn set_location(&mut self, index: usize, location: Location) -> bool {
+        let differs = location != self.location(index);
+        if differs {
+            if index >= self.locations.len() {
+                self.locations.resize(self.rows.capacity(), Location::NONE);
+            }
+            self.locations[index] = location;
+        }
+        differs
+    }
+
+    /// Gives the old id.
+    pub fn set_id(&mut self, index: usize, id: u32) -> u32 {
+        self.records.get_mut(self.rows[index].0).map_or(0, |it| std::mem::replace(&mut it.id, id))
     }
 
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Inst<'_> {
-        Inst { record: self.record(index).unwrap_or(&DEAD), operands: &self.operands }
-    }
-
-    #[inline(always)]
-    fn insert(&mut self, draft: &Draft) -> (K, Head) {
+    fn insert(&mut self, draft: &Draft, id: u32) -> (K, Head) {
         let (&Draft { op, set, args, literals, decorations, .. }, head) = (draft, Head::of(draft));
-        let args = Span::append(&mut self.operands.args, args);
-        let literals = Span::append(&mut self.operands.literals, literals);
-        (
-            self.records.insert(Record {
-                op,
-                set,
-                effect: head.effect,
-                decorations,
-                args,
-                literals,
-            }),
-            head,
-        )
+        let (args, literals) =
+            (self.operands.args.append(args), self.operands.literals.append(literals));
+        let record = Record { op, set, effect: head.effect, decorations, id, args, literals };
+        (self.records.insert(record), head)
     }
 
     #[inline(always)]
-    fn push(&mut self, row: (K, Head), origin: Origin) -> u32 {
+    fn push(&mut self, row: (K, Head)) -> u32 {
+        let index = self.rows.len();
         self.rows.push(row);
-        self.origins.push(origin);
-        self.rows.len() as u32 - 1
+        index as u32
     }
 
     #[inline(always)]
     pub fn add(&mut self, draft: &Draft, origin: Origin) -> u32 {
-        let row = self.insert(draft);
-        self.push(row, origin)
+        let row = self.insert(draft, origin.id);
+        let index = self.push(row);
+        self.set_location(index as usize, origin.location);
+        index
+    }
+
+    #[inline(always)]
+    pub fn add_brief(&mut self, brief: &Brief) -> u32 {
+        let &Brief { head, set, decorations, id, args, literals } = brief;
+        let (args, literals) =
+            (self.operands.args.append_few(args), self.operands.literals.append_few(literals));
+        let Head { op, effect, .. } = head;
+        let record = Record { op, set, effect, decorations, id, args, literals };
+        // A closure of its own gives this call its own copy of the insertion, which is inlined.
+        let key = self.records.insert_with_key(|_| record);
+        self.push((key, head))
     }
 
     /// An index for an instruction that is named before it is defined.
+    #[inline]
     pub fn reserve(&mut self) -> u32 {
-        self.push((K::null(), Head::DEAD), Origin::default())
+        self.push((K::null(), Head::DEAD))
     }
 
+    #[inline]
     pub fn define(&mut self, index: usize, draft: &Draft, origin: Origin) {
         assert!(self.rows[index].0.is_null(), "only a reserved index can be defined");
-        self.rows[index] = self.insert(draft);
-        self.origins[index] = origin;
+        self.rows[index] = self.insert(draft, origin.id);
+        self.set_location(index, origin.location);
     }
 
-    /// Whether it was live.
-    #[inline]
-    pub fn remove(&mut self, index: usize) -> bool {
+    /// Gives the head that it had, if it was live.
+    #[inline(always)]
+    pub fn remove(&mut self, index: usize) -> Option<Head> {
         let (key, head) = &mut self.rows[index];
-        *head = Head { ty: head.ty, ..Head::DEAD };
-        self.records.remove(*key).is_some()
+        self.operands.args.release(self.records.remove(*key)?.args);
+        Some(std::mem::replace(head, Head { ty: head.ty, ..Head::DEAD }))
     }
 
     /// Whether that made a difference.
@@ -376,22 +331,29 @@ impl<K: Key> Arena<K> {
         record.set = draft.set;
         record.effect = head.effect;
         record.decorations = draft.decorations;
-        record.args.assign(&mut self.operands.args, draft.args);
-        record.literals.assign(&mut self.operands.literals, draft.literals);
+        self.operands.args.assign(&mut record.args, draft.args);
+        self.operands.literals.assign(&mut record.literals, draft.literals);
         true
     }
 
     /// Whether that made a difference.
+    pub fn set_type(&mut self, index: usize, ty: Type) -> bool {
+        std::mem::replace(&mut self.rows[index].1.ty, ty) != ty
+    }
+
+    /// Whether that made a difference.
     pub fn set_args(&mut self, index: usize, args: &[Ref]) -> bool {
-        let differs = self.get(index).args() != args;
-        self.records[self.rows[index].0].args.assign(&mut self.operands.args, args);
+        let differs = !self.get(index).args().iter().eq(args);
+        if differs {
+            self.operands.args.assign(&mut self.records[self.rows[index].0].args, args);
+        }
         differs
     }
 
     pub fn extend_operands(&mut self, index: usize, args: &[Ref], literals: &[u32]) {
         let record = &mut self.records[self.rows[index].0];
-        record.args.extend(&mut self.operands.args, args);
-        record.literals.extend(&mut self.operands.literals, literals);
+        self.operands.args.extend(&mut record.args, args);
+        self.operands.literals.extend(&mut record.literals, literals);
     }
 
     /// Whether that made a difference.
@@ -404,22 +366,30 @@ impl<K: Key> Arena<K> {
     #[inline]
     pub fn args_mut(&mut self, index: usize) -> &mut [Ref] {
         let span = self.record(index).map_or(Span::EMPTY, |record| record.args);
-        &mut self.operands.args[span.range()]
+        self.operands.args.get_mut(span)
     }
 
-    /// Every argument ever stored, those of deleted instructions too: the quickest way over all.
-    pub fn all_args_mut(&mut self) -> &mut [Ref] {
-        &mut self.operands.args
+    /// May resolve arguments of other instructions too, which does no harm.
+    #[inline(always)]
+    pub(super) fn resolve_args(&mut self, index: usize, forwarding: &Forwarding<Local>) {
+        let span = self.record(index).map_or(Span::EMPTY, |record| record.args);
+        if !span.is_few() {
+            let args = self.operands.args.get_mut(span);
+            args.iter_mut().for_each(|arg| *arg = forwarding.resolve(*arg));
+        } else if let Some(window) = self.operands.args.window_mut(span) {
+            forwarding.resolve_few(window);
+        }
     }
 
-    /// Maps every argument and type.
+    /// Maps every argument and type. `map` must leave [`Ref::NONE`] as it is.
+    #[inline]
     pub fn map_operands(&mut self, map: impl Fn(Ref) -> Ref) {
-        self.operands.args.iter_mut().for_each(|arg| *arg = map(*arg));
+        self.all_args_mut().iter_mut().for_each(|arg| *arg = map(*arg));
         self.rows.iter_mut().for_each(|(_, head)| head.ty = map(head.ty));
     }
 
     pub fn map_locations(&mut self, map: impl Fn(Ref) -> Ref) {
-        for Origin { location, .. } in &mut self.origins {
+        for location in self.locations.iter_mut().take(self.rows.len()) {
             let [line, debug_line, scope] = location.parts().map(&map);
             *location = Location { line, debug_line, scope };
         }

@@ -1,6 +1,6 @@
 //! Decorations: one interned set per instruction, so equal sets have equal handles.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use hashbrown::HashTable;
@@ -26,7 +26,7 @@ impl Decorations {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decoration {
     /// The instruction that applies it, which tells how to read `parameters`.
     pub op: Op,
@@ -35,6 +35,16 @@ pub struct Decoration {
     /// Literal words; for the `Id` forms, the bits of [`Ref`]s.
     pub parameters: SmallVec<[u32; 2]>,
     pub group: Option<Membership>,
+}
+
+/// Leaves out the opcode and the lengths, which seldom tell two apart.
+impl Hash for Decoration {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.member.unwrap_or(0)) << 32 | u64::from(self.kind));
+        self.parameters.iter().for_each(|&word| state.write_u32(word));
+        self.group.inspect(|membership| membership.hash(state));
+    }
 }
 
 /// How a decoration came through a decoration group.
@@ -130,8 +140,8 @@ impl Default for DecorationSets {
     fn default() -> Self {
         Self {
             sets: vec![Set { range: 0..0, traits: Traits::empty(), hash: 0 }],
-            decorations: Vec::new(),
-            by_content: HashTable::new(),
+            decorations: Vec::with_capacity(64),
+            by_content: HashTable::with_capacity(56),
             all_traits: Traits::empty(),
         }
     }

@@ -5,7 +5,8 @@
 
 use super::arena::Arena;
 use super::function::{BlockRecord, NO_BLOCK, NO_LOCAL, Place};
-use super::{Block, Decorations, Draft, Function, Global, Local, Location, Merge, Origin, Ref};
+use super::{Block, Brief, Decorations, Draft, Function, Global, Local};
+use super::{Location, Merge, Origin, Ref};
 use crate::grammar::{Effect, Op};
 
 impl Function {
@@ -16,22 +17,29 @@ impl Function {
             declaration,
             arena: Arena::with_capacity(expected_insts),
             places: Vec::with_capacity(expected_insts),
-            forwards: Vec::with_capacity(expected_insts),
+            blocks: Vec::with_capacity(expected_insts / 8),
+            variables: Vec::with_capacity(expected_insts / 6),
             ..Self::default()
         }
     }
 
     /// An empty body to be built in this one's stead. It counts as a later revision.
     pub fn successor(&self, expected_insts: usize) -> Self {
-        let (revision, cfg_revision) = (self.revision + 1, self.cfg_revision + 1);
-        Self { revision, cfg_revision, ..Self::new(self.declaration, expected_insts) }
+        let mut successor =
+            Self { edits: self.edits, ..Self::new(self.declaration, expected_insts) };
+        successor.touch_cfg();
+        successor
     }
 
-    #[inline]
+    #[inline(always)]
     fn touch(&mut self, effect: Effect) {
-        self.revision += 1;
-        self.note_edits += u64::from(effect == Effect::Note);
-        self.cfg_revision += u64::from(effect == Effect::Terminator);
+        self.edits[effect as usize] += 1;
+    }
+
+    /// Counts an edit that leaves the control flow as it is, if there was one.
+    #[inline(always)]
+    pub(super) fn touch_if(&mut self, differs: bool) {
+        self.edits[Effect::Pure as usize] += u64::from(differs);
     }
 
     fn touch_cfg(&mut self) {
@@ -46,13 +54,17 @@ impl Function {
     /// Makes an instruction that belongs to `block` but is not yet in its list.
     #[inline(always)]
     fn create(&mut self, block: Block, previous: Local, draft: &Draft, origin: Origin) -> Local {
-        let is_note = draft.set.is_debug_info();
+        let local = Local(self.arena.add(draft, origin));
+        self.add_place(block, previous, self.local_head(local).effect);
+        local
+    }
+
+    #[inline(always)]
+    fn add_place(&mut self, block: Block, previous: Local, effect: Effect) {
+        let is_note = effect == Effect::Note;
         self.note_count += usize::from(is_note);
         self.places.push(Place { block, previous, next: NO_LOCAL, is_note });
-        self.forwards.push(Ref::NONE);
-        let local = Local(self.arena.add(draft, origin));
-        self.touch(self.local_head(local).effect);
-        local
+        self.touch(effect);
     }
 
     /// Makes `next` follow `previous` in the block; `NO_LOCAL` stands for either end.
@@ -90,6 +102,25 @@ impl Function {
     pub fn append(&mut self, block: Block, draft: Draft, origin: Origin) -> Local {
         let previous = self.record(block).last;
         let inst = self.create(block, previous, &draft, origin);
+        self.link_last(inst, block, previous)
+    }
+
+    /// Appends an instruction to the block, or adds a variable to the function. It has no location.
+    #[inline(always)]
+    pub fn add_brief(&mut self, block: Block, brief: &Brief) -> Local {
+        let inst = Local(self.arena.add_brief(brief));
+        if brief.head.op == Op::Variable {
+            self.add_place(Block::ENTRY, NO_LOCAL, brief.head.effect);
+            self.variables.push(inst);
+            return inst;
+        }
+        let previous = self.record(block).last;
+        self.add_place(block, previous, brief.head.effect);
+        self.link_last(inst, block, previous)
+    }
+
+    #[inline(always)]
+    fn link_last(&mut self, inst: Local, block: Block, previous: Local) -> Local {
         self.record_mut(block).last = inst;
         match self.places.get_mut(previous.0 as usize) {
             Some(place) => place.next = inst,
@@ -127,15 +158,14 @@ impl Function {
     /// Deletes an instruction that no code uses any more. Notes may still name it.
     #[inline]
     pub fn remove(&mut self, inst: Local) {
-        let record = self.local_head(inst);
-        if self.arena.remove(inst.0 as usize) {
+        if let Some(head) = self.arena.remove(inst.0 as usize) {
             self.unlink(inst);
             self.places[inst.0 as usize].block = NO_BLOCK;
-            self.note_count -= usize::from(record.effect == Effect::Note);
-            if record.op == Op::FunctionParameter {
+            self.note_count -= usize::from(head.effect == Effect::Note);
+            if head.op == Op::FunctionParameter {
                 self.parameters.retain(|&parameter| parameter != inst);
             }
-            self.touch(record.effect);
+            self.touch(head.effect);
         }
     }
 
@@ -145,8 +175,7 @@ impl Function {
         let value = self.resolve(value.into());
         if value != inst {
             self.remove(inst);
-            self.forwards[inst.0 as usize] = value;
-            self.has_unresolved_uses = true;
+            self.value_heirs.add(inst, value, self.places.len());
         }
     }
 
@@ -167,17 +196,17 @@ impl Function {
     /// Gives a phi the value for a new predecessor.
     pub fn add_incoming(&mut self, phi: Local, value: Ref, from: Block) {
         self.arena.extend_operands(phi.0 as usize, &[value, from.into()], &[]);
-        self.revision += 1;
+        self.touch_if(true);
     }
 
     #[inline]
     pub fn set_arg(&mut self, inst: Local, index: usize, value: impl Into<Ref>) {
         let value = value.into();
         let old = std::mem::replace(&mut self.arena.args_mut(inst.0 as usize)[index], value);
-        if old != value {
-            self.revision += 1;
-            self.cfg_revision +=
-                u64::from(value.block().is_some() && self.local(inst).op != Op::Phi);
+        if old != value && value.block().is_some() && self.local_head(inst).op != Op::Phi {
+            self.touch_cfg();
+        } else {
+            self.touch_if(old != value);
         }
     }
 
@@ -192,16 +221,19 @@ impl Function {
     }
 
     pub fn set_type(&mut self, inst: Local, ty: Ref) {
-        self.revision += u64::from(self.arena.set_type(inst.0 as usize, ty));
+        let differs = self.arena.set_type(inst.0 as usize, ty);
+        self.touch_if(differs);
     }
 
     pub fn set_decorations(&mut self, inst: Local, decorations: Decorations) {
-        self.revision += u64::from(self.arena.set_decorations(inst.0 as usize, decorations));
+        let differs = self.arena.set_decorations(inst.0 as usize, decorations);
+        self.touch_if(differs);
     }
 
+    #[inline]
     pub fn set_location(&mut self, inst: Local, location: Location) {
-        let old = std::mem::replace(&mut self.arena.origins[inst.0 as usize].location, location);
-        self.revision += u64::from(old != location);
+        let differs = self.arena.set_location(inst.0 as usize, location);
+        self.touch_if(differs);
     }
 
     pub fn move_before(&mut self, inst: Local, anchor: Local) {
@@ -209,40 +241,33 @@ impl Function {
             self.unlink(inst);
             let Place { block, previous, .. } = *self.place(anchor);
             self.link(inst, block, previous, anchor);
-            self.revision += 1;
+            self.touch_if(true);
         }
     }
 
     /// Brings one instruction's arguments up to date with the replacements so far.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_args(&mut self, inst: Local) {
-        if self.has_unresolved_uses {
-            for arg in self.arena.args_mut(inst.0 as usize) {
-                forward(&self.forwards, &self.blocks, arg);
-            }
+        if self.value_heirs.has_unresolved_uses() {
+            self.arena.resolve_args(inst.0 as usize, &self.value_heirs);
+        }
+        if self.block_heirs.has_unresolved_uses() {
+            let args = self.arena.args_mut(inst.0 as usize);
+            args.iter_mut().for_each(|arg| *arg = self.block_heirs.resolve(*arg));
         }
     }
 
     /// Brings all arguments up to date. The driver does this after every pass.
+    #[inline(never)]
     pub fn resolve_uses(&mut self) {
-        if std::mem::take(&mut self.has_unresolved_uses) {
-            for arg in self.arena.all_args_mut() {
-                forward(&self.forwards, &self.blocks, arg);
-            }
-        }
+        self.value_heirs.resolve_all(self.arena.all_args_mut());
+        self.block_heirs.resolve_all(self.arena.all_args_mut());
     }
 
     /// A block that still needs its terminator. `id` is its label's id in the input, or zero.
     pub fn add_block(&mut self, id: u32) -> Block {
         let (first, last) = (NO_LOCAL, NO_LOCAL);
-        self.blocks.push(BlockRecord {
-            first,
-            last,
-            merge: None,
-            id,
-            is_live: true,
-            forward: None,
-        });
+        self.blocks.push(BlockRecord { first, last, merge: None, id, is_live: true });
         self.touch_cfg();
         Block(self.blocks.len() as u32 - 1)
     }
@@ -261,18 +286,19 @@ impl Function {
     /// Deletes a block and lets `heir` stand for it in branches, phis and merges.
     pub fn replace_block(&mut self, block: Block, heir: Block) {
         self.remove_block(block);
-        self.record_mut(block).forward = Some(heir);
-        self.has_unresolved_uses = true;
+        self.block_heirs.add(block, self.resolve(heir.into()), self.blocks.len());
     }
 
     /// Moves `first` and all that follows it in its block to the end of `destination`.
     pub fn move_tail(&mut self, first: Local, destination: Block) {
+        let Place { block: source, previous, .. } = *self.place(first);
+        let last = self.record(source).last;
+        self.join(source, previous, NO_LOCAL);
+        self.join(destination, self.record(destination).last, first);
+        self.record_mut(destination).last = last;
         let mut inst = first;
-        while inst != NO_LOCAL {
-            let next = self.place(inst).next;
-            self.unlink(inst);
-            self.link(inst, destination, self.record(destination).last, NO_LOCAL);
-            inst = next;
+        while let Some(place) = self.places.get_mut(inst.0 as usize) {
+            (place.block, inst) = (destination, place.next);
         }
         self.touch_cfg();
     }
@@ -313,20 +339,6 @@ impl Function {
 
     /// Says that the blocks are now as the input had them, in this order.
     pub fn set_input_order(&mut self, order: Vec<Block>) {
-        self.input_order = (order, self.cfg_revision);
-    }
-}
-
-#[inline]
-fn forward(forwards: &[Ref], blocks: &[BlockRecord], arg: &mut Ref) {
-    // A local's bits are its index, and the bits of anything else are past the table's end.
-    while let Some(&next) = forwards.get(arg.bits() as usize) {
-        if next.is_none() {
-            return;
-        }
-        *arg = next;
-    }
-    while let Some(heir) = arg.block().and_then(|block| blocks[block.0 as usize].forward) {
-        *arg = heir.into();
+        self.input_order = (order, self.cfg_revision());
     }
 }

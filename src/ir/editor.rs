@@ -179,6 +179,9 @@ impl Intern for Editor<'_> {
         }
         let Pool { first, store } = &mut self.pool;
         let index = store.find(&draft, hash).unwrap_or_else(|| {
+            if store.arena.bound() == 0 {
+                *store = InternedArena::with_capacity(28);
+            }
             let index = store.arena.add(&draft, Origin::default());
             if !has_identity(&draft) {
                 store.remember(index, hash);
@@ -200,8 +203,10 @@ impl Globals {
         let mut mark = |value: Ref| {
             _ = is_used.get_mut(value.offset_from(Global(pool.first))).map(|used| *used = true)
         };
-        function.arena.live().for_each(|inst| inst.args().iter().copied().for_each(&mut mark));
-        function.arena.heads().filter(|head| head.op != Op::Nop).for_each(|head| mark(head.ty));
+        function.arena.all_args().iter().copied().for_each(&mut mark);
+        let is_pooled = |ty: Ref| ty.offset_from(Global(pool.first)) < arena.bound();
+        let heads = function.arena.heads().filter(|head| is_pooled(head.ty) && head.op != Op::Nop);
+        heads.for_each(|head| mark(head.ty));
         let has_scopes = arena.heads().any(|head| head.effect == Effect::Note);
         if has_scopes {
             function
@@ -226,6 +231,11 @@ impl Globals {
             let args: SmallVec<[Ref; 8]> =
                 draft.args.iter().map(|&arg| rename(&adopted, arg)).collect();
             adopted[index] = self.intern(Draft { args: &args, ..draft });
+        }
+        // The first function to be adopted from has often numbered its globals right already.
+        let is_in_place = |(heir, index): (&Ref, u32)| *heir == Global(index);
+        if adopted.iter().zip(pool.first..).all(is_in_place) {
+            return;
         }
         function.arena.map_operands(|value| rename(&adopted, value));
         if has_scopes {

@@ -7,8 +7,11 @@
 //! why no pass can decide anything on them.
 
 use super::arena::{Arena, LocalKey};
-use super::{Block, Global, Head, Inst, Local, Location, Origin, Ref, Table};
-use crate::grammar::Op;
+use super::refs::Handle;
+use super::renaming::Forwarding;
+use super::{Block, Brief, Global, Head, Inst, Local, Location, Origin, Ref};
+use super::{OperandTable, Renaming, Table};
+use crate::grammar::{Effect, Op};
 
 pub(super) const NO_LOCAL: Local = Local(u32::MAX);
 pub(super) const NO_BLOCK: Block = Block(u32::MAX);
@@ -63,8 +66,6 @@ pub(super) struct BlockRecord {
     /// The label's id in the input, or zero.
     pub id: u32,
     pub is_live: bool,
-    /// The block that now stands for this deleted one.
-    pub forward: Option<Block>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -73,9 +74,8 @@ pub struct Function {
     pub(super) declaration: Global,
     pub(super) arena: Arena<LocalKey>,
     pub(super) places: Vec<Place>,
-    /// What stands for each replaced instruction, until its uses are resolved.
-    pub(super) forwards: Vec<Ref>,
-    pub(super) has_unresolved_uses: bool,
+    pub(super) value_heirs: Forwarding<Local>,
+    pub(super) block_heirs: Forwarding<Block>,
     pub(super) blocks: Vec<BlockRecord>,
     pub(super) parameters: Vec<Local>,
     pub(super) variables: Vec<Local>,
@@ -83,10 +83,9 @@ pub struct Function {
     /// The blocks as the input had them, and the CFG revision at which that order held.
     pub(super) input_order: (Vec<Block>, u64),
     pub(super) note_count: usize,
-    pub(super) revision: u64,
-    /// How many of the revisions only added, rewrote or removed a note.
-    pub(super) note_edits: u64,
-    pub(super) cfg_revision: u64,
+    /// How many edits there have been, by the effect of what was edited. One to blocks or merges
+    /// counts as one to a terminator.
+    pub(super) edits: [u64; Effect::Terminator as usize + 1],
 }
 
 impl Function {
@@ -96,17 +95,18 @@ impl Function {
 
     /// Advances with every edit.
     pub fn revision(&self) -> u64 {
-        self.revision
+        self.edits.iter().sum()
     }
 
     /// As `revision`, but it stands still while notes come and go.
     pub fn code_revision(&self) -> u64 {
-        self.revision - self.note_edits
+        self.revision() - self.edits[Effect::Note as usize]
     }
 
     /// Advances with every edit to blocks, terminators or merges.
+    #[inline]
     pub fn cfg_revision(&self) -> u64 {
-        self.cfg_revision
+        self.edits[Effect::Terminator as usize]
     }
 
     /// False for a function that is imported.
@@ -128,12 +128,67 @@ impl Function {
         self.arena.live_count() - self.note_count
     }
 
+    /// One more than the highest number that a local has had.
+    pub fn local_bound(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
     pub fn local_table<V: Clone>(&self, value: V) -> Table<Local, V> {
         Table::filled(self.places.len(), value)
     }
 
     pub fn block_table<V: Clone>(&self, value: V) -> Table<Block, V> {
         Table::filled(self.blocks.len(), value)
+    }
+
+    pub fn operand_table<V: Clone>(&self, value: V) -> OperandTable<Local, V> {
+        OperandTable::filled(self.places.len(), value)
+    }
+
+    /// In which each local stands for itself.
+    pub fn identity_renaming(&self) -> Renaming<Local> {
+        Renaming::identity(self.places.len())
+    }
+
+    /// In which nothing stands for any local.
+    pub fn empty_renaming(&self) -> Renaming<Local> {
+        Renaming::empty(self.places.len())
+    }
+
+    /// Adds how often code names each key as an argument. Uses must have been resolved.
+    pub fn count_uses<K: Handle>(&self, counts: &mut OperandTable<K, u32>) {
+        self.arena.all_args().iter().for_each(|&arg| counts[arg] += 1);
+        for &arg in self.notes().flat_map(|note| self.local(note).args()) {
+            counts[arg] -= 1;
+        }
+    }
+
+    /// How often code names each local. Uses must have been resolved.
+    pub fn use_counts(&self) -> OperandTable<Local, u32> {
+        let mut counts = self.operand_table(0);
+        self.count_uses(&mut counts);
+        counts
+    }
+
+    /// The heads of all instructions and notes, among those of deleted ones.
+    #[inline]
+    pub fn all_heads(&self) -> impl Iterator<Item = &Head> {
+        self.arena.heads()
+    }
+
+    /// The opcode of a local without a branch, and of anything else a meaningless one.
+    #[inline(always)]
+    pub fn op_if_local(&self, operand: Ref) -> Op {
+        self.arena.op_if_local(operand)
+    }
+
+    #[inline(always)]
+    pub fn brief(&self, local: Local) -> Option<Brief> {
+        self.local(local).brief(self.local_head(local))
     }
 
     #[inline(always)]
@@ -165,12 +220,18 @@ impl Function {
 
     #[inline]
     pub fn origin(&self, local: Local) -> Origin {
-        self.arena.origins[local.0 as usize]
+        self.arena.origin(local.0 as usize)
+    }
+
+    /// False only if no instruction has a location.
+    #[inline]
+    pub fn has_locations(&self) -> bool {
+        self.arena.has_locations()
     }
 
     #[inline]
     pub fn location(&self, local: Local) -> Location {
-        self.origin(local).location
+        self.arena.location(local.0 as usize)
     }
 
     #[inline]
@@ -207,6 +268,17 @@ impl Function {
     pub fn locals(&self) -> impl Iterator<Item = Local> {
         let is_code = |place: &Place| place.block != NO_BLOCK && !place.is_note;
         (0..).zip(&self.places).filter(move |(_, place)| is_code(place)).map(|(i, _)| Local(i))
+    }
+
+    /// Those of `locals` that pass a test, which deleted ones are put to as well. So there is one
+    /// branch, which is cheap if few pass.
+    #[inline]
+    pub fn locals_if(&self, test: impl Fn(Local) -> bool) -> impl Iterator<Item = Local> {
+        let places = (0..).map(Local).zip(&self.places);
+        let passes = move |&(local, place): &(Local, &Place)| {
+            u8::from(test(local)) & u8::from(place.block != NO_BLOCK) > u8::from(place.is_note)
+        };
+        places.filter(passes).map(|(local, _)| local)
     }
 
     /// Every note, in order of creation.
@@ -322,24 +394,23 @@ impl Function {
             .then(|| self.targets(block).next())?
     }
 
-    #[inline]
-    fn resolve_block(&self, mut block: Block) -> Block {
-        while let Some(next) = self.record(block).forward {
-            block = next;
-        }
-        block
+    #[inline(always)]
+    fn resolve_block(&self, block: Block) -> Block {
+        Block(self.block_heirs.resolve(block.into()).offset_from(Block::ENTRY) as u32)
+    }
+
+    #[inline(always)]
+    pub fn resolve_value(&self, value: Ref) -> Ref {
+        self.value_heirs.resolve(value)
     }
 
     /// What now stands for a value or block that may have been replaced.
-    #[inline]
-    pub fn resolve(&self, mut value: Ref) -> Ref {
-        while let Some(&next) = self.forwards.get(value.bits() as usize) {
-            if next.is_none() {
-                return value;
-            }
-            value = next;
+    #[inline(always)]
+    pub fn resolve(&self, value: Ref) -> Ref {
+        match value.block() {
+            Some(block) => self.resolve_block(block).into(),
+            None => self.resolve_value(value),
         }
-        value.block().map_or(value, |block| self.resolve_block(block).into())
     }
 }
 

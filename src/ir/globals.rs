@@ -7,7 +7,7 @@ use super::intern::{content_hash, has_identity};
 use super::{
     Decoration, DecorationSets, Decorations, Draft, Global, Head, Inst, Intern, NameTarget,
 };
-use super::{Names, Origin, Ref, Table, View};
+use super::{Names, OperandTable, Origin, Ref, Table, View};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Op, debug};
 use crate::hash::spread;
@@ -64,20 +64,35 @@ pub(super) struct InternedArena {
 }
 
 impl InternedArena {
+    pub fn with_capacity(insts: usize) -> Self {
+        Self { arena: Arena::with_capacity(insts), by_content: HashTable::with_capacity(insts) }
+    }
+
     /// Entries are checked against the arena, so one that was deleted or rewritten never answers.
     #[inline]
     pub fn find(&self, draft: &Draft, hash: u32) -> Option<u32> {
-        let is_equal = |&(other, index): &(u32, u32)| {
-            other == hash
-                && self.arena.head(index as usize).ty == draft.ty
-                && self.arena.get(index as usize).matches(draft)
-        };
+        let is_equal =
+            |&(other, index): &(u32, u32)| other == hash && holds(&self.arena, index, draft);
         self.by_content.find(spread(hash), is_equal).map(|&(_, index)| index)
+    }
+
+    /// Remembers the entry at `index`, or else gives the equal one that came before it.
+    #[inline]
+    fn find_or_remember(&mut self, draft: &Draft, index: u32) -> u32 {
+        let (Self { arena, by_content }, hash) = (self, content_hash(draft));
+        let is_equal = |&(other, index): &(u32, u32)| other == hash && holds(arena, index, draft);
+        let entry = by_content.entry(spread(hash), is_equal, |&(hash, _)| spread(hash));
+        entry.or_insert((hash, index)).get().1
     }
 
     pub fn remember(&mut self, index: u32, hash: u32) {
         self.by_content.insert_unique(spread(hash), (hash, index), |&(hash, _)| spread(hash));
     }
+}
+
+#[inline]
+fn holds(arena: &Arena<GlobalKey>, index: u32, draft: &Draft) -> bool {
+    arena.head(index as usize).ty == draft.ty && arena.get(index as usize).matches(draft)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,9 +108,9 @@ pub struct Globals {
 
 impl Globals {
     pub fn with_capacity(insts: usize) -> Self {
-        let arena = Arena::with_capacity(insts);
-        let store = InternedArena { arena, by_content: HashTable::with_capacity(insts) };
-        Self { store, ..Self::default() }
+        let mut globals = Self { store: InternedArena::with_capacity(insts), ..Self::default() };
+        globals.sections[Section::Declarations as usize].reserve(insts);
+        globals
     }
 
     pub fn revision(&self) -> u64 {
@@ -113,16 +128,38 @@ impl Globals {
         self.preamble_revision += u64::from(differs);
     }
 
+    /// How many globals there have ever been.
+    pub fn bound(&self) -> usize {
+        self.store.arena.bound()
+    }
+
     pub fn table<V: Clone>(&self, value: V) -> Table<Global, V> {
         Table::filled(self.store.arena.bound(), value)
     }
 
+    pub fn operand_table<V: Clone>(&self, value: V) -> OperandTable<Global, V> {
+        OperandTable::filled(self.store.arena.bound(), value)
+    }
+
+    /// The globals whose head passes a test that `OpNop` fails, in order of creation.
+    #[inline]
+    pub fn globals_where(&self, test: impl Fn(&Head) -> bool) -> impl Iterator<Item = Global> {
+        let heads = (0..).zip(self.store.arena.heads());
+        heads.filter(move |(_, head)| test(head)).map(|(index, _)| Global(index))
+    }
+
+    /// False only if no global has a location.
+    pub fn has_locations(&self) -> bool {
+        self.store.arena.has_locations()
+    }
+
+    #[inline]
     pub fn is_live(&self, global: Global) -> bool {
         self.op(global) != Op::Nop
     }
 
     pub fn origin(&self, global: Global) -> Origin {
-        self.store.arena.origins[global.0 as usize]
+        self.store.arena.origin(global.0 as usize)
     }
 
     pub fn section(&self, section: Section) -> impl DoubleEndedIterator<Item = Global> {
@@ -153,6 +190,7 @@ impl Globals {
         Global(self.store.arena.reserve())
     }
 
+    #[inline]
     pub fn define(&mut self, global: Global, section: Section, draft: Draft, origin: Origin) {
         self.store.arena.define(global.0 as usize, &draft, origin);
         self.sections[section as usize].push(global);
@@ -176,13 +214,10 @@ impl Globals {
         }
     }
 
+    #[inline]
     fn index(&mut self, global: Global, draft: &Draft) {
         if !has_identity(draft) {
-            let hash = content_hash(draft);
-            match self.store.find(draft, hash) {
-                Some(other) => self.may_have_duplicates |= other != global.0,
-                None => self.store.remember(global.0, hash),
-            }
+            self.may_have_duplicates |= self.store.find_or_remember(draft, global.0) != global.0;
         }
     }
 
@@ -207,7 +242,7 @@ impl Globals {
     }
 
     pub fn remove(&mut self, global: Global) {
-        let was_live = self.store.arena.remove(global.0 as usize);
+        let was_live = self.store.arena.remove(global.0 as usize).is_some();
         self.touch(was_live);
     }
 
@@ -221,6 +256,11 @@ impl Globals {
     pub fn set_decorations(&mut self, global: Global, decorations: Decorations) {
         let differs = self.store.arena.set_decorations(global.0 as usize, decorations);
         self.touch(differs);
+    }
+
+    pub fn set_names(&mut self, names: Names) {
+        self.names = names;
+        self.revision += 1;
     }
 
     pub fn add_name(&mut self, target: NameTarget, text: &[u32]) {

@@ -9,6 +9,7 @@
 
 mod arena;
 mod decorations;
+mod draft;
 mod edit;
 mod editor;
 mod function;
@@ -16,19 +17,24 @@ mod globals;
 mod intern;
 mod module;
 mod names;
+mod operands;
 mod order;
 mod refs;
+mod renaming;
 mod renumber;
 mod view;
 
-pub use arena::{Draft, Head, Inst, Location, Origin};
+pub use arena::Inst;
 pub use decorations::{Decoration, DecorationSets, Decorations, Membership, Traits};
+pub use draft::{Brief, Draft, Head, Location, Origin};
 pub use editor::{Editor, FunctionView};
 pub use function::{Function, Merge};
 pub use globals::{Globals, Section};
 pub use intern::Intern;
 pub use module::Module;
 pub use names::{NameTarget, Names};
+pub use operands::Few;
 pub use refs::{Block, Global, Local, Ref, Table, Type};
+pub use renaming::{OperandTable, Renaming};
 pub use renumber::NewId;
 pub use view::View;

@@ -134,7 +134,7 @@ impl Module {
         for function in &mut self.functions {
             function.arena.map_operands(resolve);
             function.arena.map_locations(resolve);
-            function.revision += 1;
+            function.touch_if(true);
         }
     }
 }

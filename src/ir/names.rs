@@ -25,6 +25,17 @@ pub struct Names {
 }
 
 impl Names {
+    /// Room for `count` names, whose words are all in `text`.
+    pub fn within(text: &[u32], count: usize) -> Self {
+        Self { names: Vec::with_capacity(count), text: text.into() }
+    }
+
+    /// Adds a name by where its words are in the text so far.
+    #[inline]
+    pub fn add_range(&mut self, target: NameTarget, text: Range<u32>) {
+        self.names.push(Name { target, text });
+    }
+
     /// Each target with the words of its name.
     pub fn iter(&self) -> impl Iterator<Item = (NameTarget, &[u32])> {
         let text = |name: &Name| &self.text[name.text.start as usize..name.text.end as usize];
@@ -34,7 +45,7 @@ impl Names {
     pub(super) fn add(&mut self, target: NameTarget, text: &[u32]) {
         let start = self.text.len() as u32;
         self.text.extend_from_slice(text);
-        self.names.push(Name { target, text: start..self.text.len() as u32 });
+        self.add_range(target, start..self.text.len() as u32);
     }
 
     /// Whether that made a difference.

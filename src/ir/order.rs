@@ -11,26 +11,21 @@ impl Function {
     /// continue construct is the end of its loop's run. Blocks that not even those edges reach are
     /// left out.
     pub fn structured_order(&self) -> Vec<Block> {
-        enum Step {
-            Enter(Block),
-            Leave(Block),
-        }
         let mut postorder = Vec::with_capacity(self.blocks.len());
         let mut is_entered = self.block_table(false);
+        // A block, and whether it is being left.
         let mut stack = Vec::with_capacity(32);
-        stack.extend(self.has_body().then_some(Step::Enter(Block::ENTRY)));
-        while let Some(step) = stack.pop() {
-            match step {
-                Step::Leave(block) => postorder.push(block),
-                Step::Enter(block) if is_entered[block] => {}
-                Step::Enter(block) => {
-                    is_entered[block] = true;
-                    stack.push(Step::Leave(block));
-                    stack.extend(self.targets(block).map(Step::Enter));
-                    if let Some(merge) = self.merge(block) {
-                        stack.extend(merge.continue_target.map(Step::Enter));
-                        stack.push(Step::Enter(merge.block));
-                    }
+        stack.extend(self.has_body().then_some((Block::ENTRY, false)));
+        while let Some((block, is_leaving)) = stack.pop() {
+            if is_leaving {
+                postorder.push(block);
+            } else if !std::mem::replace(&mut is_entered[block], true) {
+                stack.push((block, true));
+                let mut enter = |target| stack.push((target, false));
+                self.targets(block).filter(|&target| !is_entered[target]).for_each(&mut enter);
+                if let Some(merge) = self.merge(block) {
+                    merge.continue_target.into_iter().for_each(&mut enter);
+                    enter(merge.block);
                 }
             }
         }
@@ -41,7 +36,7 @@ impl Function {
     /// The input's order while the control flow is untouched, and the structured order after.
     pub fn output_order(&self) -> Cow<'_, [Block]> {
         let (input, revision) = &self.input_order;
-        if *revision == self.cfg_revision {
+        if *revision == self.cfg_revision() {
             return input.into();
         }
         let mut order = self.structured_order();

@@ -16,10 +16,12 @@ const TAG_SHIFT: u32 = 30;
 impl Ref {
     pub const NONE: Self = Self(u32::MAX);
 
+    #[inline(always)]
     pub fn is_none(self) -> bool {
         self == Self::NONE
     }
 
+    #[inline(always)]
     pub fn bits(self) -> u32 {
         self.0
     }
@@ -31,6 +33,24 @@ impl Ref {
         self.0.wrapping_sub(first.into().0) as usize
     }
 
+    /// A number below four for its kind, and its index among those.
+    #[inline(always)]
+    pub fn kind_and_index(self) -> (usize, usize) {
+        ((self.0 >> TAG_SHIFT) as usize, (self.0 & ((1 << TAG_SHIFT) - 1)) as usize)
+    }
+
+    /// Offsets in the order that `kind_and_index` numbers the kinds in.
+    pub fn by_kind(locals: usize, globals: usize, blocks: usize) -> [usize; 4] {
+        [locals, globals, blocks, usize::MAX / 2]
+    }
+
+    /// Whether it is a local or a global.
+    #[inline(always)]
+    pub fn is_value(self) -> bool {
+        self.0 >> TAG_SHIFT < 2
+    }
+
+    #[inline(always)]
     pub(crate) fn from_bits(bits: u32) -> Self {
         Self(bits)
     }
@@ -53,7 +73,9 @@ impl fmt::Debug for Ref {
     }
 }
 
-pub trait Handle: Copy {
+pub trait Handle: Copy + Into<Ref> {
+    const FIRST: Self;
+
     fn index(self) -> usize;
 }
 
@@ -64,6 +86,8 @@ macro_rules! handle {
         pub struct $name(pub(super) u32);
 
         impl Handle for $name {
+            const FIRST: Self = Self(0);
+
             #[inline]
             fn index(self) -> usize {
                 self.0 as usize
@@ -130,6 +154,7 @@ impl Block {
 pub struct Table<K, V>(Vec<V>, PhantomData<fn(K)>);
 
 impl<K: Handle, V: Clone> Table<K, V> {
+    #[inline]
     pub(super) fn filled(len: usize, value: V) -> Self {
         Self(vec![value; len], PhantomData)
     }
@@ -138,6 +163,10 @@ impl<K: Handle, V: Clone> Table<K, V> {
     #[inline]
     pub fn get(&self, key: K) -> Option<&V> {
         self.0.get(key.index())
+    }
+
+    pub fn values_mut(&mut self) -> &mut [V] {
+        &mut self.0
     }
 
     /// Makes room for a handle that is newer than the table.

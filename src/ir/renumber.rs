@@ -16,14 +16,16 @@ impl Module {
         let mut heirs = HashMap::default();
         let mut differs = !std::mem::replace(&mut self.keeps_ids, true);
         for &NewId { function, of, id } in ids {
-            let place = match (of.global(), of.local(), of.block()) {
-                (Some(it), ..) => &mut self.globals.store.arena.origins[it.0 as usize].id,
-                (_, Some(it), _) => &mut self.functions[function].arena.origins[it.0 as usize].id,
-                (.., Some(it)) => &mut self.functions[function].blocks[it.0 as usize].id,
+            let old = match (of.global(), of.local(), of.block()) {
+                (Some(it), ..) => self.globals.store.arena.set_id(it.0 as usize, id),
+                (_, Some(it), _) => self.functions[function].arena.set_id(it.0 as usize, id),
+                (.., Some(it)) => {
+                    std::mem::replace(&mut self.functions[function].blocks[it.0 as usize].id, id)
+                }
                 _ => continue,
             };
-            differs |= *place != id;
-            heirs.entry(std::mem::replace(place, id)).or_insert(id);
+            differs |= old != id;
+            heirs.entry(old).or_insert(id);
         }
         self.globals.retarget_names(|target| match target {
             NameTarget::Local(old) => heirs.get(&old).copied().map(NameTarget::Local),

@@ -13,8 +13,8 @@ use crate::ir::{
 /// `is_edited` tells the functions that a pass has touched.
 pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Function) -> bool) {
     let globals = &module.globals;
-    let has_handles =
-        globals.section(Section::Declarations).any(|global| globals.is_handle(global.into()));
+    let is_handle = |op| matches!(op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
+    let has_handles = globals.globals_where(|head| is_handle(head.op)).next().is_some();
     let mut released = Vec::new();
     for index in 0..module.functions.len() {
         let moves_handles = has_handles && is_edited(&module.functions[index]);
@@ -48,17 +48,21 @@ fn bring_handles_to_users(ed: &mut Editor) {
             }
         }
     }
-    // A pair goes before its parts, whose last user it may be.
-    for _ in 0..if originals.is_empty() { 0 } else { 3 } {
-        let mut is_used = ed.local_table(false);
-        ed.locals()
-            .flat_map(|user| ed.args(user))
-            .filter_map(|arg| arg.local())
-            .for_each(|value| is_used[value] = true);
-        originals
-            .iter()
-            .filter(|&&original| !is_used[original])
-            .for_each(|&original| ed.remove(original));
+    if originals.is_empty() {
+        return;
+    }
+    ed.resolve_uses();
+    let (mut uses, mut is_copied) = (ed.use_counts(), ed.local_table(false));
+    originals.iter().for_each(|&original| is_copied[original] = true);
+    while let Some(original) = originals.pop() {
+        if uses[original] == 0 {
+            // A pair may be the last user of its parts.
+            for part in ed.args(original).iter().filter_map(|arg| arg.local()) {
+                uses[part] -= 1;
+                originals.extend(is_copied[part].then_some(part));
+            }
+            ed.remove(original);
+        }
     }
 }
 
@@ -116,7 +120,8 @@ fn can_be_remade(ed: &Editor, value: Local) -> bool {
 /// have no such constant, so it gets the same bits as an unsigned one.
 fn unsign_negative_indices(module: &mut Module) {
     let globals = &module.globals;
-    if !globals.section(Section::Declarations).any(|global| is_negative(globals, global.into())) {
+    let is_integer = |head: &Head| head.op == Op::Constant && globals.op(head.ty) == Op::TypeInt;
+    if !globals.globals_where(is_integer).any(|global| is_negative(globals, global.into())) {
         return;
     }
     module.edit_each(|ed| {
@@ -160,11 +165,12 @@ fn trim_interfaces(module: &mut Module) {
 fn settle_debug_globals(module: &mut Module) {
     let globals = &mut module.globals;
     let is_lost = |globals: &crate::ir::Globals, arg: Ref| globals.op(arg) == Op::Nop;
+    let is_debug_info = |head: &Head| head.effect == Effect::Note;
     let dangles = |&global: &Global| {
-        let inst = globals.inst(global);
-        inst.debug_kind().is_some() && inst.args().iter().any(|&arg| is_lost(globals, arg))
+        globals.args(global).iter().any(|&arg| is_lost(globals, arg))
+            && Section::of(&globals.draft(global)) == Section::Declarations
     };
-    for global in globals.section(Section::Declarations).filter(dangles).collect::<Vec<_>>() {
+    for global in globals.globals_where(is_debug_info).filter(dangles).collect::<Vec<_>>() {
         let (set, ty, import) =
             (globals.inst(global).set, globals.type_of(global), globals.arg(global, 0));
         let none = globals.intern(Draft::extended(set, ty, &[import], &[debug::INFO_NONE]));

@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 
 use super::Context;
-use crate::grammar::{Effect, Op, is_lanewise_glsl};
-use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, Table, Type, View};
+use crate::grammar::{Op, is_lanewise_glsl};
+use crate::ir::{Block, Draft, Editor, Intern, Local, OperandTable, Ref, Type, View};
 
 const MOST_DEPTH: u32 = 4;
 
@@ -20,13 +20,9 @@ pub fn vectorize(ed: &mut Editor, cx: &Context) {
     if constructs.is_empty() {
         return;
     }
-    let mut uses = ed.local_table(0u32);
-    for user in ed.all_insts().filter(|user| user.effect != Effect::Note) {
-        user.args()
-            .iter()
-            .filter_map(|&arg| ed.resolve(arg).local())
-            .for_each(|value| uses[value] += 1);
-    }
+    ed.resolve_uses();
+    let mut uses = ed.use_counts();
+    uses[Ref::NONE] = 0;
     for construct in constructs {
         ed.resolve_args(construct);
         if cx.features.computes_with(ed, ed.type_of(construct)) {
@@ -36,7 +32,7 @@ pub fn vectorize(ed: &mut Editor, cx: &Context) {
 }
 
 /// Lets each run of a construct's scalars that is cheaper as a vector be one.
-fn gather_runs(ed: &mut Editor, uses: &Table<Local, u32>, construct: Local) {
+fn gather_runs(ed: &mut Editor, uses: &OperandTable<Local, u32>, construct: Local) {
     let scalars = Scalars::from_slice(ed.args(construct));
     let mut parts = Scalars::new();
     let mut rest = &scalars[..];
@@ -89,7 +85,7 @@ enum How {
 
 struct Planner<'a> {
     ed: &'a Editor<'a>,
-    uses: &'a Table<Local, u32>,
+    uses: &'a OperandTable<Local, u32>,
     /// That of the construct. Work is taken from no other, so that none moves into a loop.
     block: Option<Block>,
 }
@@ -107,8 +103,7 @@ impl Planner<'_> {
 
     /// Whether the scalar's only uses are among these.
     fn dies(&self, scalar: Ref, among: &[Ref]) -> bool {
-        let uses = scalar.local().and_then(|local| self.uses.get(local));
-        uses == Some(&(among.iter().filter(|&&other| other == scalar).count() as u32))
+        self.uses[scalar] as usize == among.iter().filter(|&&other| other == scalar).count()
     }
 
     fn shuffle(&self, scalars: &[Ref]) -> Option<(How, i32)> {

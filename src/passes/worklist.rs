@@ -1,41 +1,48 @@
-//! A stack that takes each item once.
+//! A queue that takes each local once, and passes over other operands, all without a branch.
 
 use bumpalo::Bump;
-use bumpalo::collections::Vec;
 
-use crate::ir::{Function, Local, Table};
+use crate::ir::{Function, Local, OperandTable, Ref};
 
 pub struct Worklist<'s> {
-    seen: Table<Local, bool>,
-    pending: Vec<'s, Local>,
+    is_seen: OperandTable<Local, bool>,
+    /// Each item is written at the tail, which moves on only if it was new.
+    queue: &'s mut [Ref],
+    head: usize,
+    tail: usize,
 }
 
 impl<'s> Worklist<'s> {
+    /// For the locals that there are by now.
     pub fn new(f: &Function, scratch: &'s Bump) -> Self {
-        Self { seen: f.local_table(false), pending: Vec::with_capacity_in(64, scratch) }
+        let mut is_seen = f.operand_table(false);
+        is_seen[Ref::NONE] = true;
+        let queue = scratch.alloc_slice_fill_copy(f.local_bound() + 1, Ref::NONE);
+        Self { is_seen, queue, head: 0, tail: 0 }
     }
 
-    #[inline]
-    pub fn push(&mut self, inst: Local) {
-        if self.seen.get(inst) == Some(&false) {
-            self.seen[inst] = true;
-            self.pending.push(inst);
-        }
+    #[inline(always)]
+    pub fn push(&mut self, operand: impl Into<Ref>) {
+        let operand = operand.into();
+        self.queue[self.tail] = operand;
+        self.tail += usize::from(!std::mem::replace(&mut self.is_seen[operand], true));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Local> {
-        self.pending.pop()
+        (self.head < self.tail).then_some(())?;
+        self.head += 1;
+        self.queue[self.head - 1].local()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_seen(&self, inst: Local) -> bool {
-        self.seen[inst]
+        self.is_seen[inst]
     }
 }
 
 impl Extend<Local> for Worklist<'_> {
-    #[inline]
+    #[inline(always)]
     fn extend<I: IntoIterator<Item = Local>>(&mut self, insts: I) {
         insts.into_iter().for_each(|inst| self.push(inst));
     }

@@ -329,9 +329,18 @@ impl<'a> Phase<'a> {
 
 /// Numbers a phase's passes. A step's own bit is set only until its pass has first run.
 fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
-    let mut passes: Vec<&str> = Vec::new();
-    for step in steps {
-        passes.extend((!passes.contains(&step.pass.name)).then_some(step.pass.name));
+    // A recipe is mostly repeats, which are known by their addresses without comparing names.
+    let first_like = |step: &Step| {
+        let is_like = |other: &Step| {
+            std::ptr::eq(other.pass, step.pass)
+                && std::ptr::eq(other.repeats_after, step.repeats_after)
+        };
+        steps.iter().position(is_like).unwrap_or(0)
+    };
+    let mut passes: Vec<&str> = Vec::with_capacity(steps.len());
+    for (at, step) in steps.iter().enumerate() {
+        let is_new = first_like(step) == at && !passes.contains(&step.pass.name);
+        passes.extend(is_new.then_some(step.pass.name));
     }
     let number = |name: &str| {
         passes.iter().position(|&pass| pass == name).map(|at| at % PassSet::BITS as usize)
@@ -342,7 +351,11 @@ fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
         let providers = named.fold(1 << own, |set: PassSet, provider| set | 1 << provider);
         (own, if step.repeats_after.is_empty() { PassSet::MAX } else { providers })
     };
-    steps.iter().map(link).collect()
+    let mut links = Vec::with_capacity(steps.len());
+    for step in steps {
+        links.push(links.get(first_like(step)).copied().unwrap_or_else(|| link(step)));
+    }
+    links
 }
 
 pub(super) fn broken(step: &Step, fault: &str) -> Error {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Reader;
 use crate::binary::{RawInst, ReadError};
-use crate::grammar::{Context, Op};
+use crate::grammar::{Context, Count, Enumeration, Kind, Op, Operand};
 use crate::hash::HashSet;
 use crate::ir::{Decoration, Decorations, Global, Membership, View};
 
@@ -19,6 +19,21 @@ pub(super) struct Pending {
     pub forward_pointers: HashSet<Global>,
 }
 
+impl Pending {
+    pub fn with_capacity(decorations: usize) -> Self {
+        Self { chain: Vec::with_capacity(decorations), ..Self::default() }
+    }
+}
+
+/// Whether a decoration is known, and has just the one integer that it takes, or none.
+fn is_plain(decoration: &[u32]) -> bool {
+    let Some((&kind, parameters)) = decoration.split_first() else { return false };
+    matches!(
+        (Enumeration::Decoration.find(kind).map(|entry| entry.operands), parameters),
+        (Some([]), []) | (Some([Operand { kind: Kind::Integer, count: Count::One }]), [_])
+    )
+}
+
 impl<'w> Reader<'w> {
     fn annotate(&mut self, target: u32, decoration: Decoration) {
         let latest = &mut self.ids.entry(target).annotation;
@@ -27,14 +42,20 @@ impl<'w> Reader<'w> {
     }
 
     pub(super) fn decorate(&mut self, inst: &RawInst<'w>) -> Result<(), ReadError> {
-        inst.walk(Context::None, |_, _| {})?;
         let has_member = !matches!(inst.op, Op::Decorate | Op::DecorateId | Op::DecorateString);
+        if !inst.inputs.get(1 + usize::from(has_member)..).is_some_and(is_plain) {
+            inst.walk(Context::None, |_, _| {})?;
+        }
         let (target, rest) = inst.inputs.split_at(1 + usize::from(has_member));
         let mut decoration = Decoration {
             op: inst.op,
             member: target.get(1).copied(),
             kind: rest[0],
-            parameters: SmallVec::from_slice(&rest[1..]),
+            parameters: match rest[1..] {
+                [] => SmallVec::new(),
+                [only] => SmallVec::from_buf_and_len([only, 0], 1),
+                _ => SmallVec::from_slice(&rest[1..]),
+            },
             group: None,
         };
         if decoration.takes_ids() {

@@ -22,17 +22,22 @@ struct Body<'w> {
 }
 
 impl<'w> Reader<'w> {
+    #[inline(never)]
     pub(super) fn function(&mut self, declaration: &RawInst<'w>) -> Result<(), ReadError> {
+        let length = self.body_length();
         let mut body = Body {
-            function: Function::new(self.global(declaration)?, self.body_length()),
+            function: Function::new(self.global(declaration)?, length),
             current: None,
-            order: Vec::new(),
-            promised_blocks: Vec::new(),
+            order: Vec::with_capacity(length / 8),
+            promised_blocks: Vec::with_capacity(length / 8),
             later_values: Vec::new(),
             unknown: Vec::new(),
             is_merge: Table::default(),
         };
         loop {
+            if let Some(block) = body.current {
+                self.routines(&mut body.function, block);
+            }
             let inst = self.next()?;
             match inst.op {
                 Op::FunctionEnd if body.current.is_none() => return self.finish_function(body),
@@ -91,7 +96,14 @@ impl<'w> Reader<'w> {
     }
 
     fn merge(&mut self, body: &mut Body<'w>, inst: &RawInst<'w>) -> Result<(), ReadError> {
-        inst.walk(Context::None, |_, _| {})?;
+        // The two lowest bits of either control mask take no parameters.
+        let is_plain = match inst.op {
+            Op::LoopMerge => matches!(inst.inputs, [_, _, 0..4]),
+            _ => matches!(inst.inputs, [_, 0..4]),
+        };
+        if !is_plain {
+            inst.walk(Context::None, |_, _| {})?;
+        }
         let header = body.current.ok_or_else(|| inst.malformed("it must be inside a block"))?;
         let mut merge = Merge::selection(self.block(body, inst.inputs[0], inst)?);
         let mut rest = &inst.inputs[1..];
@@ -219,12 +231,11 @@ impl<'w> Reader<'w> {
                 return Err(user.malformed(format!("%{id} is not a block of this function")));
             }
         }
-        let locals = function.locals().chain(function.notes()).map(|l| function.origin(l).id);
-        for id in locals.chain(body.order.iter().map(|&block| function.label_id(block))) {
-            if id != 0 {
-                self.ids.entry(id).value = Ref::from_bits(OUT_OF_SCOPE);
-            }
-        }
+        let labels = body.order.iter().map(|&block| function.label_id(block));
+        function.all_insts().map(|inst| inst.id).chain(labels).for_each(|id| {
+            // An instruction without a result has the id zero, which is thereby refused as well.
+            self.ids.entry(id).value = Ref::from_bits(OUT_OF_SCOPE);
+        });
         function.set_input_order(body.order);
         self.module.functions.push(body.function);
         self.location = Location::default();

@@ -7,24 +7,27 @@
 mod annotations;
 mod body;
 mod locations;
+mod routine;
 
 use super::id_map::IdMap;
 use super::{HEADER_WORDS, Header, RawInst, ReadError};
 use crate::grammar::{Context, ExtSet, Kind, Op, debug, decode_string};
-use crate::ir::{Draft, Global, Globals, Location, Module, NameTarget, Origin, Ref, Section, View};
+use crate::ir::{Draft, Global, Globals, Location, Module, NameTarget, Names};
+use crate::ir::{Origin, Ref, Section, View};
 
 /// Reads a module in native byte order.
 pub fn read(words: &[u32]) -> Result<Module, ReadError> {
     let header = Header::read(words)?;
-    let globals = Globals::with_capacity((words.len() / 16).min(4096));
+    let globals = Globals::with_capacity((words.len() / 12).min(4096));
     let mut reader = Reader {
         words,
         at: HEADER_WORDS,
         module: Module::new(header.version, header.generator, header.bound, globals),
         ids: IdMap::new(header.bound, words.len()),
         imports: Vec::new(),
-        annotations: annotations::Pending::default(),
-        names: Vec::new(),
+        annotations: annotations::Pending::with_capacity(words.len() / 32),
+        glsl_import: None,
+        names: Vec::with_capacity(words.len() / 24),
         promises: Vec::new(),
         location: Location::default(),
         last_sources: [None; 2],
@@ -52,7 +55,10 @@ struct Reader<'w> {
     ids: IdMap<Id>,
     imports: Vec<(Global, ExtSet)>,
     annotations: annotations::Pending,
-    names: Vec<RawInst<'w>>,
+    /// The id of an import of GLSL.std.450.
+    glsl_import: Option<u32>,
+    /// Where each `OpName` and `OpMemberName` starts.
+    names: Vec<u32>,
     /// Globals that were named before their definition, with the id and the first user.
     promises: Vec<(Global, u32, RawInst<'w>)>,
     location: Location,
@@ -107,6 +113,11 @@ impl<'w> Reader<'w> {
             rest.iter().for_each(|&word| literals.push(word));
             return Ok(());
         }
+        if let (Op::TypePointer, &[class, pointee]) = (inst.op, inst.inputs) {
+            push_id(pointee);
+            literals.push(class);
+            return Ok(());
+        }
         inst.walk(context, |kind, words| match (kind, words) {
             (Kind::Id, &[id]) => push_id(id),
             (_, &[word]) => literals.push(word),
@@ -127,7 +138,7 @@ impl<'w> Reader<'w> {
     }
 
     /// The entry of an instruction's result, which must be a possible id.
-    #[inline]
+    #[inline(always)]
     fn result_entry(&mut self, inst: &RawInst) -> Result<&mut Id, ReadError> {
         if inst.result == 0 || inst.result >= self.module.input_bound {
             return Err(inst.malformed(format!("%{} is outside the id bound", inst.result)));
@@ -146,6 +157,7 @@ impl<'w> Reader<'w> {
         entry.value
     }
 
+    #[inline(always)]
     fn module_level(&mut self, inst: &RawInst<'w>) -> Result<(), ReadError> {
         match inst.op {
             Op::Name | Op::MemberName => {
@@ -154,7 +166,7 @@ impl<'w> Reader<'w> {
                 if !matches!(text, Some([.., last]) if last >> 24 == 0) {
                     inst.walk(Context::None, |_, _| {})?;
                 }
-                self.names.push(*inst);
+                self.names.push(inst.at as u32);
             }
             Op::Decorate
             | Op::DecorateId
@@ -196,7 +208,11 @@ impl<'w> Reader<'w> {
         self.module.globals.define(global, section, draft, Origin { id: inst.result, location });
         match (inst.op, literals) {
             (Op::ExtInstImport, name) => {
-                self.imports.push((global, ExtSet::from_name(&decode_string(name))));
+                let imported = ExtSet::from_name(&decode_string(name));
+                if imported == ExtSet::Glsl {
+                    self.glsl_import = Some(inst.result);
+                }
+                self.imports.push((global, imported));
                 self.imports.sort_unstable_by_key(|&(global, _)| global);
             }
             (Op::Source, _) => self.last_sources[0] = Some(global),
@@ -210,6 +226,7 @@ impl<'w> Reader<'w> {
         !self.module.functions.is_empty()
     }
 
+    #[inline(always)]
     fn global_operands(&mut self, inst: &RawInst<'w>, set: ExtSet) -> Result<(), ReadError> {
         let mut unknown = Vec::new();
         self.split_operands(inst, Context::Set(set), |use_| unknown.push(use_))?;
@@ -235,6 +252,7 @@ impl<'w> Reader<'w> {
     }
 
     /// The handle for a global that is about to be defined.
+    #[inline(always)]
     fn declare(&mut self, inst: &RawInst) -> Result<Global, ReadError> {
         if !inst.op.has_result() {
             return Ok(self.module.globals.reserve());
@@ -255,24 +273,38 @@ impl<'w> Reader<'w> {
         Ok(global)
     }
 
+    /// Names stand together, so their text is one copy of that run of words.
+    fn names(&mut self) -> Result<(), ReadError> {
+        let (Some(&first), Some(&last)) = (self.names.first(), self.names.last()) else {
+            return Ok(());
+        };
+        let end_of = |at: u32| at + (self.words[at as usize] >> 16);
+        let text = &self.words[first as usize..end_of(last) as usize];
+        let mut names = Names::within(text, self.names.len());
+        for &at in &self.names {
+            let name = &self.words[at as usize..];
+            let (global, end) = (self.ids.get(name[1]).value.global(), end_of(at) - first);
+            if name[0] & 0xffff == Op::Name.code() {
+                let target = global.map_or(NameTarget::Local(name[1]), NameTarget::Global);
+                names.add_range(target, at - first + 2..end);
+            } else if let Some(ty) = global {
+                names.add_range(NameTarget::Member(ty, name[2]), at - first + 3..end);
+            } else {
+                return Err(RawInst::read(self.words, at as usize)?
+                    .0
+                    .malformed("it names no type"));
+            }
+        }
+        self.module.globals.set_names(names);
+        Ok(())
+    }
+
     fn finish(mut self) -> Result<Module, ReadError> {
-        let globals = &mut self.module.globals;
+        let globals = &self.module.globals;
         if let Some((_, id, user)) = self.promises.iter().find(|(g, ..)| !globals.is_live(*g)) {
             return Err(user.malformed(format!("%{id} is never defined")));
         }
-        for name in &self.names {
-            let target = self.ids.get(name.inputs[0]).value.global();
-            match (name.op, target, name.inputs) {
-                (Op::Name, Some(global), [_, text @ ..]) => {
-                    globals.add_name(NameTarget::Global(global), text);
-                }
-                (Op::Name, None, [id, text @ ..]) => globals.add_name(NameTarget::Local(*id), text),
-                (_, Some(global), [_, member, text @ ..]) => {
-                    globals.add_name(NameTarget::Member(global, *member), text);
-                }
-                _ => return Err(name.malformed("it names no type")),
-            }
-        }
+        self.names()?;
         if self.module.entry_functions().any(|entry| self.module.globals.op(entry) != Op::Function)
         {
             let cause = "it names something that is not a function".to_owned();

@@ -25,13 +25,12 @@ impl<'m> Writer<'m> {
             function.variables().for_each(|variable| self.leading(function, variable));
         }
         let terminator = function.terminator(block);
+        let is_located = function.has_locations() || self.location != Location::NONE;
         for inst in function.insts_with_notes(block) {
-            if function.local_head(inst).op == Op::Phi {
-                self.leading(function, inst);
-                continue;
-            }
             // The location goes first, since nothing may part a merge from its branch.
-            self.locate(function.location(inst));
+            if is_located {
+                self.locate(location_of(function, inst));
+            }
             if inst == terminator
                 && let Some(merge) = function.merge(block)
             {
@@ -42,19 +41,17 @@ impl<'m> Writer<'m> {
         self.location = Location::default();
     }
 
-    /// Writes a parameter, variable or phi, which only an `OpLine` may precede.
+    /// Writes a parameter or a variable.
     fn leading(&mut self, function: &Function, inst: Local) {
-        self.locate(Location { line: function.location(inst).line, ..Location::default() });
+        self.locate(location_of(function, inst));
         self.local(function, inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, function: &Function, local: Local) {
-        let draft = function.local(local).draft(function.local_type(local));
-        let has_result = draft.op.has_result();
-        let result =
-            if has_result { self.ids.of_result(local, function.origin(local).id) } else { 0 };
-        self.instruction(&draft, result);
+        let inst = function.local(local);
+        let result = if inst.op.has_result() { self.ids.of_result(local, inst.id) } else { 0 };
+        self.stored(inst, function.local_type(local), result);
     }
 
     fn merge(&mut self, function: &Function, merge: Merge) {
@@ -63,5 +60,16 @@ impl<'m> Writer<'m> {
         let continue_target = merge.continue_target.map(|target| self.id(target.into(), op));
         let parameters = function.merge_parameters(merge);
         self.raw(op, &[&[block], continue_target.as_slice(), &[merge.control], parameters]);
+    }
+}
+
+/// Only an `OpLine` may precede a parameter, a variable or a phi.
+fn location_of(function: &Function, inst: Local) -> Location {
+    let location = function.location(inst);
+    match function.local_head(inst).op {
+        Op::Phi | Op::FunctionParameter | Op::Variable | Op::UntypedVariableKHR => {
+            Location { line: location.line, ..Location::NONE }
+        }
+        _ => location,
     }
 }

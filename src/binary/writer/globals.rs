@@ -12,12 +12,14 @@ impl Writer<'_> {
     }
 
     pub(super) fn global(&mut self, global: Global) {
-        let draft = self.module.globals.draft(global);
-        let result = if draft.op.has_result() { self.id(global.into(), draft.op) } else { 0 };
-        match (draft.op, draft.literals) {
-            (Op::Source, _) => self.source(&draft),
-            (_, [debug::SOURCE]) if draft.set.is_debug_info() => self.debug_source(&draft, result),
-            _ => self.instruction(&draft, result),
+        let (inst, ty) = (self.module.globals.inst(global), self.module.globals.type_of(global));
+        let result = if inst.op.has_result() { self.ids.of_result(global, inst.id) } else { 0 };
+        match inst.op {
+            Op::Source => self.source(&inst.draft(ty)),
+            _ if inst.set.is_debug_info() && inst.literals() == [debug::SOURCE] => {
+                self.debug_source(&inst.draft(ty), result)
+            }
+            _ => self.stored(inst, ty, result),
         }
     }
 
@@ -57,17 +59,16 @@ impl Writer<'_> {
         // Whether a global is a declaration that no instruction so far may name.
         let mut is_awaited = globals.table(false);
         globals.section(Section::Declarations).for_each(|global| is_awaited[global] = true);
-        let mut is_started = globals.table(false);
+        let mut is_started = globals.operand_table(false);
+        is_started[Ref::NONE] = true;
         let mut stack: Vec<(Global, usize)> = Vec::new();
         for root in globals.section(Section::Declarations) {
             if std::mem::replace(&mut is_started[root], true) {
                 continue;
             }
-            let is_ready = |&arg: &Ref| arg.global().is_none_or(|operand| is_started[operand]);
-            if globals.args(root).iter().all(is_ready)
-                && is_ready(&globals.type_of(root))
-                && globals.op(root) != Op::TypeForwardPointer
-            {
+            let mut is_ready = is_started[globals.type_of(root)];
+            globals.inst(root).for_each_padded(|arg| is_ready &= is_started[arg]);
+            if is_ready && globals.op(root) != Op::TypeForwardPointer {
                 self.declaration(root);
             } else {
                 stack.push((root, 0));
@@ -97,7 +98,9 @@ impl Writer<'_> {
     }
 
     fn declaration(&mut self, global: Global) {
-        self.locate(self.module.globals.origin(global).location);
+        if self.module.globals.has_locations() {
+            self.locate(self.module.globals.origin(global).location);
+        }
         self.global(global);
     }
 

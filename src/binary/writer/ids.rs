@@ -1,7 +1,8 @@
 //! Hands out ids on first mention.
 
 use crate::binary::id_map::IdMap;
-use crate::ir::{Block, Function, Global, Local, Module, Ref, Table};
+use crate::grammar::Op;
+use crate::ir::{Function, Global, Module, Ref, View};
 
 pub(super) struct Ids<'m> {
     module: &'m Module,
@@ -10,10 +11,11 @@ pub(super) struct Ids<'m> {
     heirs: IdMap<u32>,
     next: u32,
     highest: u32,
-    globals: Table<Global, u32>,
+    /// The ids so far of the globals, the function's locals and its blocks, and a spare zero.
+    known: Vec<u32>,
+    /// Where each kind of reference starts in `known`.
+    starts: [usize; 4],
     function: Option<&'m Function>,
-    locals: Table<Local, u32>,
-    blocks: Table<Block, u32>,
 }
 
 impl<'m> Ids<'m> {
@@ -24,17 +26,30 @@ impl<'m> Ids<'m> {
             heirs: IdMap::new(module.input_bound, module.code_size() * 8),
             next: if keeps_ids { module.input_bound.max(1) } else { 1 },
             highest: 0,
-            globals: module.globals.table(0),
+            known: vec![0; module.globals.bound() + 1],
+            starts: Ref::by_kind(usize::MAX / 2, 0, usize::MAX / 2),
             function: None,
-            locals: Table::default(),
-            blocks: Table::default(),
         }
     }
 
     pub fn enter(&mut self, function: &'m Function) {
-        self.function = Some(function);
-        self.locals = function.local_table(0);
-        self.blocks = function.block_table(0);
+        let locals = self.module.globals.bound();
+        let blocks = locals + function.local_bound();
+        self.known.truncate(locals);
+        self.known.resize(blocks + function.block_bound() + 1, 0);
+        (self.function, self.starts) = (Some(function), Ref::by_kind(locals, 0, blocks));
+    }
+
+    #[inline(always)]
+    fn place(&self, value: impl Into<Ref>) -> usize {
+        let (kind, index) = value.into().kind_and_index();
+        (self.starts[kind] + index).min(self.known.len() - 1)
+    }
+
+    /// Zero if it has not been mentioned yet.
+    #[inline(always)]
+    pub fn known(&self, value: Ref) -> u32 {
+        self.known[self.place(value)]
     }
 
     pub fn bound(&self) -> u32 {
@@ -48,7 +63,7 @@ impl<'m> Ids<'m> {
         self.highest
     }
 
-    #[inline]
+    #[inline(always)]
     fn claim(&mut self, original: u32) -> u32 {
         if original == 0 || self.heirs.get(original) != 0 {
             return self.fresh();
@@ -62,45 +77,36 @@ impl<'m> Ids<'m> {
     /// `None` for something deleted.
     #[inline(always)]
     pub fn of(&mut self, value: Ref) -> Option<u32> {
-        let known = match (value.local(), value.global()) {
-            (Some(local), _) => self.locals[local],
-            (_, Some(global)) => self.globals[global],
-            _ => self.blocks[value.block()?],
-        };
+        let known = self.known(value);
         if known == 0 { self.assign(value) } else { Some(known) }
     }
 
-    /// The id of an instruction that is being written.
-    #[inline]
-    pub fn of_result(&mut self, local: Local, original: u32) -> u32 {
-        if self.locals[local] == 0 {
-            self.locals[local] = self.claim(original);
+    /// The id of something live, which had the `original` one in the input.
+    #[inline(always)]
+    pub fn of_result(&mut self, value: impl Into<Ref>, original: u32) -> u32 {
+        let place = self.place(value);
+        if self.known[place] == 0 {
+            self.known[place] = self.claim(original);
         }
-        self.locals[local]
+        self.known[place]
     }
 
     #[inline(never)]
     fn assign(&mut self, value: Ref) -> Option<u32> {
-        let globals = &self.module.globals;
-        if let Some(global) = value.global() {
-            self.globals[global] =
-                globals.is_live(global).then(|| self.claim(globals.origin(global).id))?;
-            return Some(self.globals[global]);
-        }
-        let function = self.function?;
-        if let Some(local) = value.local() {
-            return function
-                .is_live(local)
-                .then(|| self.of_result(local, function.origin(local).id));
-        }
-        let block = value.block().filter(|&block| function.is_live_block(block))?;
-        self.blocks[block] = self.claim(function.label_id(block));
-        Some(self.blocks[block])
+        let original = match (value.local(), value.block()) {
+            (_, Some(block)) => {
+                self.function.filter(|function| function.is_live_block(block))?.label_id(block)
+            }
+            (Some(local), _) => self.function.filter(|f| f.is_live(local))?.local(local).id,
+            _ => Some(self.module.globals.inst(value)).filter(|inst| inst.op != Op::Nop)?.id,
+        };
+        Some(self.of_result(value, original))
     }
 
     /// The id of a global that has been written.
+    #[inline]
     pub fn written_global(&self, global: Global) -> Option<u32> {
-        Some(self.globals[global]).filter(|&id| id != 0)
+        Some(self.known(global.into())).filter(|&id| id != 0)
     }
 
     /// The id written for what had this one in the input.

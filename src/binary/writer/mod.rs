@@ -9,7 +9,7 @@ use ids::Ids;
 
 use super::{HEADER_WORDS, Header};
 use crate::grammar::{Op, weave};
-use crate::ir::{Draft, Location, Module, Ref, Section};
+use crate::ir::{Draft, Few, Inst, Location, Module, Ref, Section, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WriteError {
@@ -50,7 +50,7 @@ impl<'m> Writer<'m> {
         Self {
             module,
             ids: Ids::new(module, keeps_ids),
-            out: Vec::with_capacity(module.code_size() * 6 + 1024),
+            out: Vec::with_capacity((module.code_size() + module.globals.bound()) * 6 + 1024),
             annotations: annotations::Annotations::default(),
             location: Location::default(),
             scratch: Vec::new(),
@@ -93,8 +93,47 @@ impl<'m> Writer<'m> {
         })
     }
 
-    /// Writes one instruction. `result` is ignored if the opcode has none.
-    #[inline]
+    /// Writes an instruction of the module. `result` is ignored if the opcode has none.
+    #[inline(always)]
+    fn stored(&mut self, inst: Inst, ty: Type, result: u32) {
+        let (op, ty_id) = (inst.op, self.ids.known(ty));
+        let (mut first, mut second) =
+            (inst.few_args().map(|arg| self.ids.known(arg)), inst.few_literals());
+        let is_known = first.count(|id| id != 0) == first.len && (ty_id != 0) == op.has_type();
+        let is_in_order = (first.len == 0) | (second.len == 0) | op.takes_literals_last();
+        if !(is_known && inst.is_brief()) {
+            return self.instruction(&inst.draft(ty), result);
+        }
+        if !is_in_order {
+            let ([import, a, b, c], [number, ..]) = (first.padded, second.padded);
+            (first, second) = match (op, second.len) {
+                (Op::ExtInst, 1) => {
+                    (Few::new([import, number, 0, 0], 2), Few::new([a, b, c, 0], first.len - 1))
+                }
+                (Op::TypePointer, 1) => (second, first),
+                _ => return self.instruction(&inst.draft(ty), result),
+            };
+        }
+        // Each part is written whole, and the next begins where its padding does.
+        let start = self.out.len();
+        self.out.extend_from_slice(&[0; 12]);
+        let words = &mut self.out[start..start + 12];
+        let mut length = 1 + usize::from(op.has_type());
+        (words[1], words[length]) = (ty_id, result);
+        length += usize::from(op.has_result());
+        for part in [first, second] {
+            words[length..length + 4].copy_from_slice(&part.padded);
+            length += part.len as usize;
+        }
+        words[0] = (length as u32) << 16 | op.code();
+        self.out.truncate(start + length);
+        if !inst.decorations.is_empty() {
+            self.annotations.targets.push((result, inst.decorations));
+        }
+    }
+
+    /// The general way, for any operands.
+    #[inline(never)]
     fn instruction(&mut self, draft: &Draft, result: u32) {
         let &Draft { op, set, ty, args, literals, decorations } = draft;
         let start = self.out.len();
@@ -131,7 +170,13 @@ impl<'m> Writer<'m> {
     fn raw(&mut self, op: Op, parts: &[&[u32]]) {
         let start = self.out.len();
         self.out.push(0);
-        parts.iter().for_each(|part| self.out.extend_from_slice(part));
+        for &part in parts {
+            match *part {
+                [] => {}
+                [word] => self.out.push(word),
+                _ => self.out.extend_from_slice(part),
+            }
+        }
         self.seal(start, op);
     }
 

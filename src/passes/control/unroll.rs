@@ -12,7 +12,8 @@ use super::{phis_of, remove_unreachable};
 use crate::analysis::{Cfg, Loop};
 use crate::grammar::Op;
 use crate::grammar::spirv::LoopControl;
-use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref, Table, Traits, View};
+use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref};
+use crate::ir::{Renaming, Table, Traits, View};
 use crate::passes::Context;
 
 pub const MOST_TRIPS: u32 = 4096;
@@ -64,7 +65,7 @@ pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
             return;
         }
         plans.iter().for_each(|plan| plan.route_live_values(ed, &cfg));
-        let mut copies = Copies { values: ed.local_table(Ref::NONE), blocks: ed.block_table(None) };
+        let mut copies = Copies { values: ed.identity_renaming(), blocks: ed.block_table(None) };
         plans.iter().for_each(|plan| plan.unroll(ed, &cfg, &mut copies));
         ed.resolve_uses();
     }
@@ -85,7 +86,7 @@ type ExitPhi = (Local, Vec<(Ref, Block)>, Vec<Ref>);
 
 /// The latest copy of each of the loop's instructions and blocks.
 struct Copies {
-    values: Table<Local, Ref>,
+    values: Renaming<Local>,
     blocks: Table<Block, Option<Block>>,
 }
 
@@ -95,9 +96,7 @@ impl Copies {
     }
 
     fn of(&self, original: Ref) -> Ref {
-        let copy = original.local().and_then(|local| self.values.get(local));
-        let copy = copy.copied().filter(|copy| !copy.is_none());
-        copy.or(original.block().map(|block| self.block(block).into())).unwrap_or(original)
+        original.block().map_or(self.values.of(original), |block| self.block(block).into())
     }
 }
 
@@ -213,7 +212,7 @@ impl Plan {
             let values = phis.iter().map(|&phi| copies.of(incoming(ed, phi, trip > 0)));
             let values: SmallVec<[Ref; 8]> = values.collect();
             for (&phi, value) in phis.iter().zip(values) {
-                copies.values[phi] = in_place_of(ed, phi, value, start);
+                copies.values.set(phi, in_place_of(ed, phi, value, start));
             }
             let is_last = trip == self.passes;
             let next = if is_last { merge } else { ed.add_block(0) };
@@ -284,6 +283,14 @@ impl Plan {
             let mut cursor = ed.cursor_with_notes(block);
             while let Some(inst) = cursor.next(ed) {
                 let is_phi = ed.op(inst) == Op::Phi;
+                let names_blocks = is_phi || inst == ed.terminator(block);
+                if !names_blocks && let Some(mut brief) = ed.brief(inst) {
+                    brief.args = brief.args.map(|arg| copies.values.of(ed.resolve_value(arg)));
+                    let (copy, location) = (ed.add_brief(into, &brief), ed.location(inst));
+                    ed.set_location(copy, location);
+                    copies.values.set(inst, copy);
+                    continue;
+                }
                 if is_phi && block == header {
                     continue;
                 }
@@ -297,7 +304,7 @@ impl Plan {
                         |arg| if arg == header { next.into() } else { copies.of(arg) },
                     );
                 }
-                copies.values[inst] = copy.into();
+                copies.values.set(inst, copy);
             }
             let own = ed.merge(block).filter(|_| block != header);
             ed.set_merge(into, own.map(|own| own.map_blocks(|named| copies.block(named))));

@@ -6,9 +6,11 @@
 
 use std::rc::Rc;
 
+use bumpalo::collections::Vec as BumpVec;
+
 use crate::analysis::{Cfg, Constructs, Lists, root_of};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Local, Table, Traits, View};
+use crate::ir::{Block, Editor, Head, Local, Table, Traits, View};
 use crate::passes::control::{match_phis_to_edges, remove_unreachable};
 use crate::passes::{Context, Worklist, notes};
 
@@ -25,18 +27,19 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     marker.mark(ed);
     notes::salvage(ed, |value| !marker.live.has_seen(value));
 
+    // A dead construct goes whole, further down.
+    let is_inside_dead = |block| constructs.parent(block).is_some_and(|it| !marker.is_kept[it]);
+    let mut unused = BumpVec::new_in(cx.scratch);
+    unused.extend(ed.locals_if(|inst| !marker.live.has_seen(inst)));
+    for inst in unused {
+        let Head { op, effect, .. } = ed.local_head(inst);
+        let block = ed.block_of(inst).filter(|&block| !is_inside_dead(block));
+        if block.is_some() && effect != Effect::Terminator && op != Op::FunctionParameter {
+            ed.remove(inst);
+        }
+    }
     let mut removes_constructs = false;
-    for &block in cfg.order() {
-        let is_inside_dead = constructs.parent(block).is_some_and(|parent| !marker.is_kept[parent]);
-        if is_inside_dead {
-            continue;
-        }
-        let mut cursor = ed.cursor(block);
-        while let Some(inst) = cursor.next(ed) {
-            if !marker.live.has_seen(inst) && inst != ed.terminator(block) {
-                ed.remove(inst);
-            }
-        }
+    for &block in cfg.order().iter().filter(|&&block| !is_inside_dead(block)) {
         if let Some(merge) = ed.merge(block).filter(|_| !marker.is_kept[block]) {
             for &inner in cfg.run(block, merge.block).iter().skip(1) {
                 notes::forget_values_in(ed, inner, ed.terminator(block));
@@ -46,9 +49,6 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
             removes_constructs = true;
         }
     }
-    let unused: Vec<Local> =
-        ed.variables().filter(|&variable| !marker.live.has_seen(variable)).collect();
-    unused.into_iter().for_each(|variable| ed.remove(variable));
     if removes_constructs {
         remove_unreachable(ed, cx);
         match_phis_to_edges(ed, cx);
@@ -70,15 +70,11 @@ impl Marker<'_> {
         let mut has_live_code = ed.block_table(false);
         while let Some(inst) = self.live.pop() {
             let it = ed.local(inst);
-            for &arg in it.args() {
-                match (arg.local(), arg.block()) {
-                    (Some(value), _) => self.live.push(value),
-                    (_, Some(from)) if it.op == Op::Phi => self.live.push(ed.terminator(from)),
-                    _ => {}
-                }
-            }
-            if it.op == Op::Variable {
-                self.live.extend(stores.get(inst.number()).iter().copied());
+            it.for_each_padded(|arg| self.live.push(arg));
+            match it.op {
+                Op::Phi => self.live.extend(ed.incoming(inst).map(|(_, from)| ed.terminator(from))),
+                Op::Variable => self.live.extend(stores.get(inst.number()).iter().copied()),
+                _ => {}
             }
             let Some(block) = ed.block_of(inst) else { continue };
             if std::mem::replace(&mut has_live_code[block], true) && it.effect != Effect::Terminator

@@ -5,9 +5,9 @@
 //! declare them.
 
 use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
-use crate::grammar::{Op, debug};
+use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
-    Decorations, Global, Globals, Location, Module, Ref, Section, Table, Traits, View,
+    Decorations, Global, Globals, Location, Module, OperandTable, Ref, Section, Traits, View,
 };
 use crate::passes::Settings;
 use crate::passes::notes::described_variable;
@@ -35,21 +35,25 @@ pub fn remove_orphans(module: &mut Module, settings: &Settings, mut released: Ve
 
 fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) -> bool) {
     let globals = &module.globals;
-    let mut marker = Marker { globals, is_live: globals.table(false), pending: Vec::new() };
+    let mut marker = Marker::new(globals);
+    let names_globals = globals.decoration_sets().all_traits().contains(Traits::NAMES_GLOBALS);
+    let mut uses = globals.operand_table(0);
     for function in &module.functions {
-        marker.mark(function.declaration().into());
-        for local in function.locals() {
-            let inst = function.local(local);
-            inst.args().iter().for_each(|&arg| marker.mark(arg));
-            marker.mark(function.local_type(local));
-            marker.mark_decorations(inst.decorations);
+        uses[function.declaration()] += 1;
+        function.count_uses(&mut uses);
+        for head in function.all_heads() {
+            uses[head.ty] += u32::from((head.op != Op::Nop) & (head.effect != Effect::Note));
+        }
+        for local in function.locals_where(|head| names_globals && head.is_decorated) {
+            marker.mark_decorations(function.local(local).decorations);
         }
     }
-    globals
-        .all()
-        .filter(|&global| globals.op(global) != Op::TypeForwardPointer)
-        .filter(|&global| is_spared(global) || is_root(globals, settings, global))
-        .for_each(|root| marker.mark(root.into()));
+    for global in globals.globals_where(|head| head.op != Op::Nop) {
+        let is_kept = || is_spared(global) || is_root(globals, settings, global);
+        if uses[global] > 0 || (globals.op(global) != Op::TypeForwardPointer && is_kept()) {
+            marker.mark(global.into());
+        }
+    }
     for entry_point in globals.section(Section::EntryPoints) {
         let interface = globals.args(entry_point).iter().copied();
         interface
@@ -58,14 +62,12 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     }
     marker.drain();
 
-    let has_locations =
-        globals.section(Section::Unlisted).any(|global| globals.op(global) != Op::Function);
     for function in &module.functions {
         for note in function.notes() {
             function.local(note).args().iter().for_each(|&arg| marker.mark_weakly(arg));
             marker.mark(function.local_type(note));
         }
-        if has_locations {
+        if function.has_locations() {
             let mut marked = Location::default();
             for local in function.locals().chain(function.notes()) {
                 let location = function.location(local);
@@ -81,7 +83,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             }
         }
     }
-    for global in globals.section(Section::Declarations) {
+    for global in globals.globals_where(|head| head.effect == Effect::Note) {
         if is_debug_root(globals, &marker.is_live, global) {
             marker.mark(global.into());
         }
@@ -89,29 +91,33 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     marker.drain();
 
     let is_live = marker.is_live;
-    let is_pointer_live =
-        |forward| globals.arg(forward, 0).global().is_some_and(|pointer| is_live[pointer]);
     let stays = |global| {
-        is_live[global] || (globals.op(global) == Op::TypeForwardPointer && is_pointer_live(global))
+        is_live[global]
+            || (globals.op(global) == Op::TypeForwardPointer && is_live[globals.arg(global, 0)])
     };
-    for global in globals.all().filter(|&global| !stays(global)).collect::<Vec<_>>() {
+    let all = globals.globals_where(|head| head.op != Op::Nop);
+    for global in all.filter(|&global| !stays(global)).collect::<Vec<_>>() {
         module.globals.remove(global);
     }
 }
 
 struct Marker<'m> {
     globals: &'m Globals,
-    is_live: Table<Global, bool>,
-    pending: Vec<Global>,
+    is_live: OperandTable<Global, bool>,
+    pending: Vec<Ref>,
 }
 
-impl Marker<'_> {
-    #[inline]
+impl<'m> Marker<'m> {
+    fn new(globals: &'m Globals) -> Self {
+        let mut is_live = globals.operand_table(false);
+        is_live[Ref::NONE] = true;
+        Self { globals, is_live, pending: Vec::with_capacity(globals.bound()) }
+    }
+
+    #[inline(always)]
     fn mark(&mut self, value: Ref) {
-        if let Some(global) = value.global()
-            && !std::mem::replace(&mut self.is_live[global], true)
-        {
-            self.pending.push(global);
+        if !std::mem::replace(&mut self.is_live[value], true) {
+            self.pending.push(value);
         }
     }
 
@@ -134,22 +140,20 @@ impl Marker<'_> {
 
     fn drain(&mut self) {
         while let Some(global) = self.pending.pop() {
-            // An interface may still list a deleted variable, whose type is no longer needed.
-            if !self.globals.is_live(global) {
-                continue;
-            }
             let inst = self.globals.inst(global);
-            let is_weak = inst.op == Op::EntryPoint || inst.debug_kind().is_some();
-            for &arg in inst.args() {
-                if is_weak { self.mark_weakly(arg) } else { self.mark(arg) }
+            match inst.op {
+                // An interface may still list a deleted variable, whose type is no longer needed.
+                Op::Nop => continue,
+                op if op == Op::EntryPoint || inst.effect == Effect::Note => {
+                    inst.args().iter().for_each(|&arg| self.mark_weakly(arg))
+                }
+                _ => inst.for_each_padded(|arg| self.mark(arg)),
             }
             self.mark(self.globals.type_of(global));
-            self.globals
-                .origin(global)
-                .location
-                .parts()
-                .into_iter()
-                .for_each(|part| self.mark(part));
+            if let Some(global) = global.global().filter(|_| self.globals.has_locations()) {
+                let parts = self.globals.origin(global).location.parts();
+                parts.into_iter().for_each(|part| self.mark(part));
+            }
             self.mark_decorations(inst.decorations);
         }
     }
@@ -201,7 +205,7 @@ fn takes_debug_line(op: Op) -> bool {
     !matches!(op, Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
 }
 
-fn is_debug_root(globals: &Globals, is_live: &Table<Global, bool>, global: Global) -> bool {
+fn is_debug_root(globals: &Globals, is_live: &OperandTable<Global, bool>, global: Global) -> bool {
     let inst = globals.inst(global);
     match inst.debug_kind() {
         Some(debug::GLOBAL_VARIABLE) => described_variable(inst).is_some_and(|v| is_live[v]),

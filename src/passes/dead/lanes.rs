@@ -5,7 +5,7 @@
 //! a lane is told so.
 
 use crate::grammar::{Effect, Op, is_lanewise_glsl};
-use crate::ir::{Editor, Intern, Local, Ref, Table, View};
+use crate::ir::{Editor, Head, Intern, Local, OperandTable, Ref, View};
 use crate::passes::{Context, notes};
 
 /// A set of lanes that is total over any index: those past the last bit share it.
@@ -39,24 +39,30 @@ impl Lanes {
 }
 
 pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
-    let mut demand = ed.local_table(Lanes::NONE);
+    let mut demand = ed.operand_table(Lanes::NONE);
     // Backwards, users come before their operands; only a loop sends the walk back to one.
     let mut is_passed = ed.local_table(false);
     let mut pending = Vec::new();
-    for inst in ed.output_order().iter().rev().flat_map(|&block| ed.insts_backwards(block)) {
-        is_passed[inst] = true;
-        let mut next = Some(inst).filter(|_| {
-            demand[inst] != Lanes::NONE || ed.local_head(inst).effect > Effect::Derivative
-        });
-        while let Some(user) = next {
-            demand_of_operands(ed, user, demand[user], |_, value, lanes| {
-                if let Some(value) = value.local().filter(|&value| lanes.0 & !demand[value].0 != 0)
-                {
-                    demand[value].0 |= lanes.0;
-                    pending.extend(is_passed[value].then_some(value));
-                }
-            });
-            next = pending.pop();
+    for &block in ed.output_order().iter().rev() {
+        for inst in ed.insts_backwards(block) {
+            is_passed[inst] = true;
+            let Head { op, effect, .. } = ed.local_head(inst);
+            let needs_all = (demand[inst] == Lanes::ALL) | (effect > Effect::Derivative);
+            if needs_all & !picks_lanes(op) {
+                ed.local(inst).for_each_padded(|arg| demand[arg] = Lanes::ALL);
+                continue;
+            }
+            let mut next = Some(inst).filter(|_| demand[inst] != Lanes::NONE);
+            while let Some(user) = next {
+                demand_of_operands(ed, user, demand[user], |_, value, lanes| {
+                    let is_new = |&value: &Local| lanes.0 & !demand[value].0 != 0;
+                    if let Some(value) = value.local().filter(is_new) {
+                        demand[value].0 |= lanes.0;
+                        pending.extend(is_passed[value].then_some(value));
+                    }
+                });
+                next = pending.pop();
+            }
         }
     }
 
@@ -67,18 +73,22 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
     };
     let at_risk = notes::naming(ed, is_partial);
     let revision = ed.revision();
-    let may_lose_lanes = |&inst: &Local| {
-        demand[inst] != Lanes::ALL
-            || matches!(ed.op(inst), Op::CompositeInsert | Op::CompositeExtract)
+    let may_lose_lanes = |inst| {
+        (demand[inst] != Lanes::ALL)
+            | matches!(ed.local_head(inst).op, Op::CompositeInsert | Op::CompositeExtract)
     };
-    ed.locals()
-        .filter(may_lose_lanes)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|inst| trim(ed, cx, inst, &demand));
+    for inst in ed.locals_if(may_lose_lanes).collect::<Vec<_>>() {
+        trim(ed, cx, inst, &demand);
+    }
     if ed.revision() != revision {
         at_risk.into_iter().for_each(|note| notes::forget_value(ed, note));
     }
+}
+
+/// Whether all of the result can need only part of an operand, or one that the walk has passed.
+#[inline(always)]
+fn picks_lanes(op: Op) -> bool {
+    matches!(op, Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle | Op::Phi)
 }
 
 /// Tells `need` which lanes of which argument go into the `wanted` lanes of `user`.
@@ -138,7 +148,7 @@ fn demand_of_operands(
 }
 
 /// Lets undef stand for the operands of which nothing is needed.
-fn trim(ed: &mut Editor, cx: &Context, inst: Local, demand: &Table<Local, Lanes>) {
+fn trim(ed: &mut Editor, cx: &Context, inst: Local, demand: &OperandTable<Local, Lanes>) {
     let (it, ty) = (ed.local(inst), ed.type_of(inst));
     let can_be_undef = |ed: &Editor, ty| {
         (ed.is_scalar(ty) || ed.is_vector(ty)) && cx.features.computes_with(ed, ty)

@@ -11,7 +11,7 @@ use crate::analysis::CallGraph;
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
     Block, Decorations, Draft, Editor, Function, Intern, Local, Location, Module, Origin, Ref,
-    Table, Traits, View,
+    Renaming, Table, Traits, View,
 };
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub fn copy_with_callees(
     let mut frame = Frame::new(&module.functions[index], None, false);
     for &parameter in frame.source.parameters() {
         let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
-        frame.values[parameter] = copy.into();
+        frame.values.set(parameter, copy);
     }
     let entry = ed.add_block(frame.source.label_id(Block::ENTRY));
     let mut copier = Copier {
@@ -52,28 +52,26 @@ pub fn copy_with_callees(
 /// One copy of one function.
 struct Frame<'m> {
     source: &'m Function,
-    values: Table<Local, Ref>,
+    values: Renaming<Local>,
     /// The first and the last of the blocks that each block has become.
     blocks: Table<Block, [Block; 2]>,
     /// `None` for the function that is being built.
     call: Option<CallSite>,
     in_continue: bool,
+    /// Whether any copy can get a location.
+    is_located: bool,
 }
 
 impl<'m> Frame<'m> {
     fn new(source: &'m Function, call: Option<CallSite>, in_continue: bool) -> Self {
-        let (values, blocks) =
-            (source.local_table(Ref::NONE), source.block_table([Block::ENTRY; 2]));
-        Self { source, values, blocks, call, in_continue }
+        let (values, blocks) = (source.empty_renaming(), source.block_table([Block::ENTRY; 2]));
+        let is_located = source.has_locations() || call.as_ref().is_some_and(CallSite::is_located);
+        Self { source, values, blocks, call, in_continue, is_located }
     }
 
     #[inline(always)]
     fn map(&self, arg: Ref) -> Ref {
-        match (arg.local(), arg.block()) {
-            (Some(local), _) => self.values[local],
-            (_, Some(block)) => self.blocks[block][0].into(),
-            _ => arg,
-        }
+        arg.block().map_or(self.values.of(arg), |block| self.blocks[block][0].into())
     }
 
     #[inline]
@@ -123,7 +121,12 @@ impl<'m> Copier<'_, '_, 'm> {
         for &(block, in_continue) in blocks {
             let mut current = frame.blocks[block][0];
             for inst in source.insts_with_notes(block) {
-                match source.local_head(inst).op {
+                let head = source.local_head(inst);
+                let is_routine = (Effect::Pure..=Effect::Writes).contains(&head.effect);
+                if is_routine && head.op != Op::Phi && self.copy_brief(frame, inst, current) {
+                    continue;
+                }
+                match head.op {
                     Op::FunctionCall => {
                         current = self.call(frame, inst, current, frame.in_continue || in_continue)
                     }
@@ -153,7 +156,9 @@ impl<'m> Copier<'_, '_, 'm> {
                     .incoming(phi)
                     .flat_map(|(value, from)| [frame.map(value), frame.blocks[from][1].into()]),
             );
-            frame.values[phi]
+            frame
+                .values
+                .of(phi)
                 .local()
                 .into_iter()
                 .for_each(|copy| self.ed.set_args(copy, &self.args));
@@ -164,7 +169,14 @@ impl<'m> Copier<'_, '_, 'm> {
     /// A callee's initializers become stores, since they run at every call.
     fn variables(&mut self, frame: &mut Frame<'m>, start: Block) {
         for variable in frame.source.variables() {
-            let (it, origin) = (frame.source.local(variable), frame.origin(self.ed, variable));
+            let it = frame.source.local(variable);
+            if it.op == Op::Variable
+                && it.args().is_empty()
+                && self.copy_brief(frame, variable, start)
+            {
+                continue;
+            }
+            let origin = frame.origin(self.ed, variable);
             let args: SmallVec<[Ref; 2]> = it.args().iter().map(|&arg| frame.map(arg)).collect();
             let fixed = if frame.call.is_none() {
                 args.len()
@@ -181,11 +193,25 @@ impl<'m> Copier<'_, '_, 'm> {
                     origin,
                 );
             }
-            frame.values[variable] = copy.into();
+            frame.values.set(variable, copy);
         }
     }
 
+    /// Copies an instruction that names only values, if it has few operands.
     #[inline(always)]
+    fn copy_brief(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) -> bool {
+        let Some(mut brief) = frame.source.brief(inst) else { return false };
+        brief.args = brief.args.map(|arg| frame.values.of(arg));
+        let copy = self.ed.add_brief(into, &brief);
+        frame.values.set(inst, copy);
+        if frame.is_located {
+            let location = frame.origin(self.ed, inst).location;
+            self.ed.set_location(copy, location);
+        }
+        true
+    }
+
+    #[inline(never)]
     fn copy(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) {
         let it = frame.source.local(inst);
         self.args.clear();
@@ -196,17 +222,12 @@ impl<'m> Copier<'_, '_, 'm> {
                 .extend(it.args().iter().filter_map(|&arg| self.graph.index_of(arg)));
         }
         let origin = frame.origin(self.ed, inst);
-        frame.values[inst] = self
-            .ed
-            .append(
-                into,
-                Draft { args: &self.args, ..it.draft(frame.source.local_type(inst)) },
-                origin,
-            )
-            .into();
+        let draft = Draft { args: &self.args, ..it.draft(frame.source.local_type(inst)) };
+        frame.values.set(inst, self.ed.append(into, draft, origin));
     }
 
     /// Gives the block in which the caller goes on.
+    #[inline(never)]
     fn call(
         &mut self,
         frame: &mut Frame<'m>,
@@ -236,8 +257,9 @@ impl<'m> Copier<'_, '_, 'm> {
             Frame::new(&self.module.functions[index], Some(CallSite::at(location)), in_continue);
         for (&parameter, &argument) in inner.source.parameters().iter().zip(&it.args()[1..]) {
             let decorations = inner.source.local(parameter).decorations;
-            inner.values[parameter] =
+            let value =
                 self.keeping_non_uniform(frame.map(argument), decorations, current, location);
+            inner.values.set(parameter, value);
         }
         let (next, value) = self.body(&mut inner, index, current).unwrap_or_else(|| {
             let ty = frame.source.local_type(call);
@@ -246,10 +268,11 @@ impl<'m> Copier<'_, '_, 'm> {
                 if self.ed.op(ty) == Op::TypeVoid { Ref::NONE } else { self.ed.undef(ty) },
             )
         });
-        frame.values[call] = self.keeping_non_uniform(value, it.decorations, next, location);
+        frame.values.set(call, self.keeping_non_uniform(value, it.decorations, next, location));
         next
     }
 
+    #[inline]
     fn keeping_non_uniform(
         &mut self,
         value: Ref,

@@ -137,22 +137,23 @@ fn prepare(
         size: ed.size(),
         ..Summary::default()
     };
-    for &block in cx.cfg(ed).order() {
-        let mut has_inlined_call = false;
-        for call in ed.insts(block).filter(|&inst| ed.op(inst) == Op::FunctionCall) {
-            let callee = graph.index_of(ed.arg(call, 0)).map(|callee| &summaries[callee]);
-            if let Some(callee) = callee.filter(|callee| callee.is_inlinable) {
-                summary.size = summary.size.saturating_add(callee.size);
-                summary.depth = summary.depth.max(callee.depth + 1);
-                summary.can_abort |= callee.can_abort;
-                has_inlined_call = true;
-            }
+    let mut crowded_headers = Vec::new();
+    for call in ed.locals_where(|head| head.op == Op::FunctionCall) {
+        let callee = graph.index_of(ed.arg(call, 0)).map(|callee| &summaries[callee]);
+        if let Some(callee) = callee.filter(|callee| callee.is_inlinable) {
+            summary.size = summary.size.saturating_add(callee.size);
+            summary.depth = summary.depth.max(callee.depth + 1);
+            summary.can_abort |= callee.can_abort;
+            crowded_headers.extend(ed.block_of(call).filter(|&block| ed.is_loop_header(block)));
         }
-        let ending = ed.op(ed.terminator(block));
-        summary.can_abort |= !ending.is_branch() && !ending.is_return();
-        if has_inlined_call && ed.is_loop_header(block) {
-            empty_loop_header(ed, block);
-        }
+    }
+    let aborts = |ending: Op| !ending.is_branch() && !ending.is_return();
+    summary.can_abort |= ed.blocks().any(|block| aborts(ed.op(ed.terminator(block))));
+    crowded_headers.sort_unstable();
+    crowded_headers.dedup();
+    crowded_headers.into_iter().for_each(|header| empty_loop_header(ed, header));
+    if ed.is_one_block() {
+        return Summary { blocks: vec![(Block::ENTRY, false)], ..summary };
     }
     let constructs = cx.constructs(ed);
     summary.blocks = cx

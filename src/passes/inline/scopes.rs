@@ -18,6 +18,10 @@ impl CallSite {
         Self { location, extended: HashMap::default() }
     }
 
+    pub fn is_located(&self) -> bool {
+        self.location != Location::NONE
+    }
+
     /// Code that says nothing of where it is from belongs to the call.
     #[inline(always)]
     pub fn relocate(&mut self, ed: &mut Editor, location: Location) -> Location {

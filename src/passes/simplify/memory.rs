@@ -8,6 +8,8 @@
 //! join of its writes, exactly where a variable would get a phi. Barriers, atomics, calls and all
 //! else that is not modelled advance every version at once.
 
+use std::num::NonZeroU32;
+
 use smallvec::SmallVec;
 
 use super::term::Term;
@@ -15,7 +17,7 @@ use crate::analysis::{Address, Joins, Lists, Overlap, Region, Scoped, root_of};
 use crate::grammar::spirv::MemoryAccess;
 use crate::grammar::{Effect, Op};
 use crate::hash::HashMap;
-use crate::ir::{Block, Editor, Local, Ref, View};
+use crate::ir::{Block, Editor, Global, Local, OperandTable, Ref, View};
 use crate::passes::Context;
 
 /// How many stores a load looks past.
@@ -43,25 +45,42 @@ pub enum Content {
     Unstable,
 }
 
-#[derive(Default)]
-struct Classes(HashMap<Ref, Class>);
+/// The class of each root that has been asked about.
+struct Classes {
+    of_globals: OperandTable<Global, Option<NonZeroU32>>,
+    of_others: HashMap<Ref, Class>,
+    last: Class,
+}
 
 impl Classes {
-    #[inline]
+    #[inline(always)]
     fn of(&mut self, ed: &Editor, cx: &Context, access: Local) -> Class {
-        let access = ed.inst(access);
+        let access = ed.local(access);
         let harmless = (MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits();
         if access.literal(0).is_some_and(|mask| mask & !harmless != 0) {
             return EVERYTHING;
         }
-        let (root, next) = (root_of(ed, access.arg(0)), READ_ONLY + 1 + self.0.len() as Class);
-        *self.0.entry(root).or_insert_with(|| match Region::of(ed, cx.features, root) {
+        let root = root_of(ed, access.arg(0));
+        self.of_globals[root].map_or_else(|| self.of_root(ed, cx, root), NonZeroU32::get)
+    }
+
+    #[inline(never)]
+    fn of_root(&mut self, ed: &Editor, cx: &Context, root: Ref) -> Class {
+        let mut classify = || match Region::of(ed, cx.features, root) {
             Region::ReadOnly => READ_ONLY,
-            Region::Variable => next,
+            Region::Variable => {
+                self.last += 1;
+                self.last
+            }
             Region::Buffers => BUFFERS,
             Region::Arguments => ARGUMENTS,
             Region::Unknown => EVERYTHING,
-        })
+        };
+        if ed.globals().op(root) != Op::Variable {
+            return *self.of_others.entry(root).or_insert_with(classify);
+        }
+        self.of_globals[root] = NonZeroU32::new(classify());
+        self.of_globals[root].map_or(EVERYTHING, NonZeroU32::get)
     }
 }
 
@@ -75,7 +94,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(ed: &Editor, cx: &Context) -> Self {
-        let mut classes = Classes::default();
+        let (of_globals, of_others) = (ed.globals().operand_table(None), HashMap::default());
+        let mut classes = Classes { of_globals, of_others, last: READ_ONLY };
         let mut writers = Vec::new();
         for inst in ed.locals_where(|head| matches!(head.effect, Effect::Writes | Effect::Anything))
         {
@@ -88,7 +108,7 @@ impl Memory {
         if !writers.is_empty() && cx.cfg(ed).order().len() > 1 {
             let mut joins = Joins::new(ed, &cx.cfg(ed), &cx.dominators(ed));
             let writers = Lists::group(&writers);
-            for class in 0..=READ_ONLY + classes.0.len() as Class {
+            for class in 0..=classes.last {
                 joins.of(writers.get(class), |join| {
                     meetings.push((join.number(), class));
                     true

@@ -133,9 +133,9 @@ impl Walk<'_> {
     #[inline(always)]
     fn compute(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let it = ed.local(inst);
-        let draft = it.draft(ed.local_type(inst));
         if self.work.contains(Work::RULES) && fuel > 0 {
-            if let (Op::Select, &[condition, yes, no]) = (it.op, draft.args)
+            if it.op == Op::Select
+                && let &[condition, yes, no] = it.args()
                 && let Some(bits) = self.outcome(ed, condition)
             {
                 return self.substitute(
@@ -145,7 +145,7 @@ impl Walk<'_> {
                     fuel - 1,
                 );
             }
-            if let Some(term) = self.rules.apply(ed, self.cx, inst, &draft) {
+            if let Some(term) = self.rules.apply(ed, self.cx, inst, it) {
                 return self.substitute(ed, inst, term, fuel - 1);
             }
         }
@@ -155,27 +155,17 @@ impl Walk<'_> {
             (_, Op::Nop) => return ed.remove(inst),
             _ => Circumstance::Anywhere,
         };
-        if let Some(earlier) = self.earlier(ed, inst, &draft, circumstance) {
-            ed.replace(inst, earlier);
-        }
-    }
-
-    fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
-        if let Some(earlier) = self.earlier(ed, inst, &ed.draft(inst), circumstance) {
-            ed.replace(inst, earlier);
-        }
+        self.number(ed, inst, circumstance);
     }
 
     #[inline(always)]
-    fn earlier(
-        &mut self,
-        ed: &Editor,
-        inst: Local,
-        draft: &Draft,
-        circumstance: Circumstance,
-    ) -> Option<Local> {
-        self.work.contains(Work::NUMBERING).then_some(())?;
-        self.numbering.find_or_add(ed, &self.dominators, self.block, inst, draft, circumstance)
+    fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
+        if self.work.contains(Work::NUMBERING)
+            && let Some(earlier) =
+                self.numbering.find_or_add(ed, &self.dominators, self.block, inst, circumstance)
+        {
+            ed.replace(inst, earlier);
+        }
     }
 
     /// Lets `term` stand for `inst`, in place if it is an instruction.
@@ -274,17 +264,16 @@ impl Walk<'_> {
     fn load(&mut self, ed: &mut Editor, load: Local, fuel: u32) {
         let Some(memory) = &mut self.memory else { return };
         let ty = ed.type_of(load);
-        match memory.content(ed, self.cx, load, ty) {
+        let circumstance = match memory.content(ed, self.cx, load, ty) {
             Content::Known(term) if !ed.traits(load).contains(Traits::NON_UNIFORM) => {
-                self.substitute(ed, load, term, fuel)
+                return self.substitute(ed, load, term, fuel);
             }
             // An image or sampler must be loaded in the block that uses it.
-            Content::Version(0) if ed.is_handle(ty) => {
-                self.number(ed, load, Circumstance::InBlock(self.block))
-            }
-            Content::Version(version) => self.number(ed, load, Circumstance::Version(version)),
-            Content::Known(_) | Content::Unstable => {}
-        }
+            Content::Version(0) if ed.is_handle(ty) => Circumstance::InBlock(self.block),
+            Content::Version(version) => Circumstance::Version(version),
+            Content::Known(_) | Content::Unstable => return,
+        };
+        self.number(ed, load, circumstance);
     }
 
     /// A store of what is already there, or of nothing in particular, goes.
@@ -296,16 +285,12 @@ impl Walk<'_> {
                 Content::Unstable => false,
                 _ if ed.is_undef(value) => true,
                 Content::Known(known) => matches!(known, Term::Same(held) if held == value),
-                Content::Version(version) => {
-                    ed.defined_by(value, Op::Load) == Some([pointer])
-                        && self.numbering.find(
-                            ed,
-                            &self.dominators,
-                            self.block,
-                            &ed.draft(value),
-                            Circumstance::Version(version),
-                        ) == value.local()
-                }
+                Content::Version(version) => value.local().is_some_and(|load| {
+                    let (block, version) = (self.block, Circumstance::Version(version));
+                    ed.defined_by(load, Op::Load) == Some([pointer])
+                        && self.numbering.find(ed, &self.dominators, block, load, version)
+                            == Some(load)
+                }),
             };
             if is_redundant {
                 return ed.remove(store);

@@ -5,10 +5,8 @@
 
 use std::hash::Hasher;
 
-use hashbrown::HashTable;
-
 use crate::analysis::Dominators;
-use crate::hash::{MixedFx, spread};
+use crate::hash::MixedFx;
 use crate::ir::{Block, Draft, Editor, Local, View};
 
 /// What must be equal besides the operands.
@@ -28,30 +26,50 @@ struct Entry {
     circumstance: Circumstance,
 }
 
-pub struct Numbering(HashTable<Entry>);
+/// A hash table with so much room that a search mostly ends at its first slot. A general one took
+/// three times the instructions.
+pub struct Numbering {
+    /// Places in `entries`, counted from one. The length is a power of two.
+    slots: Vec<u32>,
+    entries: Vec<Entry>,
+}
 
 impl Numbering {
     pub fn new(expected: usize) -> Self {
-        Self(HashTable::with_capacity(expected))
+        let slots = vec![0; (3 * expected).next_power_of_two().max(16)];
+        Self { slots, entries: Vec::with_capacity(expected) }
     }
 
-    /// An equal instruction that dominates `block`.
+    /// The first slot that is free, or whose entry passes the test.
+    #[inline(always)]
+    fn search(&self, hash: u32, test: impl Fn(&Entry) -> bool) -> (usize, Option<usize>) {
+        let mut slot = hash as usize;
+        loop {
+            slot &= self.slots.len() - 1;
+            match (self.slots[slot] as usize).checked_sub(1) {
+                Some(place) if self.entries[place].hash != hash || !test(&self.entries[place]) => {}
+                found => return (slot, found),
+            }
+            slot += 1;
+        }
+    }
+
+    /// An instruction like `inst`, or itself, that dominates `block`.
     pub fn find(
         &self,
         ed: &Editor,
         dominators: &Dominators,
         block: Block,
-        draft: &Draft,
+        inst: Local,
         circumstance: Circumstance,
     ) -> Option<Local> {
-        let hash = hash_of(draft, circumstance);
-        let entry = self.0.find(spread(hash), |entry| entry.is(ed, hash, draft, circumstance))?;
-        ed.block_of(entry.inst)
-            .filter(|&home| dominators.dominates(home, block))
-            .map(|_| entry.inst)
+        let hash = hash_of(ed, inst, circumstance);
+        let (_, place) = self.search(hash, |entry| entry.is(ed, inst, circumstance));
+        let earlier = self.entries[place?].inst;
+        ed.block_of(earlier).filter(|&home| dominators.dominates(home, block)).map(|_| earlier)
     }
 
-    /// Like `find`, but if there is none, `inst` is from now on the one to be found.
+    /// Like `find`, but if there is no other, `inst` is from now on the one to be found.
     #[inline(always)]
     pub fn find_or_add(
         &mut self,
@@ -59,14 +77,19 @@ impl Numbering {
         dominators: &Dominators,
         block: Block,
         inst: Local,
-        draft: &Draft,
         circumstance: Circumstance,
     ) -> Option<Local> {
-        let hash = hash_of(draft, circumstance);
-        let is_equal =
-            |entry: &Entry| entry.hash == hash && entry.is(ed, hash, draft, circumstance);
-        let entry = self.0.entry(spread(hash), is_equal, |entry| spread(entry.hash));
-        let earlier = &mut entry.or_insert(Entry { hash, inst, circumstance }).into_mut().inst;
+        let hash = hash_of(ed, inst, circumstance);
+        let (slot, place) = self.search(hash, |entry| entry.is(ed, inst, circumstance));
+        let Some(place) = place else {
+            self.entries.push(Entry { hash, inst, circumstance });
+            self.slots[slot] = self.entries.len() as u32;
+            if 2 * self.entries.len() > self.slots.len() {
+                self.grow();
+            }
+            return None;
+        };
+        let earlier = &mut self.entries[place].inst;
         if *earlier != inst
             && ed.block_of(*earlier).is_some_and(|home| dominators.dominates(home, block))
         {
@@ -75,37 +98,58 @@ impl Numbering {
         *earlier = inst;
         None
     }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.slots = vec![0; 4 * self.slots.len()];
+        for place in 0..self.entries.len() {
+            let (slot, _) = self.search(self.entries[place].hash, |_| false);
+            self.slots[slot] = place as u32 + 1;
+        }
+    }
 }
 
 impl Entry {
     #[inline(never)]
-    fn is(&self, ed: &Editor, hash: u32, draft: &Draft, circumstance: Circumstance) -> bool {
-        if self.hash != hash
-            || self.circumstance != circumstance
-            || ed.type_of(self.inst) != draft.ty
-        {
+    fn is(&self, ed: &Editor, inst: Local, circumstance: Circumstance) -> bool {
+        if self.circumstance != circumstance || ed.local_type(self.inst) != ed.local_type(inst) {
             return false;
         }
-        let own = ed.inst(self.inst);
-        own.matches(draft)
-            || matches!(*draft.args, [a, b] if draft.op.is_commutative() && own.matches(&Draft { args: &[b, a], ..*draft }))
+        let (own, other) = (ed.local(self.inst), ed.local(inst));
+        let is_same = (own.op == other.op)
+            & (own.decorations == other.decorations)
+            & (own.few_args() == other.few_args())
+            & (own.few_literals() == other.few_literals());
+        if is_same & own.is_brief() & other.is_brief() {
+            return true;
+        }
+        let draft = ed.draft(inst);
+        let is_swapped = |a, b| own.matches(&Draft { args: &[b, a], ..draft });
+        own.matches(&draft)
+            || matches!(*draft.args, [a, b] if draft.op.is_commutative() && is_swapped(a, b))
     }
 }
 
 #[inline(always)]
-fn hash_of(draft: &Draft, circumstance: Circumstance) -> u32 {
-    let mut hasher = MixedFx::default();
+fn hash_of(ed: &Editor, inst: Local, circumstance: Circumstance) -> u32 {
+    let (it, mut hasher) = (ed.local(inst), MixedFx::default());
     let extra = match circumstance {
         Circumstance::Anywhere => 0,
         Circumstance::Version(number) | Circumstance::Stretch(number) => number,
         Circumstance::InBlock(block) => block.number(),
     };
-    hasher.write_u64(u64::from(extra) << 32 | u64::from(draft.ty.bits() << 10 ^ draft.op as u32));
-    match *draft.args {
-        // In either order, for the opcodes that commute.
-        [a, b] => hasher.write_u64(u64::from(a.min(b).bits()) << 32 | u64::from(a.max(b).bits())),
-        _ => draft.args.iter().for_each(|arg| hasher.write_u32(arg.bits())),
+    let mut write = |high: u32, low: u32| hasher.write_u64(u64::from(high) << 32 | u64::from(low));
+    write(extra, ed.local_type(inst).bits() << 10 ^ it.op as u32);
+    let [a, b, c, d] = it.few_args().map(|arg| arg.bits()).padded;
+    // In either order, for the opcodes that commute.
+    write(a.min(b), a.max(b));
+    write(c, d);
+    let [a, b, c, d] = it.few_literals().padded;
+    write(a, b);
+    write(c, d);
+    if !it.is_brief() {
+        it.args().iter().for_each(|arg| hasher.write_u32(arg.bits()));
+        it.literals().iter().for_each(|&word| hasher.write_u32(word));
     }
-    draft.literals.iter().for_each(|&word| hasher.write_u32(word));
     hasher.finish() as u32
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::grammar::{Effect, Op, debug};
 use crate::hash::HashMap;
-use crate::ir::{Block, Draft, Editor, Local, Ref, Table, Traits, Type, View};
+use crate::ir::{Block, Draft, Editor, Local, OperandTable, Ref, Traits, Type, View};
 use crate::passes::Context;
 
 pub type PartId = u32;
@@ -42,6 +42,10 @@ pub struct Target {
     pub lane: Ref,
 }
 
+impl Target {
+    const NOWHERE: Self = Self { part: PartId::MAX, lane: Ref::NONE };
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Load,
@@ -64,22 +68,22 @@ pub struct Parts {
     pub variable_count: usize,
     /// In the dominator tree's preorder.
     pub accesses: Vec<Access>,
-    pub targets: Table<Local, Option<Target>>,
+    targets: OperandTable<Local, Target>,
     by_index: HashMap<(PartId, u32), PartId>,
 }
 
 impl Parts {
     pub fn find(ed: &mut Editor, cx: &Context, variables: &[Local], limit: u32) -> Self {
         let mut parts = Self {
-            all: Vec::with_capacity(variables.len()),
+            all: Vec::with_capacity(2 * variables.len()),
             variable_count: variables.len(),
             accesses: Vec::with_capacity(ed.size() / 2),
-            targets: ed.local_table(None),
+            targets: ed.operand_table(Target::NOWHERE),
             by_index: HashMap::default(),
         };
         for &variable in variables {
             let part = parts.add(ed.pointee(ed.type_of(variable)), variable, None);
-            parts.targets[variable] = Some(Target { part, lane: Ref::NONE });
+            parts.targets[variable] = Target { part, lane: Ref::NONE };
             parts.all[part as usize].whole_stores = u32::from(!ed.args(variable).is_empty());
             if ed.op(variable) != Op::Variable || ed.traits(variable).contains(Traits::VOLATILE) {
                 parts.pin(part);
@@ -89,15 +93,21 @@ impl Parts {
         for &block in cx.dominators(ed).preorder() {
             let mut cursor = ed.cursor_with_notes(block);
             while let Some(inst) = cursor.next(ed) {
-                match ed.op(inst) {
-                    Op::Phi => phis.push(inst),
-                    Op::CopyMemory => parts.visit_copy(ed, block, inst),
-                    // These take no pointers.
-                    op if op.is_lanewise() => {}
-                    Op::CompositeExtract
-                    | Op::VectorShuffle
-                    | Op::VectorTimesScalar
-                    | Op::Branch => {}
+                let it = ed.local(inst);
+                let mut pointers = 0;
+                it.for_each_padded(|arg| pointers += u32::from(parts.target(arg).is_some()));
+                if (pointers == 0) & (it.op != Op::Phi) {
+                    continue;
+                }
+                let is_access = (it.effect == Effect::Reads)
+                    | ((it.op == Op::Store) & (it.effect == Effect::Writes));
+                match (it.op, parts.target(it.arg(0))) {
+                    (_, Some(target)) if is_access & (pointers == 1) => {
+                        let kind = if it.op == Op::Store { Use::Store } else { Use::Load };
+                        parts.enter(Access { inst, block, target, kind });
+                    }
+                    (Op::Phi, _) => phis.push(inst),
+                    (Op::CopyMemory, _) => parts.visit_copy(ed, block, inst),
                     _ => parts.visit(ed, block, inst),
                 }
             }
@@ -159,7 +169,7 @@ impl Parts {
 
     #[inline]
     pub fn target(&self, pointer: Ref) -> Option<Target> {
-        *self.targets.get(pointer.local()?)?
+        Some(self.targets[pointer]).filter(|target| target.part != PartId::MAX)
     }
 
     /// A pointer that goes where it cannot be followed pins its whole variable.
@@ -174,7 +184,7 @@ impl Parts {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn visit(&mut self, ed: &Editor, block: Block, inst: Local) {
         let it = ed.inst(inst);
         let (kind, pointer, rest) = match (it.op, it.effect, it.args()) {
@@ -191,17 +201,19 @@ impl Parts {
         };
         self.escape(rest);
         let Some(mut target) = self.target(*pointer) else { return };
-        let part = &mut self.all[target.part as usize];
-        match kind {
-            Use::Load => part.whole_loads += 1,
-            Use::Store => part.whole_stores += 1,
-            Use::Chain => {
-                target = self.descend(ed, target, rest);
-                self.targets[inst] = Some(target);
-            }
-            Use::Declare => {}
+        if kind == Use::Chain {
+            target = self.descend(ed, target, rest);
+            self.targets[inst] = target;
         }
-        self.accesses.push(Access { inst, block, target, kind });
+        self.enter(Access { inst, block, target, kind });
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, access: Access) {
+        let part = &mut self.all[access.target.part as usize];
+        part.whole_loads += u32::from(access.kind == Use::Load);
+        part.whole_stores += u32::from(access.kind == Use::Store);
+        self.accesses.push(access);
     }
 
     /// A plain copy to or from a variable becomes a load and a store.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::parts::{Access, Fate, PartId, Parts, Target, Use};
 use crate::analysis::{Dominators, Lists, Scoped};
-use crate::grammar::{Effect, ExtSet, Op, debug};
+use crate::grammar::{ExtSet, Op, debug};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Location, Ref, Traits, View};
 use crate::passes::{Context, Worklist};
 
@@ -66,17 +66,10 @@ fn remove_unused_phis(ed: &mut Editor, cx: &Context, phis: impl Iterator<Item = 
     // The new phis were made in one run.
     let (Some(first), Some(last)) = (phis.clone().min(), phis.clone().max()) else { return };
     let is_new = |local: &Local| (first..=last).contains(local);
-    let mut used = Worklist::new(ed, cx.scratch);
     let new_phis_in = |user| ed.args(user).iter().filter_map(|arg| arg.local()).filter(is_new);
-    let mut uses = ed.local_table(0i32);
-    for user in ed.all_insts().filter(|user| user.effect != Effect::Note) {
-        user.args()
-            .iter()
-            .filter_map(|arg| arg.local())
-            .filter(is_new)
-            .for_each(|phi| uses[phi] += 1);
-    }
+    let mut uses = ed.use_counts();
     phis.clone().flat_map(new_phis_in).for_each(|phi| uses[phi] -= 1);
+    let mut used = Worklist::new(ed, cx.scratch);
     used.extend(phis.clone().filter(|&phi| uses[phi] > 0));
     while let Some(phi) = used.pop() {
         used.extend(new_phis_in(phi));

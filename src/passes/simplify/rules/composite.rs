@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Rule, Site, constant, lanes};
+use super::{Cue, Rule, Site, constant, lanes};
 use crate::grammar::Op;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
@@ -10,16 +10,26 @@ use crate::passes::simplify::Term;
 /// How many inserts an extract looks through.
 const MOST_INSERTS: usize = 64;
 
+const PART: Cue = Cue::from(&[Op::CompositeExtract]);
+
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::CompositeExtract => &[extract_from_source],
-        Op::CompositeInsert => &[insert_changes_nothing, lanes::rebuild, inserts_fill_whole],
-        Op::CompositeConstruct => &[lanes::rebuild, construct_restores_whole],
-        Op::VectorShuffle => &[lanes::rebuild, lanes::shuffle_of_one_source],
-        Op::VectorExtractDynamic | Op::VectorInsertDynamic => &[constant_lane],
-        Op::CopyObject => &[copy],
-        Op::CopyLogical => &[copy_of_copy],
-        Op::Transpose => &[double_transpose],
+        Op::CompositeExtract => &[(Cue::ALWAYS, extract_from_source)],
+        Op::CompositeInsert => &[
+            (Cue::ALWAYS, insert_changes_nothing),
+            (Cue::ALWAYS, lanes::rebuild),
+            (Cue::ALWAYS, inserts_fill_whole),
+        ],
+        Op::CompositeConstruct => {
+            &[(Cue::ALWAYS, lanes::rebuild), (PART, construct_restores_whole)]
+        }
+        Op::VectorShuffle => {
+            &[(Cue::ALWAYS, lanes::rebuild), (Cue::ALWAYS, lanes::shuffle_of_one_source)]
+        }
+        Op::VectorExtractDynamic | Op::VectorInsertDynamic => &[(Cue::GLOBAL, constant_lane)],
+        Op::CopyObject => &[(Cue::ALWAYS, copy)],
+        Op::CopyLogical => &[(Cue::ALWAYS, copy_of_copy)],
+        Op::Transpose => &[(Cue::ALWAYS, double_transpose)],
         _ => &[],
     }
 }

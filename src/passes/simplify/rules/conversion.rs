@@ -1,15 +1,17 @@
 //! Casts and conversions.
 
-use super::{Rule, Site};
+use super::{Cue, Rule, Site};
 use crate::analysis::Float;
 use crate::grammar::Op;
 use crate::ir::View;
 use crate::passes::simplify::Term;
 
+const CONVERSION: Cue = Cue::from(&[Op::UConvert, Op::SConvert, Op::FConvert]);
+
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::Bitcast => &[cast_to_own_type, cast_of_cast],
-        Op::UConvert | Op::SConvert | Op::FConvert => &[narrow_after_widening],
+        Op::Bitcast => &[(Cue::ALWAYS, cast_to_own_type), (Cue::ALWAYS, cast_of_cast)],
+        Op::UConvert | Op::SConvert | Op::FConvert => &[(CONVERSION, narrow_after_widening)],
         _ => &[],
     }
 }

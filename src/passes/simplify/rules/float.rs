@@ -1,6 +1,6 @@
 //! Floating-point arithmetic. No rule forms a fused multiply-add.
 
-use super::{Rule, Site};
+use super::{Cue, Rule, Site};
 use crate::analysis::Float;
 use crate::grammar::Op;
 use crate::ir::{Ref, View};
@@ -10,15 +10,37 @@ use crate::passes::simplify::Term;
 const DROPS_AN_OPERATION: Float = Float::empty();
 const FINITE: Float = Float::NO_NAN.union(Float::NO_INF);
 
+const NEGATION: Cue = Cue::from(&[Op::FNegate]);
+const CONSTRUCT: Cue = Cue::from(&[Op::CompositeConstruct]);
+
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::FAdd => &[add_zero, add_negation, gather_terms],
-        Op::FSub => &[add_zero, sub_from_zero, sub_self, add_negation, gather_terms],
-        Op::FMul => &[scale_by_constant, gather_factors, cancel_negations, multiply_by_splat],
-        Op::FDiv => &[divide_by_one, gather_factors, cancel_negations],
-        Op::VectorTimesScalar | Op::MatrixTimesScalar => &[scale_by_constant, scale_twice],
-        Op::FNegate => &[double_negation],
-        Op::Dot => &[dot_with_axis],
+        Op::FAdd => {
+            &[(Cue::GLOBAL, add_zero), (NEGATION, add_negation), (Cue::GLOBAL, gather_terms)]
+        }
+        Op::FSub => &[
+            (Cue::GLOBAL, add_zero),
+            (Cue::GLOBAL, sub_from_zero),
+            (Cue::TWINS, sub_self),
+            (NEGATION, add_negation),
+            (Cue::GLOBAL, gather_terms),
+        ],
+        Op::FMul => &[
+            (Cue::GLOBAL, scale_by_constant),
+            (Cue::GLOBAL, gather_factors),
+            (NEGATION, cancel_negations),
+            (CONSTRUCT, multiply_by_splat),
+        ],
+        Op::FDiv => &[
+            (Cue::GLOBAL, divide_by_one),
+            (Cue::GLOBAL, gather_factors),
+            (NEGATION, cancel_negations),
+        ],
+        Op::VectorTimesScalar | Op::MatrixTimesScalar => {
+            &[(Cue::GLOBAL, scale_by_constant), (Cue::GLOBAL, scale_twice)]
+        }
+        Op::FNegate => &[(NEGATION, double_negation)],
+        Op::Dot => &[(Cue::GLOBAL, dot_with_axis)],
         _ => &[],
     }
 }

@@ -1,13 +1,13 @@
 //! The instructions of GLSL.std.450.
 
-use super::{Rule, Site};
+use super::{Cue, Rule, Site};
 use crate::analysis::Float;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
 pub fn rules(op: Op) -> &'static [Rule] {
-    if op == Op::ExtInst { &[by_instruction] } else { &[] }
+    if op == Op::ExtInst { &[(Cue::ALWAYS, by_instruction)] } else { &[] }
 }
 
 fn by_instruction(it: &Site) -> Option<Term> {

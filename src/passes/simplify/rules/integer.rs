@@ -1,36 +1,56 @@
 //! Integer and bit arithmetic. Integers wrap, so these hold for every input.
 
-use super::{Rule, Site, bits};
+use super::{Cue, Rule, Site, bits};
 use crate::grammar::Op;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
+const SUM: Cue = Cue::from(&[Op::IAdd]);
+const DIFFERENCE: Cue = Cue::from(&[Op::ISub]);
+const NEGATION: Cue = Cue::from(&[Op::SNegate, Op::Not]);
+const CAST: Cue = Cue::from(&[Op::Bitcast]);
+
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::IAdd => &[identity, gather_constants, add_undoes_sub, add_negation, skip_sign_casts],
+        Op::IAdd => &[
+            (Cue::GLOBAL, identity),
+            (Cue::GLOBAL, gather_constants),
+            (DIFFERENCE, add_undoes_sub),
+            (NEGATION, add_negation),
+            (CAST, skip_sign_casts),
+        ],
         Op::ISub => &[
-            identity,
-            same_operands,
-            gather_constants,
-            sub_undoes_add,
-            add_negation,
-            skip_sign_casts,
+            (Cue::GLOBAL, identity),
+            (Cue::TWINS, same_operands),
+            (Cue::GLOBAL, gather_constants),
+            (SUM, sub_undoes_add),
+            (NEGATION, add_negation),
+            (CAST, skip_sign_casts),
         ],
-        Op::IMul => &[identity, absorbing, regroup_constants, skip_sign_casts],
-        Op::UDiv | Op::UMod => &[by_one, bits::small_dividend],
-        Op::SDiv | Op::SMod | Op::SRem => &[by_one],
+        Op::IMul => &[
+            (Cue::GLOBAL, identity),
+            (Cue::GLOBAL, absorbing),
+            (Cue::GLOBAL, regroup_constants),
+            (CAST, skip_sign_casts),
+        ],
+        Op::UDiv | Op::UMod => &[(Cue::GLOBAL, by_one), (Cue::GLOBAL, bits::small_dividend)],
+        Op::SDiv | Op::SMod | Op::SRem => &[(Cue::GLOBAL, by_one)],
         Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => &[
-            identity,
-            absorbing,
-            same_operands,
-            regroup_constants,
-            bits::idle_mask,
-            skip_sign_casts,
+            (Cue::GLOBAL, identity),
+            (Cue::GLOBAL, absorbing),
+            (Cue::TWINS, same_operands),
+            (Cue::GLOBAL, regroup_constants),
+            (Cue::GLOBAL, bits::idle_mask),
+            (CAST, skip_sign_casts),
         ],
-        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-            &[identity, shift_of_zero, shift_twice, bits::shifted_out, skip_sign_casts]
-        }
-        Op::SNegate | Op::Not => &[undoes_itself],
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => &[
+            (Cue::GLOBAL, identity),
+            (Cue::GLOBAL, shift_of_zero),
+            (Cue::GLOBAL, shift_twice),
+            (Cue::GLOBAL, bits::shifted_out),
+            (CAST, skip_sign_casts),
+        ],
+        Op::SNegate | Op::Not => &[(NEGATION, undoes_itself)],
         Op::IEqual
         | Op::INotEqual
         | Op::ULessThan
@@ -40,11 +60,13 @@ pub fn rules(op: Op) -> &'static [Rule] {
         | Op::ULessThanEqual
         | Op::SLessThanEqual
         | Op::UGreaterThanEqual
-        | Op::SGreaterThanEqual => {
-            &[compare_with_itself, bits::decided_comparison, skip_sign_casts]
-        }
+        | Op::SGreaterThanEqual => &[
+            (Cue::TWINS, compare_with_itself),
+            (Cue::GLOBAL, bits::decided_comparison),
+            (CAST, skip_sign_casts),
+        ],
         Op::ConvertSToF | Op::ConvertUToF | Op::AccessChain | Op::InBoundsAccessChain => {
-            &[skip_sign_casts]
+            &[(CAST, skip_sign_casts)]
         }
         _ => &[],
     }

@@ -1,24 +1,30 @@
 //! Booleans and selects.
 
-use super::{Rule, Site};
+use super::{Cue, Rule, Site};
 use crate::grammar::{Op, Version};
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
+const NEGATION: Cue = Cue::from(&[Op::LogicalNot]);
+const CHOICE: Cue = Cue::from(&[Op::Select]);
+const CONSTRUCT: Cue = Cue::from(&[Op::CompositeConstruct]);
+
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::LogicalNot => &[negate_operand],
-        Op::LogicalAnd | Op::LogicalOr => &[with_constant, with_itself],
-        Op::LogicalEqual | Op::LogicalNotEqual => &[equals_constant],
+        Op::LogicalNot => &[(Cue::ALWAYS, negate_operand)],
+        Op::LogicalAnd | Op::LogicalOr => {
+            &[(Cue::GLOBAL, with_constant), (Cue::ALWAYS, with_itself)]
+        }
+        Op::LogicalEqual | Op::LogicalNotEqual => &[(Cue::GLOBAL, equals_constant)],
         Op::Select => &[
-            decided_select,
-            select_of_booleans,
-            select_on_negation,
-            select_twice,
-            scalar_condition,
+            (Cue::ALWAYS, decided_select),
+            (Cue::ALWAYS, select_of_booleans),
+            (NEGATION, select_on_negation),
+            (CHOICE, select_twice),
+            (CONSTRUCT, scalar_condition),
         ],
-        Op::IEqual | Op::INotEqual => &[compare_choice],
-        Op::Any | Op::All => &[of_one_condition],
+        Op::IEqual | Op::INotEqual => &[(CHOICE, compare_choice)],
+        Op::Any | Op::All => &[(CONSTRUCT, of_one_condition)],
         _ => &[],
     }
 }

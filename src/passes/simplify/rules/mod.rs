@@ -7,6 +7,7 @@ mod bits;
 mod composite;
 mod constant;
 mod conversion;
+mod cue;
 mod float;
 mod glsl;
 mod integer;
@@ -17,6 +18,7 @@ mod pointer;
 use std::sync::LazyLock;
 
 pub use constant::fold;
+use cue::Cue;
 
 use super::term::Term;
 use crate::analysis::{Float, Lists};
@@ -27,7 +29,8 @@ use crate::ir::{DecorationSets, Draft, Editor, Head, Inst, Local, Ref, Traits, T
 use crate::passes::Context;
 use crate::passes::constants::{evaluate, value_of};
 
-type Rule = fn(&Site) -> Option<Term>;
+/// What the operands must show for a rule to be worth asking, and the rule.
+type Rule = (Cue, fn(&Site) -> Option<Term>);
 
 pub struct Family {
     pub name: &'static str,
@@ -44,20 +47,29 @@ pub const FAMILIES: [Family; 7] = [
     Family { name: "pointer-rules", rules: pointer::rules },
 ];
 
-/// For each opcode, its rules in order, each with the bit of its family.
-static RULES: LazyLock<Lists<(u32, Rule)>> = LazyLock::new(|| {
-    let mut entries = Vec::new();
+struct Index {
+    /// For each opcode, its rules in order, each with the bit of its family.
+    rules: Lists<(u32, Rule)>,
+    /// For each opcode, all the cues of its rules.
+    cues: [Cue; Op::ALL.len()],
+}
+
+static INDEX: LazyLock<Index> = LazyLock::new(|| {
+    let (mut entries, mut cues) = (Vec::new(), [Cue::NONE; _]);
     for (index, family) in FAMILIES.iter().enumerate() {
         for op in Op::ALL {
-            entries.extend((family.rules)(op).iter().map(|&rule| (op as u32, (1 << index, rule))));
+            for &rule in (family.rules)(op) {
+                entries.push((op as u32, (1 << index, rule)));
+                cues[op as usize] = rule.0.or(cues[op as usize]);
+            }
         }
     }
-    Lists::group(&entries)
+    Index { rules: Lists::group(&entries), cues }
 });
 
 /// The rules that the settings leave on.
 pub struct Enabled {
-    rules: &'static Lists<(u32, Rule)>,
+    index: &'static Index,
     families: u32,
     freedoms: Float,
 }
@@ -66,15 +78,34 @@ impl Enabled {
     pub fn new(cx: &Context) -> Self {
         let is_on = |family: &Family| u32::from(!cx.settings.is_disabled(family.name));
         let families = FAMILIES.iter().rev().fold(0, |bits, family| bits << 1 | is_on(family));
-        Self { rules: &RULES, families, freedoms: cx.float_freedoms() }
+        Self { index: &INDEX, families, freedoms: cx.float_freedoms() }
     }
 
     #[inline(always)]
-    pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, draft: &Draft) -> Option<Term> {
-        let &Draft { op, ty, args, literals, .. } = draft;
-        if args.iter().all(|arg| arg.local().is_none())
-            && !op.is_access_chain()
-            && let Some(constant) = fold(ed, cx, draft)
+    pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, it: Inst) -> Option<Term> {
+        let cue = Cue::of(ed, it);
+        let may_fold =
+            (it.few_args().count(|arg| arg.local().is_some()) == 0) & !it.op.is_access_chain();
+        if may_fold | cue.meets(self.index.cues[it.op as usize]) {
+            return self.ask(ed, cx, inst, cue, may_fold);
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn ask(
+        &self,
+        ed: &Editor,
+        cx: &Context,
+        inst: Local,
+        cue: Cue,
+        may_fold: bool,
+    ) -> Option<Term> {
+        let draft @ Draft { op, ty, args, literals, .. } =
+            ed.local(inst).draft(ed.local_type(inst));
+        if may_fold
+            && args.iter().all(|arg| arg.local().is_none())
+            && let Some(constant) = fold(ed, cx, &draft)
         {
             return Some(constant);
         }
@@ -83,9 +114,10 @@ impl Enabled {
             return None;
         }
         let site = Site { ed, cx, freedoms: self.freedoms, inst, op, ty, args, literals };
-        let enabled =
-            self.rules.get(op as u32).iter().filter(|(family, _)| self.families & family != 0);
-        enabled.into_iter().find_map(|(_, rule)| rule(&site))
+        let mut rules = self.index.rules.get(op as u32).iter();
+        rules.find_map(|&(family, (needed, rule))| {
+            (cue.meets(needed) & (self.families & family != 0)).then(|| rule(&site))?
+        })
     }
 }
 

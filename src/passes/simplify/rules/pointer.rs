@@ -1,6 +1,6 @@
 //! Access chains and images.
 
-use super::{Rule, Site};
+use super::{Cue, Rule, Site};
 use crate::grammar::Op;
 use crate::ir::View;
 use crate::passes::simplify::Term;
@@ -8,10 +8,14 @@ use crate::passes::simplify::Term;
 /// Chains are joined only up to this length, so that a long run of them stays linear in size.
 const MOST_INDICES: usize = 16;
 
+const CHAIN: Cue = Cue::from(&[Op::AccessChain, Op::InBoundsAccessChain]);
+
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::AccessChain | Op::InBoundsAccessChain => &[chain_without_indices, chain_of_chain],
-        Op::Image => &[image_of_pair],
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            &[(Cue::SINGLE, chain_without_indices), (CHAIN, chain_of_chain)]
+        }
+        Op::Image => &[(Cue::ALWAYS, image_of_pair)],
         _ => &[],
     }
 }

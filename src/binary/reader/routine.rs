@@ -1,0 +1,58 @@
+//! A quick way to read the common instructions of a block: a few known values, then a few literals.
+//!
+//! It refuses nothing. Whatever is unusual or wrong is left to the general way in `body`.
+
+use super::Reader;
+use crate::grammar::{ExtSet, Op, Routine, effect};
+use crate::ir::{Block, Brief, Decorations, Few, Function, Head, Location, Ref};
+
+impl Reader<'_> {
+    /// Reads such instructions into `block` for as long as they come.
+    #[inline(never)]
+    pub(super) fn routines(&mut self, function: &mut Function, block: Block) {
+        while self.routine(function, block).is_some() {}
+    }
+
+    /// Reads the next instruction, or else leaves all as it was.
+    #[inline(always)]
+    fn routine(&mut self, function: &mut Function, block: Block) -> Option<()> {
+        let words: &[u32; 16] = self.words.get(self.at..)?.first_chunk()?;
+        let (routine, length) = (Routine::of(words[0] & 0xffff)?, words[0] >> 16);
+        let (arg_count, literal_count) = routine.split(length)?;
+        let few = |start: usize, count| Some(Few::new(*words.get(start..)?.first_chunk()?, count));
+        let start = if routine.has_result { 3 } else { 1 };
+        let mut ids = few(start, arg_count)?;
+        let mut literals = few(start + arg_count as usize, literal_count)?;
+        let (op, mut set, mut its_effect) = (routine.op, ExtSet::Unknown, routine.effect);
+        if op == Op::ExtInst {
+            let [.., import, number, a, b, c] = *words.first_chunk::<8>()?;
+            set = Some(ExtSet::Glsl).filter(|_| Some(import) == self.glsl_import)?;
+            (set.find(number)?.operands.len() + 5 == length as usize).then_some(())?;
+            (ids, literals) = (Few::new([import, a, b, c], length - 4), Few::new([number; 4], 1));
+            its_effect = effect(op, set, &[number]);
+        }
+        let args = ids.map(|id| self.ids.get_if_dense(id).value);
+        let is_in_place = op != Op::Variable || block == Block::ENTRY;
+        (args.count(Ref::is_value) == args.len && is_in_place).then_some(())?;
+
+        let (mut ty, mut id, mut decorations) = (Ref::NONE, 0, Decorations::NONE);
+        if routine.has_result {
+            (ty, id) = (self.ids.get_if_dense(words[1]).value, words[2]);
+            let is_new =
+                id != 0 && id < self.module.input_bound && self.ids.get(id).value.is_none();
+            (is_new && ty.global().is_some()).then_some(())?;
+            decorations = self.take_decorations(id);
+        }
+        let head = Head { ty, op, effect: its_effect, is_decorated: !decorations.is_empty() };
+        let local =
+            function.add_brief(block, &Brief { head, set, decorations, id, args, literals });
+        if routine.has_result {
+            self.ids.entry(id).value = local.into();
+        }
+        if self.location != Location::NONE {
+            function.set_location(local, self.location);
+        }
+        self.at += length as usize;
+        Some(())
+    }
+}
