@@ -32,9 +32,9 @@ pub struct Recipe {
 
 impl Recipe {
     fn new(optimizer: Optimizer, workers: &Workers) -> Result<Self, Failure> {
-        let mut digest = Digest(blake3::Hasher::new());
-        (env!("SPVOPT_BUILD"), &optimizer).hash(&mut digest);
-        Ok(Self { identity: digest.0.finalize(), optimizer: workers.adapt(optimizer)? })
+        let mut description = Description(Vec::with_capacity(8192));
+        (env!("SPVOPT_BUILD"), &optimizer).hash(&mut description);
+        Ok(Self { identity: blake3::hash(&description.0), optimizer: workers.adapt(optimizer)? })
     }
 
     /// The module is hashed only if there is a memo or a cache to look in.
@@ -90,15 +90,15 @@ impl Recipes {
     }
 }
 
-/// Lets `#[derive(Hash)]` feed BLAKE3.
-struct Digest(blake3::Hasher);
+/// Gathers what `#[derive(Hash)]` gives, since BLAKE3 is slow on small pieces.
+struct Description(Vec<u8>);
 
-impl Hasher for Digest {
+impl Hasher for Description {
     fn write(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
+        self.0.extend_from_slice(bytes);
     }
 
     fn finish(&self) -> u64 {
-        u64::from_le_bytes(self.0.finalize().as_bytes().as_chunks().0[0])
+        u64::from_le_bytes(blake3::hash(&self.0).as_bytes().as_chunks().0[0])
     }
 }

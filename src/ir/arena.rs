@@ -97,9 +97,15 @@ impl<'a> Inst<'a> {
     /// Visits every argument, and [`Ref::NONE`] up to four times. It pays if `visit` has no branch.
     #[inline(always)]
     pub fn for_each_padded(self, mut visit: impl FnMut(Ref)) {
-        self.few_args().map(&mut visit);
+        let [a, b, c, d] = self.few_args().padded;
+        visit(a);
+        visit(b);
+        visit(c);
+        visit(d);
         if !self.record.args.is_few() {
-            self.args()[FEW..].iter().copied().for_each(visit);
+            for &arg in &self.args()[FEW..] {
+                visit(arg);
+            }
         }
     }
 

@@ -14,7 +14,12 @@ use crate::hash::HashMap;
 use crate::ir::{Draft, Editor, Intern, Local, Ref, Table, Traits, View};
 
 pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
-    if ed.variables().next().is_none() {
+    let is_whole_store =
+        |store| ed.arg(store, 0).local().is_some_and(|to| ed.op(to) == Op::Variable);
+    let has_candidates = ed.variables().next().is_some()
+        && (ed.variables().any(|variable| !ed.args(variable).is_empty())
+            || ed.locals_where(|head| head.op == Op::Store).any(is_whole_store));
+    if !has_candidates {
         return;
     }
     let (users, dominators) = (cx.users(ed), cx.dominators(ed));

@@ -19,7 +19,7 @@ use crate::analysis::{Analyses, Cached, Features, check_function};
 use crate::hash::HashMap;
 use crate::ir::{Editor, Function, Global, Module};
 use crate::passes::size::module_words;
-use crate::passes::{Context, ModuleContext, Refusal, Settings, finish};
+use crate::passes::{Context, ModuleContext, Refusal, Settings, finish, inline};
 
 /// Below this many instructions outside the largest function, threads cost more than they save.
 const PARALLEL_THRESHOLD: usize = 8192;
@@ -241,7 +241,7 @@ struct Phase<'a> {
     links: Vec<(usize, PassSet)>,
     settings: &'a Settings,
     features: &'a Features,
-    entry_points: Vec<Global>,
+    cleaned_later: Vec<Global>,
     checks: bool,
     keeps_tallies: bool,
 }
@@ -266,14 +266,15 @@ impl<'a> Phase<'a> {
         module: &Module,
         steps: &'a [Step],
     ) -> Self {
-        let mut entry_points: Vec<Global> = module.entry_functions().collect();
-        entry_points.sort_unstable();
+        let is_early = steps.iter().any(|step| step.only_callees);
+        let mut cleaned_later = if is_early { inline::cleaned_later(module) } else { Vec::new() };
+        cleaned_later.sort_unstable();
         Self {
             steps,
             links: link(steps),
             settings: driver.settings,
             features,
-            entry_points,
+            cleaned_later,
             checks: driver.checks,
             keeps_tallies: driver.tallies.is_some(),
         }
@@ -299,7 +300,7 @@ impl<'a> Phase<'a> {
         let is_skipped = (changed_since[number] & providers == 0 && step.argument.is_none())
             || !ed.has_body()
             || self.settings.is_disabled(step.pass.name)
-            || (step.only_callees && self.entry_points.binary_search(&ed.declaration()).is_ok());
+            || (step.only_callees && self.cleaned_later.binary_search(&ed.declaration()).is_ok());
         let (Action::Function(pass), false) = (step.pass.action, is_skipped) else { return Ok(()) };
 
         let revision = ed.revision();

@@ -53,6 +53,7 @@ pub struct Optimized {
     pub warnings: Vec<Warning>,
     /// The text that `--stats`, `--time-report` and `--print-all` ask for. Empty without them.
     pub log: String,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) stats: Stats,
 }
 

@@ -6,13 +6,14 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::catalog::{Pass, legalize};
+use super::catalog::{Action, Pass, legalize};
+use crate::passes::inline;
 
 #[derive(Clone)]
 pub struct Step {
     pub pass: &'static Pass,
     pub argument: Option<String>,
-    /// Leaves out the entry points, which have their turn once their calls are inlined.
+    /// Leaves out the functions that are better cleaned after inlining.
     pub only_callees: bool,
     /// A repeat is skipped unless one of these passes, or any if none is named, made a change.
     pub repeats_after: &'static [&'static str],
@@ -81,6 +82,18 @@ fn providers(name: &str) -> &'static [&'static str] {
             "vector-dce",
             "hoist-common-code",
         ],
+        DEAD_CODE => &[
+            SSA,
+            SIMPLIFY,
+            UNROLL[0],
+            UNROLL[1],
+            "copy-propagate-arrays",
+            "eliminate-dead-stores",
+            "hoist-common-code",
+            "if-conversion",
+            "vector-dce",
+            "vectorize",
+        ],
         CFG => &[SIMPLIFY, DEAD_CODE, UNROLL[0], UNROLL[1], "if-conversion", "hoist-common-code"],
         "vector-dce"
         | "eliminate-dead-stores"
@@ -102,6 +115,13 @@ const CLEAN_CALLEE: &[&str] = &[
     "if-conversion",
 ];
 
+/// Named as the pass that it stands in for, which `--disable` goes by.
+static INLINE_IN_STAGES: Pass = Pass::new(
+    "inline-entry-points-exhaustive",
+    Action::Module(inline::inline_in_stages),
+    "Inline every call that is not DontInline and can run",
+);
+
 const FIRST_ROUND: &[&str] = &["ssa-rewrite", "simplify", "eliminate-dead-code", "cfg-cleanup"];
 
 const ROUND: &[&str] = &[
@@ -122,12 +142,8 @@ const ROUND: &[&str] = &[
 pub fn performance() -> Vec<Step> {
     let mut recipe: Vec<Step> = steps(&["eliminate-dead-functions", "unify-const"]).collect();
     recipe.extend(steps(CLEAN_CALLEE).map(|step| Step { only_callees: true, ..step }));
-    recipe.extend(steps(&[
-        "inline-entry-points-exhaustive",
-        "eliminate-dead-functions",
-        "private-to-local",
-        "simplify-signatures",
-    ]));
+    recipe.push(Step::new(&INLINE_IN_STAGES, None));
+    recipe.extend(steps(&["eliminate-dead-functions", "private-to-local", "simplify-signatures"]));
     recipe.extend(steps(FIRST_ROUND));
     recipe.extend(std::iter::repeat_n(steps(ROUND), 4).flatten());
     recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));

@@ -5,8 +5,9 @@
 
 use smallvec::SmallVec;
 
-use super::Summary;
+use super::Reach;
 use super::scopes::CallSite;
+use super::survey::{Setting, Summary, Survey};
 use crate::analysis::CallGraph;
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
@@ -25,9 +26,9 @@ pub struct Outcome {
 pub fn copy_with_callees(
     ed: &mut Editor,
     module: &Module,
-    graph: &CallGraph,
-    summaries: &[Summary],
+    Survey { graph, summaries }: &Survey,
     index: usize,
+    reach: Reach,
     room: &mut usize,
 ) -> Outcome {
     let mut frame = Frame::new(&module.functions[index], None, false);
@@ -41,6 +42,7 @@ pub fn copy_with_callees(
         module,
         graph,
         summaries,
+        reach,
         room,
         outcome: Outcome::default(),
         args: Vec::new(),
@@ -97,6 +99,7 @@ struct Copier<'a, 'e, 'm> {
     module: &'m Module,
     graph: &'m CallGraph,
     summaries: &'m [Summary],
+    reach: Reach,
     room: &'a mut usize,
     outcome: Outcome,
     args: Vec<Ref>,
@@ -118,7 +121,7 @@ impl<'m> Copier<'_, '_, 'm> {
         }
         let mut exit = None;
         let mut phis = SmallVec::<[Local; 8]>::new();
-        for &(block, in_continue) in blocks {
+        for &(block, setting) in blocks {
             let mut current = frame.blocks[block][0];
             for inst in source.insts_with_notes(block) {
                 let head = source.local_head(inst);
@@ -127,9 +130,7 @@ impl<'m> Copier<'_, '_, 'm> {
                     continue;
                 }
                 match head.op {
-                    Op::FunctionCall => {
-                        current = self.call(frame, inst, current, frame.in_continue || in_continue)
-                    }
+                    Op::FunctionCall => current = self.call(frame, inst, current, setting),
                     op if op.is_return() && frame.call.is_some() => {
                         exit = Some((current, frame.map(source.local(inst).arg(0))))
                     }
@@ -233,22 +234,25 @@ impl<'m> Copier<'_, '_, 'm> {
         frame: &mut Frame<'m>,
         call: Local,
         current: Block,
-        in_continue: bool,
+        setting: Setting,
     ) -> Block {
+        let in_continue = frame.in_continue || setting.in_continue;
         let it = frame.source.local(call);
         let callee = self.graph.index_of(it.arg(0)).filter(|&index| {
-            let Summary { is_inlinable, can_abort, size, .. } = self.summaries[index];
+            let callee @ &Summary { is_inlinable, can_abort, .. } = &self.summaries[index];
             // The outermost call pays for all that is under it.
-            let fits = frame.call.is_some() || size <= *self.room;
+            let fits = frame.call.is_some() || callee.cost(self.reach) <= *self.room;
             self.outcome.ran_out_of_room |= is_inlinable && !fits;
-            is_inlinable && fits && !(can_abort && in_continue)
+            let waits =
+                self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(setting);
+            is_inlinable && fits && !waits && !(can_abort && in_continue)
         });
         let Some(index) = callee else {
             self.copy(frame, call, current);
             return current;
         };
         if frame.call.is_none() {
-            *self.room -= self.summaries[index].size;
+            *self.room -= self.summaries[index].cost(self.reach);
         }
         self.outcome.inlined_any = true;
 

@@ -10,11 +10,18 @@ use crate::passes::simplify::Term;
 /// How many inserts an extract looks through.
 const MOST_INSERTS: usize = 64;
 
+const ASSEMBLY: Cue = Cue::BARE.or(Cue::from(&[
+    Op::CompositeInsert,
+    Op::CompositeConstruct,
+    Op::VectorShuffle,
+    Op::CompositeExtract,
+    Op::CopyLogical,
+]));
 const PART: Cue = Cue::from(&[Op::CompositeExtract]);
 
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::CompositeExtract => &[(Cue::ALWAYS, extract_from_source)],
+        Op::CompositeExtract => &[(ASSEMBLY, extract_from_source)],
         Op::CompositeInsert => &[
             (Cue::ALWAYS, insert_changes_nothing),
             (Cue::ALWAYS, lanes::rebuild),
@@ -56,17 +63,6 @@ fn double_transpose(it: &Site) -> Option<Term> {
 /// An extract takes its part from wherever that was put in.
 fn extract_from_source(it: &Site) -> Option<Term> {
     let [start] = it.operands()?;
-    let is_opaque = !matches!(
-        it.op(start),
-        Op::CompositeInsert
-            | Op::CompositeConstruct
-            | Op::VectorShuffle
-            | Op::CompositeExtract
-            | Op::CopyLogical
-    );
-    if is_opaque && !it.literals.is_empty() {
-        return None;
-    }
     let (mut whole, mut path) = (start, SmallVec::<[u32; 4]>::from_slice(it.literals));
     for _ in 0..MOST_INSERTS {
         let source = it.inst(whole);

@@ -1,7 +1,9 @@
 //! A one-word summary of an instruction's arguments, by which most rules need not be asked at all.
 
+use std::hint::select_unpredictable;
+
 use crate::grammar::Op;
-use crate::ir::{Function, Inst};
+use crate::ir::{Few, Function, Inst, Ref};
 
 /// A set of things that arguments can be. Opcodes share bits, so a cue may show more than is there.
 #[derive(Clone, Copy)]
@@ -12,10 +14,10 @@ impl Cue {
     pub const ALWAYS: Self = Self(u64::MAX);
     /// A constant, or any other global.
     pub const GLOBAL: Self = Self(1 << 63);
-    /// Two of the first three arguments are one value.
+    /// Both arguments are one value.
     pub const TWINS: Self = Self(1 << 62);
-    /// There is only one argument.
-    pub const SINGLE: Self = Self(1 << 61);
+    /// There is one argument and no literal.
+    pub const BARE: Self = Self(1 << 61);
 
     /// An argument is the result of one of these.
     pub const fn from(mut ops: &[Op]) -> Self {
@@ -37,18 +39,19 @@ impl Cue {
 
     #[inline(always)]
     pub fn of(f: &Function, inst: Inst) -> Self {
-        let args = inst.few_args();
-        let of_each = args.map(|arg| {
-            let of_local = BITS[f.op_if_local(arg) as usize];
-            let of_others = u64::from(arg.global().is_some()) * Self::GLOBAL.0;
-            std::hint::select_unpredictable(arg.local().is_some(), of_local, of_others)
-        });
-        let [a, b, c, _] = args.padded;
-        let has_twins = (a == b) | (a == c) | ((b == c) & !b.is_none());
-        let shape =
-            u64::from(has_twins) * Self::TWINS.0 | u64::from(args.len == 1) * Self::SINGLE.0;
-        let cue = Self(of_each.padded.into_iter().fold(shape, |all, one| all | one));
-        if inst.is_brief() { cue } else { Self::ALWAYS }
+        let Few { padded: [a, b, ..], len } = inst.few_args();
+        let of_one = |arg: Ref| {
+            let of_others = u64::from(!arg.is_none()) * Self::GLOBAL.0;
+            select_unpredictable(
+                arg.local().is_some(),
+                BITS[f.op_if_local(arg) as usize],
+                of_others,
+            )
+        };
+        let is_bare = (len == 1) & (inst.few_literals().len == 0);
+        let shape = (u64::from(a == b) * Self::TWINS.0) | (u64::from(is_bare) * Self::BARE.0);
+        // Looking at more than two would cost more than it saves.
+        Self(select_unpredictable(len > 2, u64::MAX, of_one(a) | of_one(b) | shape))
     }
 }
 

@@ -84,8 +84,8 @@ impl Enabled {
     #[inline(always)]
     pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, it: Inst) -> Option<Term> {
         let cue = Cue::of(ed, it);
-        let may_fold =
-            (it.few_args().count(|arg| arg.local().is_some()) == 0) & !it.op.is_access_chain();
+        let [a, b, ..] = it.few_args().padded;
+        let may_fold = a.local().is_none() & b.local().is_none() & !it.op.is_access_chain();
         if may_fold | cue.meets(self.index.cues[it.op as usize]) {
             return self.ask(ed, cx, inst, cue, may_fold);
         }

@@ -13,7 +13,7 @@ const CHAIN: Cue = Cue::from(&[Op::AccessChain, Op::InBoundsAccessChain]);
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::AccessChain | Op::InBoundsAccessChain => {
-            &[(Cue::SINGLE, chain_without_indices), (CHAIN, chain_of_chain)]
+            &[(Cue::BARE, chain_without_indices), (CHAIN, chain_of_chain)]
         }
         Op::Image => &[(Cue::ALWAYS, image_of_pair)],
         _ => &[],
