@@ -114,6 +114,15 @@ pub struct Address {
     pub path: SmallVec<[Ref; 6]>,
 }
 
+/// An address in a form that is quick to compare with many others.
+#[derive(Clone, Debug)]
+pub struct Footprint {
+    pub address: Address,
+    /// Each index as a value, or `Ref::NONE`, plus a constant.
+    sums: SmallVec<[(Ref, u64); 3]>,
+    is_descriptor_array: bool,
+}
+
 /// How the memory at one address lies to that at another of the same region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {
@@ -137,27 +146,6 @@ impl Address {
         Self { root, path }
     }
 
-    pub fn overlap(&self, view: &impl View, other: &Self) -> Overlap {
-        if self.root != other.root {
-            return Overlap::Possible;
-        }
-        let mut is_certain = true;
-        for (depth, (&a, &b)) in self.path.iter().zip(&other.path).enumerate() {
-            match are_equal(view, a, b) {
-                Some(true) => {}
-                // Two descriptors of one array may be views of one buffer.
-                _ if depth == 0 && self.is_descriptor_array(view) => return Overlap::Possible,
-                Some(false) => return Overlap::None,
-                None => is_certain = false,
-            }
-        }
-        match self.path.len().cmp(&other.path.len()) {
-            std::cmp::Ordering::Equal if is_certain => Overlap::Same,
-            std::cmp::Ordering::Less if is_certain => Overlap::Contains,
-            _ => Overlap::Possible,
-        }
-    }
-
     /// Whether it picks a descriptor by a computed index. That index need be uniform only among the
     /// invocations that make the access together, so the access must not come to be made by more.
     pub fn needs_uniform_index(&self, view: &impl View) -> bool {
@@ -172,18 +160,41 @@ impl Address {
     }
 }
 
-/// Compares two indices of the form `x + constant`.
-fn are_equal(view: &impl View, a: Ref, b: Ref) -> Option<bool> {
-    if a == b {
-        return Some(true);
+impl Footprint {
+    pub fn of(view: &impl View, pointer: Ref) -> Self {
+        let address = Address::of(view, pointer);
+        let mut sums = SmallVec::new();
+        for &index in &address.path {
+            let sum = || {
+                let [x, y] = view.defined_by(index, Op::IAdd)?;
+                Some((x, view.scalar_bits(y)?))
+            };
+            let constant = view.scalar_bits(index).map(|bits| (Ref::NONE, bits));
+            sums.push(constant.or_else(sum).unwrap_or((index, 0)));
+        }
+        let is_descriptor_array = !sums.is_empty() && address.is_descriptor_array(view);
+        Self { address, sums, is_descriptor_array }
     }
-    let split = |index: Ref| {
-        let sum = || {
-            let [x, y] = view.defined_by(index, Op::IAdd)?;
-            Some((x, view.scalar_bits(y)?))
-        };
-        view.scalar_bits(index).map(|bits| (Ref::NONE, bits)).or_else(sum).unwrap_or((index, 0))
-    };
-    let ((a_base, a_offset), (b_base, b_offset)) = (split(a), split(b));
-    (a_base == b_base).then_some(a_offset == b_offset)
+
+    #[inline]
+    pub fn overlap(&self, other: &Self) -> Overlap {
+        if self.address.root != other.address.root {
+            return Overlap::Possible;
+        }
+        let mut is_certain = true;
+        for (depth, (a, b)) in self.sums.iter().zip(&other.sums).enumerate() {
+            match (a.0 == b.0).then_some(a.1 == b.1) {
+                Some(true) => {}
+                // Two descriptors of one array may be views of one buffer.
+                _ if depth == 0 && self.is_descriptor_array => return Overlap::Possible,
+                Some(false) => return Overlap::None,
+                None => is_certain = false,
+            }
+        }
+        match self.sums.len().cmp(&other.sums.len()) {
+            std::cmp::Ordering::Equal if is_certain => Overlap::Same,
+            std::cmp::Ordering::Less if is_certain => Overlap::Contains,
+            _ => Overlap::Possible,
+        }
+    }
 }

@@ -27,7 +27,7 @@ pub use features::{Features, Float};
 pub use joins::{Joins, Scoped};
 pub use lists::Lists;
 pub use loops::{Loop, Loops};
-pub use memory::{Address, Overlap, Region, root_of};
+pub use memory::{Address, Footprint, Overlap, Region, root_of};
 pub use users::Users;
 
 use crate::ir::Function;

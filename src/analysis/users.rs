@@ -10,8 +10,10 @@ impl Users {
     pub fn of(f: &Function) -> Self {
         let mut uses = Vec::with_capacity(f.size() * 2);
         for user in f.locals() {
-            let values = f.local(user).args().iter().filter_map(|&arg| f.resolve(arg).local());
-            uses.extend(values.map(|value| (value.number(), user)));
+            for value in f.local(user).args().iter().filter_map(|&arg| f.resolve_value(arg).local())
+            {
+                uses.push((value.number(), user));
+            }
         }
         Self(Lists::group(&uses))
     }

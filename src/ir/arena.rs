@@ -310,7 +310,7 @@ impl<K: Key> Arena<K> {
         self.push((K::null(), Head::DEAD))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, index: usize, draft: &Draft, origin: Origin) {
         assert!(self.rows[index].0.is_null(), "only a reserved index can be defined");
         self.rows[index] = self.insert(draft, origin.id);

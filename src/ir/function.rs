@@ -42,6 +42,7 @@ impl Merge {
     }
 
     /// The same construct with other blocks.
+    #[inline(always)]
     pub fn map_blocks(mut self, mut map: impl FnMut(Block) -> Block) -> Self {
         self.block = map(self.block);
         self.continue_target = self.continue_target.map(map);
@@ -270,15 +271,16 @@ impl Function {
         (0..).zip(&self.places).filter(move |(_, place)| is_code(place)).map(|(i, _)| Local(i))
     }
 
-    /// Those of `locals` that pass a test, which deleted ones are put to as well. So there is one
-    /// branch, which is cheap if few pass.
-    #[inline]
-    pub fn locals_if(&self, test: impl Fn(Local) -> bool) -> impl Iterator<Item = Local> {
-        let places = (0..).map(Local).zip(&self.places);
-        let passes = move |&(local, place): &(Local, &Place)| {
-            u8::from(test(local)) & u8::from(place.block != NO_BLOCK) > u8::from(place.is_note)
-        };
-        places.filter(passes).map(|(local, _)| local)
+    /// Those of `locals` that pass a test. Deleted ones are put to it too, which saves a branch.
+    #[inline(always)]
+    pub fn locals_if(&self, test: impl Fn(Local) -> bool) -> Vec<Local> {
+        let (mut passed, mut count) = (vec![Local(0); self.arena.live_count() + 1], 0);
+        for (local, place) in (0..).map(Local).zip(&self.places) {
+            passed[count] = local;
+            count += usize::from(test(local) & (place.block != NO_BLOCK) & !place.is_note);
+        }
+        passed.truncate(count);
+        passed
     }
 
     /// Every note, in order of creation.
@@ -293,6 +295,7 @@ impl Function {
         (0..).zip(&self.blocks).filter(|(_, record)| record.is_live).map(|(i, _)| Block(i))
     }
 
+    #[inline]
     pub fn is_live_block(&self, block: Block) -> bool {
         self.record(block).is_live
     }
@@ -301,11 +304,12 @@ impl Function {
         self.record(block).id
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn merge(&self, block: Block) -> Option<Merge> {
         self.record(block).merge.map(|merge| merge.map_blocks(|target| self.resolve_block(target)))
     }
 
+    #[inline]
     pub fn is_loop_header(&self, block: Block) -> bool {
         self.record(block).merge.is_some_and(Merge::is_loop)
     }
@@ -338,6 +342,7 @@ impl Function {
     }
 
     /// A block's code from its terminator up.
+    #[inline]
     pub fn insts_backwards(&self, block: Block) -> impl Iterator<Item = Local> {
         let some = |local| Some(local).filter(|&local| local != NO_LOCAL);
         std::iter::successors(some(self.record(block).last), move |&at| {
@@ -346,8 +351,14 @@ impl Function {
         .filter(|&local| !self.place(local).is_note)
     }
 
+    #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Local> {
-        self.insts(block).take_while(|&inst| self.local_head(inst).op == Op::Phi)
+        self.insts(block).take_while(|&inst| self.is_phi(inst))
+    }
+
+    #[inline]
+    pub(super) fn is_phi(&self, inst: Local) -> bool {
+        self.local_head(inst).op == Op::Phi
     }
 
     pub fn has_phis(&self, block: Block) -> bool {
@@ -355,6 +366,7 @@ impl Function {
     }
 
     /// Each value of a phi with the predecessor that it comes from.
+    #[inline]
     pub fn incoming(&self, phi: Local) -> impl Iterator<Item = (Ref, Block)> {
         let pairs = self.local(phi).args().as_chunks().0.iter();
         pairs.filter_map(|&[value, from]| Some((self.resolve(value), self.resolve(from).block()?)))
@@ -363,7 +375,7 @@ impl Function {
     /// The first instruction or note that is no phi.
     pub fn after_phis(&self, block: Block) -> Local {
         let mut insts = self.insts_with_notes(block);
-        insts.find(|&inst| self.local_head(inst).op != Op::Phi).expect("a block has a terminator")
+        insts.find(|&inst| !self.is_phi(inst)).expect("a block has a terminator")
     }
 
     /// The instruction or note that follows one that is not a terminator.
@@ -377,18 +389,20 @@ impl Function {
     }
 
     /// Whether the block holds nothing but its terminator.
+    #[inline]
     pub fn is_empty_block(&self, block: Block) -> bool {
         self.insts(block).next() == Some(self.terminator(block))
     }
 
     /// The targets of the block's terminator, repeats included.
-    #[inline]
+    #[inline(always)]
     pub fn targets(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
         let targets = self.local(self.terminator(block)).args().iter();
         targets.filter_map(|target| Some(self.resolve_block(target.block()?)))
     }
 
     /// The target of a block that ends in `OpBranch`.
+    #[inline]
     pub fn sole_target(&self, block: Block) -> Option<Block> {
         (self.local_head(self.terminator(block)).op == Op::Branch)
             .then(|| self.targets(block).next())?

@@ -34,6 +34,7 @@ pub enum Section {
 }
 
 impl Section {
+    #[inline(always)]
     pub fn of(draft: &Draft) -> Self {
         match draft.op {
             Op::Capability => Self::Capabilities,
@@ -77,7 +78,7 @@ impl InternedArena {
     }
 
     /// Remembers the entry at `index`, or else gives the equal one that came before it.
-    #[inline]
+    #[inline(always)]
     fn find_or_remember(&mut self, draft: &Draft, index: u32) -> u32 {
         let (Self { arena, by_content }, hash) = (self, content_hash(draft));
         let is_equal = |&(other, index): &(u32, u32)| other == hash && holds(arena, index, draft);
@@ -186,11 +187,12 @@ impl Globals {
     }
 
     /// A handle for a global that is named before it is defined.
+    #[inline]
     pub fn reserve(&mut self) -> Global {
         Global(self.store.arena.reserve())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, global: Global, section: Section, draft: Draft, origin: Origin) {
         self.store.arena.define(global.0 as usize, &draft, origin);
         self.sections[section as usize].push(global);
@@ -214,7 +216,7 @@ impl Globals {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn index(&mut self, global: Global, draft: &Draft) {
         if !has_identity(draft) {
             self.may_have_duplicates |= self.store.find_or_remember(draft, global.0) != global.0;

@@ -9,7 +9,7 @@ use crate::hash::MixedFx;
 
 /// Whether two equal declarations are still two things, as structs, arrays, variables,
 /// specialization constants and anything decorated are.
-#[inline]
+#[inline(always)]
 pub(super) fn has_identity(draft: &Draft) -> bool {
     use Op::*;
     let is_plain = match draft.op {

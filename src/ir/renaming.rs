@@ -132,15 +132,20 @@ impl<K: Handle> Forwarding<K> {
         }
     }
 
-    /// `operands` are all that there are.
+    /// Whether any use was unresolved. The caller must then resolve them all.
+    pub fn take_unresolved_uses(&mut self) -> bool {
+        std::mem::take(&mut self.has_unresolved_uses)
+    }
+
     pub fn resolve_all(&mut self, operands: &mut [Ref]) {
-        if std::mem::take(&mut self.has_unresolved_uses) {
-            // An heir is replaced only after those that it stands for, so this shortens every chain.
-            for &key in self.replaced.iter().rev() {
-                self.heirs.set(key, self.heirs.of(self.heirs.of(key)));
-            }
-            let heirs = &self.heirs;
-            operands.iter_mut().for_each(|operand| *operand = heirs.of(*operand));
+        // An heir is replaced only after those that it stands for, so this shortens every chain.
+        for &key in self.replaced.iter().rev() {
+            self.heirs.set(key, self.heirs.of(self.heirs.of(key)));
+        }
+        let differences @ [_, ..] = &self.heirs.differences[..] else { return };
+        for operand in operands {
+            let difference = differences[place::<K>(*operand, differences.len())];
+            *operand = Ref::from_bits(operand.bits() ^ difference);
         }
     }
 }

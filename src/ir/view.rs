@@ -86,6 +86,7 @@ pub trait View {
     }
 
     /// The scalar type of a vector or matrix; any other type itself.
+    #[inline]
     fn scalar_type(&self, ty: Type) -> Type {
         let column = self.defined_by(ty, Op::TypeMatrix).map_or(ty, |[column]| column);
         self.defined_by(column, Op::TypeVector).map_or(column, |[scalar]| scalar)

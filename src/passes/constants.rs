@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Context;
-use crate::eval::{self, MAX_LANES, Scalar, Shape, Value};
+use crate::eval::{self, Lane, MAX_LANES, Scalar, Shape, Value};
 use crate::grammar::Op;
 use crate::ir::{Draft, Ref, Traits, Type, View};
 
@@ -15,12 +15,8 @@ pub fn shape_of(view: &impl View, ty: Type) -> Option<Shape> {
     };
     let declaration = view.inst(view.scalar_type(column));
     let scalar = match (declaration.op, declaration.literals()) {
-        (Op::TypeBool, _) => Scalar::Bool,
-        (Op::TypeInt, &[width, sign]) => {
-            Scalar::Int { width: width.try_into().ok()?, signed: sign != 0 }
-        }
         (Op::TypeFloat, &[width]) => Scalar::Float { width: width.try_into().ok()? },
-        _ => return None,
+        _ => whole_scalar(view, view.scalar_type(column))?,
     };
     let (rows, columns) = (view.lanes(column).try_into().ok()?, columns.try_into().ok()?);
     Some(Shape { scalar, rows, columns }).filter(|shape| shape.is_supported())
@@ -46,16 +42,44 @@ fn fill(view: &impl View, constant: Ref, lanes: &mut [u64]) -> Option<()> {
     }
 }
 
+/// An integer or a boolean.
+#[inline]
+fn whole_scalar(view: &impl View, ty: Type) -> Option<Scalar> {
+    let declaration = view.inst(ty);
+    let scalar = match (declaration.op, declaration.literals()) {
+        (Op::TypeBool, _) => Scalar::Bool,
+        (Op::TypeInt, &[width, sign]) => {
+            Scalar::Int { width: width.try_into().ok()?, signed: sign != 0 }
+        }
+        _ => return None,
+    };
+    scalar.is_supported().then_some(scalar)
+}
+
+/// A quick way for what unrolling leaves most of: one integer or truth from two such constants.
+#[inline]
+pub fn evaluate_integers(view: &impl View, inst: &Draft) -> Option<u64> {
+    let &[a, b] = inst.args else { return None };
+    let lane = |constant| {
+        let scalar = whole_scalar(view, view.type_of(constant))?;
+        Some(Lane { scalar, bits: view.scalar_bits(constant)? })
+    };
+    (inst.op.is_lanewise() && inst.decorations.is_empty()).then_some(())?;
+    eval::core_lane(inst.op, whole_scalar(view, inst.ty)?, &[lane(a)?, lane(b)?]).ok()
+}
+
 /// The result of an arithmetic instruction, if it is defined and the device must be content with it.
 pub fn evaluate(
     view: &impl View,
     cx: &Context,
     inst: &Draft,
-    operand: impl FnMut(Ref) -> Option<Value>,
+    mut operand: impl FnMut(Ref) -> Option<Value>,
 ) -> Option<Value> {
     let is_extended = inst.op == Op::ExtInst;
-    let operands = inst.args.get(usize::from(is_extended)..)?.iter().copied();
-    let args: SmallVec<[Value; 3]> = operands.map(operand).collect::<Option<_>>()?;
+    let mut args = SmallVec::<[Value; 3]>::new();
+    for &arg in inst.args.get(usize::from(is_extended)..)? {
+        args.push(operand(arg)?);
+    }
     let shape = shape_of(view, inst.ty)?;
     let (result, is_exact) = match inst.glsl() {
         Some(glsl) => (eval::glsl(glsl, shape, &args), eval::glsl_is_correctly_rounded(glsl)),

@@ -339,8 +339,9 @@ fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
         steps.iter().position(is_like).unwrap_or(0)
     };
     let mut passes: Vec<&str> = Vec::with_capacity(steps.len());
+    let firsts: Vec<usize> = steps.iter().map(first_like).collect();
     for (at, step) in steps.iter().enumerate() {
-        let is_new = first_like(step) == at && !passes.contains(&step.pass.name);
+        let is_new = firsts[at] == at && !passes.contains(&step.pass.name);
         passes.extend(is_new.then_some(step.pass.name));
     }
     let number = |name: &str| {
@@ -353,8 +354,8 @@ fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
         (own, if step.repeats_after.is_empty() { PassSet::MAX } else { providers })
     };
     let mut links = Vec::with_capacity(steps.len());
-    for step in steps {
-        links.push(links.get(first_like(step)).copied().unwrap_or_else(|| link(step)));
+    for (step, first) in steps.iter().zip(firsts) {
+        links.push(links.get(first).copied().unwrap_or_else(|| link(step)));
     }
     links
 }

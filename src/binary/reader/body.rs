@@ -231,11 +231,13 @@ impl<'w> Reader<'w> {
                 return Err(user.malformed(format!("%{id} is not a block of this function")));
             }
         }
-        let labels = body.order.iter().map(|&block| function.label_id(block));
-        function.all_insts().map(|inst| inst.id).chain(labels).for_each(|id| {
-            // An instruction without a result has the id zero, which is thereby refused as well.
-            self.ids.entry(id).value = Ref::from_bits(OUT_OF_SCOPE);
-        });
+        // An instruction without a result has the id zero, which is thereby refused as well.
+        for inst in function.all_insts() {
+            self.ids.entry(inst.id).value = Ref::from_bits(OUT_OF_SCOPE);
+        }
+        for &block in &body.order {
+            self.ids.entry(function.label_id(block)).value = Ref::from_bits(OUT_OF_SCOPE);
+        }
         function.set_input_order(body.order);
         self.module.functions.push(body.function);
         self.location = Location::default();

@@ -5,7 +5,6 @@
 
 use smallvec::SmallVec;
 
-use super::phis_of;
 use crate::analysis::Constructs;
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Intern, Ref, View};
@@ -73,7 +72,8 @@ pub fn match_phis_to_edges(ed: &mut Editor, cx: &Context) {
     let mut is_awaited = ed.block_table(false);
     for &block in cfg.order() {
         let predecessors = cfg.predecessors(block);
-        for phi in phis_of(ed, block) {
+        let mut cursor = ed.cursor(block);
+        while let Some(phi) = cursor.next(ed).filter(|&inst| ed.op(inst) == Op::Phi) {
             predecessors.iter().for_each(|&from| is_awaited[from] = true);
             let mut args = SmallVec::<[Ref; 8]>::new();
             for (value, from) in ed.incoming(phi).filter(|&(_, from)| cfg.is_reachable(from)) {

@@ -6,8 +6,6 @@
 
 use std::rc::Rc;
 
-use bumpalo::collections::Vec as BumpVec;
-
 use crate::analysis::{Cfg, Constructs, Lists, root_of};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Head, Local, Table, Traits, View};
@@ -29,9 +27,7 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
 
     // A dead construct goes whole, further down.
     let is_inside_dead = |block| constructs.parent(block).is_some_and(|it| !marker.is_kept[it]);
-    let mut unused = BumpVec::new_in(cx.scratch);
-    unused.extend(ed.locals_if(|inst| !marker.live.has_seen(inst)));
-    for inst in unused {
+    for inst in ed.locals_if(|inst| !marker.live.has_seen(inst)) {
         let Head { op, effect, .. } = ed.local_head(inst);
         let block = ed.block_of(inst).filter(|&block| !is_inside_dead(block));
         if block.is_some() && effect != Effect::Terminator && op != Op::FunctionParameter {
@@ -96,9 +92,8 @@ impl Marker<'_> {
     fn mark_roots(&mut self, ed: &Editor) -> Lists<Local> {
         let mut stores = Vec::new();
         let has_volatiles = ed.decoration_sets().all_traits().contains(Traits::VOLATILE);
-        for inst in ed.locals_where(|head| {
-            head.effect.must_stay() || (has_volatiles && head.effect == Effect::Reads)
-        }) {
+        let least = if has_volatiles { Effect::Reads } else { Effect::Writes };
+        for inst in ed.locals_where(|head| head.effect >= least) {
             let it = ed.local(inst);
             match it.effect {
                 Effect::Writes => match root_of(ed, it.arg(0)).local() {
@@ -120,6 +115,7 @@ impl Marker<'_> {
                             .then_some(inst),
                     );
                 }
+                Effect::Observes => {}
                 _ => self.live.push(inst),
             }
         }

@@ -7,7 +7,7 @@
 use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
-    Decorations, Global, Globals, Location, Module, OperandTable, Ref, Section, Traits, View,
+    Decorations, Global, Globals, Head, Location, Module, OperandTable, Ref, Section, Traits, View,
 };
 use crate::passes::Settings;
 use crate::passes::notes::described_variable;
@@ -49,8 +49,10 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
         }
     }
     for global in globals.globals_where(|head| head.op != Op::Nop) {
-        let is_kept = || is_spared(global) || is_root(globals, settings, global);
-        if uses[global] > 0 || (globals.op(global) != Op::TypeForwardPointer && is_kept()) {
+        let Head { op, is_decorated, .. } = globals.head(global);
+        let may_be_root = is_decorated || !op.is_constant();
+        let is_kept = || is_spared(global) || (may_be_root && is_root(globals, settings, global));
+        if uses[global] > 0 || (op != Op::TypeForwardPointer && is_kept()) {
             marker.mark(global.into());
         }
     }

@@ -43,7 +43,7 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
     // Backwards, users come before their operands; only a loop sends the walk back to one.
     let mut is_passed = ed.local_table(false);
     let mut pending = Vec::new();
-    for &block in ed.output_order().iter().rev() {
+    for &block in cx.cfg(ed).order().iter().rev() {
         for inst in ed.insts_backwards(block) {
             is_passed[inst] = true;
             let Head { op, effect, .. } = ed.local_head(inst);
@@ -77,7 +77,7 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
         (demand[inst] != Lanes::ALL)
             | matches!(ed.local_head(inst).op, Op::CompositeInsert | Op::CompositeExtract)
     };
-    for inst in ed.locals_if(may_lose_lanes).collect::<Vec<_>>() {
+    for inst in ed.locals_if(may_lose_lanes) {
         trim(ed, cx, inst, &demand);
     }
     if ed.revision() != revision {

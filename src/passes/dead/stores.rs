@@ -1,8 +1,8 @@
 //! Removes stores that are overwritten before anything can read them.
 
-use bumpalo::collections::Vec;
+use bumpalo::collections::Vec as BumpVec;
 
-use crate::analysis::{Address, Overlap, Region, root_of};
+use crate::analysis::{Footprint, Overlap, Region, root_of};
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
 use crate::hash::HashSet;
@@ -13,7 +13,7 @@ use crate::passes::Context;
 const MOST_PENDING: usize = 32;
 
 pub fn remove_dead_stores(ed: &mut Editor, cx: &Context) {
-    let mut unread = Vec::with_capacity_in(MOST_PENDING, cx.scratch);
+    let mut unread = Vec::new();
     let mut store_counts = ed.block_table(0u32);
     let mut output_stores = 0;
     for store in ed.locals_where(|head| head.op == Op::Store) {
@@ -34,10 +34,9 @@ fn is_output(ed: &Editor, pointer: Ref) -> bool {
 }
 
 /// An earlier store and where it went. The root stands for the region if that is one variable.
-#[derive(Clone, Copy)]
 struct Unread {
     store: Local,
-    root: Ref,
+    footprint: Footprint,
     region: Region,
 }
 
@@ -57,28 +56,29 @@ fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mu
             unread.clear();
             continue;
         }
-        let address = Address::of(ed, it.arg(0));
-        let (root, region) = (address.root, Region::of(ed, cx.features, address.root));
-        let overlap = |ed: &Editor, earlier: &Unread| match region {
+        let footprint = Footprint::of(ed, it.arg(0));
+        let root = footprint.address.root;
+        let region = Region::of(ed, cx.features, root);
+        let overlap = |earlier: &Unread| match region {
             Region::Unknown => Overlap::Possible,
             _ if region != earlier.region
-                || (region == Region::Variable && root != earlier.root) =>
+                || (region == Region::Variable && root != earlier.footprint.address.root) =>
             {
                 Overlap::None
             }
-            _ => address.overlap(ed, &Address::of(ed, ed.arg(earlier.store, 0))),
+            _ => footprint.overlap(&earlier.footprint),
         };
         if !is_store {
-            unread.retain(|earlier| overlap(ed, earlier) == Overlap::None);
+            unread.retain(|earlier| overlap(earlier) == Overlap::None);
         } else if region != Region::Unknown {
             unread.retain(|earlier| {
-                let is_dead = matches!(overlap(ed, earlier), Overlap::Same | Overlap::Contains);
+                let is_dead = matches!(overlap(earlier), Overlap::Same | Overlap::Contains);
                 is_dead.then(|| ed.remove(earlier.store)).is_none()
             });
             if unread.len() == MOST_PENDING {
                 unread.remove(0);
             }
-            unread.push(Unread { store: inst, root, region });
+            unread.push(Unread { store: inst, footprint, region });
         }
     }
 }
@@ -88,9 +88,9 @@ fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mu
 fn overwritten_outputs(ed: &mut Editor, cx: &Context) {
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
 
-    let mut stores = Vec::new_in(cx.scratch);
+    let mut stores = BumpVec::new_in(cx.scratch);
     let mut read = HashSet::default();
-    let mut returns = Vec::new_in(cx.scratch);
+    let mut returns = BumpVec::new_in(cx.scratch);
     for &block in cfg.order() {
         for inst in ed.insts(block).filter(|&inst| ed.local_head(inst).effect >= Effect::Reads) {
             let it = ed.local(inst);

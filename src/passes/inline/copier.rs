@@ -140,7 +140,9 @@ impl<'m> Copier<'_, '_, 'm> {
                                 == Some(debug::FUNCTION_DEFINITION) => {}
                     op => {
                         self.copy(frame, inst, current);
-                        phis.extend((op == Op::Phi).then_some(inst));
+                        if op == Op::Phi {
+                            phis.push(inst);
+                        }
                     }
                 }
             }

@@ -13,7 +13,7 @@ use std::num::NonZeroU32;
 use smallvec::SmallVec;
 
 use super::term::Term;
-use crate::analysis::{Address, Joins, Lists, Overlap, Region, Scoped, root_of};
+use crate::analysis::{Footprint, Joins, Lists, Overlap, Region, Scoped, root_of};
 use crate::grammar::spirv::MemoryAccess;
 use crate::grammar::{Effect, Op};
 use crate::hash::HashMap;
@@ -36,6 +36,8 @@ struct Write {
     /// `None` when anything in the class may have changed.
     store: Option<Local>,
     previous: u32,
+    /// The store's place in `footprints`.
+    footprint: u32,
 }
 
 pub enum Content {
@@ -87,6 +89,7 @@ impl Classes {
 pub struct Memory {
     classes: Classes,
     writes: Vec<Write>,
+    footprints: Vec<Footprint>,
     versions: Scoped<u32>,
     /// For each block, the classes whose writes meet there.
     joins: Lists<Class>,
@@ -116,7 +119,7 @@ impl Memory {
             }
         }
         let (writes, joins) = (vec![Write::default()], Lists::group(&meetings));
-        Self { classes, writes, versions: Scoped::new(0), joins }
+        Self { classes, writes, footprints: Vec::new(), versions: Scoped::new(0), joins }
     }
 
     pub fn enter(&mut self, block: Block, depth: u32) {
@@ -127,7 +130,8 @@ impl Memory {
     }
 
     fn advance(&mut self, class: Class, store: Option<Local>) {
-        self.writes.push(Write { store, previous: self.versions.get(class) });
+        let (previous, footprint) = (self.versions.get(class), self.footprints.len() as u32);
+        self.writes.push(Write { store, previous, footprint });
         self.versions.set(class, self.writes.len() as u32 - 1);
     }
 
@@ -138,7 +142,9 @@ impl Memory {
     /// Takes in a store or a copy.
     pub fn write(&mut self, ed: &Editor, cx: &Context, inst: Local) {
         let class = self.classes.of(ed, cx, inst);
-        self.advance(class, Some(inst).filter(|_| class != EVERYTHING && ed.op(inst) == Op::Store));
+        let store = Some(inst).filter(|_| class != EVERYTHING && ed.op(inst) == Op::Store);
+        self.advance(class, store);
+        self.footprints.extend(store.map(|store| Footprint::of(ed, ed.arg(store, 0))));
     }
 
     /// What is now at the address of a load or store, whose value is a `ty`.
@@ -147,7 +153,7 @@ impl Memory {
         match self.classes.of(ed, cx, access) {
             READ_ONLY => Content::Version(0),
             EVERYTHING => Content::Unstable,
-            class => self.look_back(ed, cx, class, &Address::of(ed, ed.arg(access, 0)), ty),
+            class => self.look_back(ed, cx, class, &Footprint::of(ed, ed.arg(access, 0)), ty),
         }
     }
 
@@ -156,25 +162,31 @@ impl Memory {
         ed: &Editor,
         cx: &Context,
         class: Class,
-        address: &Address,
+        read: &Footprint,
         ty: Ref,
     ) -> Content {
-        let floor = self.versions.get(EVERYTHING);
+        let (address, floor) = (&read.address, self.versions.get(EVERYTHING));
         let mut version = self.versions.get(class);
         for _ in 0..MOST_STEPS {
-            let Write { store: Some(store), previous } = self.writes[version as usize] else {
+            let Write { store: Some(store), previous, footprint } = self.writes[version as usize]
+            else {
                 break;
             };
             if version < floor {
                 break;
             }
-            let written = Address::of(ed, ed.arg(store, 0));
-            match written.overlap(ed, address) {
+            let written = &self.footprints[footprint as usize];
+            match written.overlap(read) {
                 Overlap::None => version = previous,
                 Overlap::Possible => break,
                 Overlap::Same | Overlap::Contains => {
-                    let known =
-                        part_at(ed, cx, ed.arg(store, 1), &address.path[written.path.len()..], ty);
+                    let known = part_at(
+                        ed,
+                        cx,
+                        ed.arg(store, 1),
+                        &address.path[written.address.path.len()..],
+                        ty,
+                    );
                     return known.map_or(Content::Version(version), Content::Known);
                 }
             }

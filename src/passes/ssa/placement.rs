@@ -3,16 +3,15 @@
 //! Two cheap facts prune most of them. A part that every block stores before loading needs none.
 //! A part whose first store dominates all its accesses needs none outside that store's subtree.
 
-use smallvec::SmallVec;
-
 use super::parts::{Fate, PartId, Parts, Use};
 use crate::analysis::{Dominators, Joins, Lists};
 use crate::ir::{Block, Editor, View};
 use crate::passes::Context;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Life {
-    stores: SmallVec<[Block; 2]>,
+    /// The block of the latest store.
+    stored_in: Option<Block>,
     /// Whether some load sees a value from before its block.
     is_exposed: bool,
     is_accessed: bool,
@@ -20,29 +19,47 @@ struct Life {
     scope: Option<Block>,
 }
 
-impl Life {
-    #[inline]
-    fn record(&mut self, dominators: &Dominators, block: Block, loads: bool, stores: bool) {
-        if !std::mem::replace(&mut self.is_accessed, true) && !loads {
-            self.scope = Some(block);
+struct Lives<'a> {
+    dominators: &'a Dominators,
+    of_parts: Vec<Life>,
+    /// Each part with each block that stores it.
+    stores: Vec<(PartId, Block)>,
+}
+
+impl Lives<'_> {
+    #[inline(always)]
+    fn record(&mut self, part: PartId, block: Block, loads: bool, stores: bool) {
+        let life = &mut self.of_parts[part as usize];
+        if life.stored_in == Some(block) {
+            return;
         }
-        self.scope = self.scope.filter(|&scope| dominators.dominates(scope, block));
-        let is_stored_here = self.stores.last() == Some(&block);
-        self.is_exposed |= loads && !is_stored_here;
-        if stores && !is_stored_here {
-            self.stores.push(block);
+        if !std::mem::replace(&mut life.is_accessed, true) && !loads {
+            life.scope = Some(block);
+        }
+        life.scope = life.scope.filter(|&scope| self.dominators.dominates(scope, block));
+        life.is_exposed |= loads;
+        if stores {
+            life.stored_in = Some(block);
+            self.stores.push((part, block));
         }
     }
 }
 
 /// For each block, the parts that need a phi there. Pins the parts that cannot have one.
 pub fn place_phis(ed: &Editor, cx: &Context, parts: &mut Parts) -> Lists<PartId> {
+    if ed.is_one_block() {
+        return Lists::default();
+    }
     let (cfg, dominators) = (cx.cfg(ed), cx.dominators(ed));
-    let mut lives = vec![Life::default(); parts.all.len()];
+    let mut lives = Lives {
+        dominators: &dominators,
+        of_parts: vec![Life::default(); parts.all.len()],
+        stores: Vec::with_capacity(parts.accesses.len() / 2),
+    };
     for variable in 0..parts.variable_count as PartId {
         if !ed.args(parts.get(variable).variable).is_empty() {
             for leaf in parts.leaves(variable) {
-                lives[leaf as usize].record(&dominators, Block::ENTRY, false, true);
+                lives.record(leaf, Block::ENTRY, false, true);
             }
         }
     }
@@ -51,24 +68,23 @@ pub fn place_phis(ed: &Editor, cx: &Context, parts: &mut Parts) -> Lists<PartId>
     {
         let stores = access.kind == Use::Store;
         let loads = !stores || !access.target.lane.is_none();
-        let mut record =
-            |leaf: PartId| lives[leaf as usize].record(&dominators, access.block, loads, stores);
-        match parts.get(access.target.part).fate {
-            Fate::Split => parts.leaves(access.target.part).for_each(record),
-            _ => record(access.target.part),
+        if parts.get(access.target.part).fate == Fate::Split {
+            let leaves = parts.leaves(access.target.part);
+            leaves.for_each(|leaf| lives.record(leaf, access.block, loads, stores));
+        } else {
+            lives.record(access.target.part, access.block, loads, stores);
         }
     }
 
-    let mut joins = None;
-    let mut phis = Vec::new();
-    for (part, life) in (0..).zip(&lives) {
-        let has_one_value =
-            life.stores.is_empty() || (life.stores.len() == 1 && life.scope.is_some());
+    let (mut joins, mut phis, stores) = (None, Vec::new(), Lists::group(&lives.stores));
+    for (part, life) in (0..).zip(&lives.of_parts) {
+        let stores = stores.get(part);
+        let has_one_value = stores.is_empty() || (stores.len() == 1 && life.scope.is_some());
         if parts.get(part).fate != Fate::Promoted || !life.is_exposed || has_one_value {
             continue;
         }
         let before = phis.len();
-        joins.get_or_insert_with(|| Joins::new(ed, &cfg, &dominators)).of(&life.stores, |join| {
+        joins.get_or_insert_with(|| Joins::new(ed, &cfg, &dominators)).of(stores, |join| {
             let is_needed =
                 life.scope.is_none_or(|scope| scope != join && dominators.dominates(scope, join));
             phis.extend(is_needed.then_some((join.number(), part)));

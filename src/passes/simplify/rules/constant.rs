@@ -3,7 +3,7 @@
 use crate::grammar::Op;
 use crate::ir::{Draft, Ref, Type, View};
 use crate::passes::Context;
-use crate::passes::constants::{evaluate, value_of};
+use crate::passes::constants::{evaluate, evaluate_integers, value_of};
 use crate::passes::simplify::Term;
 
 /// An insert into a null constant spells all of it out, so it must not be large.
@@ -22,9 +22,15 @@ pub fn fold(ed: &impl View, cx: &Context, inst: &Draft) -> Option<Term> {
         }
         (Op::CompositeConstruct, parts) => construct(ed, ty, parts)?,
         (Op::VectorShuffle, &[a, b]) => shuffle(ed, ty, [a, b], inst.literals)?,
-        _ => Term::constant(ed, ty, &evaluate(ed, cx, inst, |arg| value_of(ed, arg))?),
+        _ => arithmetic(ed, cx, inst)?,
     };
     cx.features.computes_with(ed, ty).then_some(term)
+}
+
+pub(super) fn arithmetic(view: &impl View, cx: &Context, inst: &Draft) -> Option<Term> {
+    evaluate_integers(view, inst).map(|bits| Term::Splat(inst.ty, bits)).or_else(|| {
+        Some(Term::constant(view, inst.ty, &evaluate(view, cx, inst, |arg| value_of(view, arg))?))
+    })
 }
 
 pub(super) fn extract(view: &impl View, mut whole: Ref, path: &[u32], ty: Type) -> Option<Term> {

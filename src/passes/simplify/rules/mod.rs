@@ -27,7 +27,6 @@ use crate::grammar::Op;
 use crate::grammar::spirv::Decoration;
 use crate::ir::{DecorationSets, Draft, Editor, Head, Inst, Local, Ref, Traits, Type, View};
 use crate::passes::Context;
-use crate::passes::constants::{evaluate, value_of};
 
 /// What the operands must show for a rule to be worth asking, and the rule.
 type Rule = (Cue, fn(&Site) -> Option<Term>);
@@ -203,9 +202,7 @@ impl Site<'_> {
 
     /// `op` of constants, as a constant of type `ty`.
     fn compute(&self, op: Op, ty: Type, constants: &[Ref]) -> Option<Term> {
-        let value =
-            evaluate(self, self.cx, &Draft::new(op, ty, constants), |arg| value_of(self, arg))?;
-        Some(Term::constant(self, ty, &value))
+        constant::arithmetic(self, self.cx, &Draft::new(op, ty, constants))
     }
 
     /// The value of a float constant that is the same in every lane.
