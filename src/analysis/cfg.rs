@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::ir::{Block, Function, Table};
+use crate::ir::{Block, Edges, Function, Table};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Node {
@@ -25,7 +25,8 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn of(f: &Function) -> Self {
-        let order = f.structured_order();
+        let edges = Edges::of(f);
+        let mut order = edges.structured_order(f);
         let mut nodes = f.block_table(Node {
             rank: u32::MAX,
             is_reachable: false,
@@ -34,17 +35,20 @@ impl Cfg {
             latest: None,
         });
         (0..).zip(&order).for_each(|(rank, &block)| nodes[block].rank = rank);
-        let outside: Vec<Block> = f.blocks().filter(|&it| nodes[it].rank == u32::MAX).collect();
-        let blocks = || order.iter().chain(&outside).copied();
+        // The others join the end of the order for a while, since their edges count too.
+        let ranked = order.len();
+        for block in f.blocks().filter(|&block| nodes[block].rank == u32::MAX) {
+            order.push(block);
+        }
 
         let mut successors = Vec::with_capacity(order.len() * 2);
         let mut has_unreachable_blocks = false;
-        blocks().for_each(|block| {
+        for &block in &order {
             let is_reachable = nodes[block].is_reachable | (block == Block::ENTRY);
             nodes[block].is_reachable = is_reachable;
             has_unreachable_blocks |= !is_reachable;
             let start = successors.len() as u32;
-            for target in f.targets(block) {
+            for &target in edges.targets(block) {
                 let node = &mut nodes[target];
                 if node.latest.replace(block) != Some(block) {
                     successors.push((target, node.predecessors.end));
@@ -53,7 +57,7 @@ impl Cfg {
                 }
             }
             nodes[block].successors = start..successors.len() as u32;
-        });
+        }
 
         let mut start = 0;
         for Node { predecessors, .. } in nodes.values_mut() {
@@ -61,15 +65,16 @@ impl Cfg {
             start = predecessors.end;
         }
         let mut predecessors = vec![Block::ENTRY; successors.len()];
-        blocks().for_each(|block| {
+        for &block in &order {
             for &(target, place) in part(&successors, &nodes[block].successors) {
                 predecessors[(nodes[target].predecessors.start + place) as usize] = block;
             }
-        });
+        }
+        order.truncate(ranked);
         Self { order, nodes, predecessors, successors, has_unreachable_blocks }
     }
 
-    /// See [`Function::structured_order`].
+    /// See [`Edges::structured_order`].
     pub fn order(&self) -> &[Block] {
         &self.order
     }

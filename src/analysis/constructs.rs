@@ -16,32 +16,34 @@ pub struct Nesting {
     pub depth: u32,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Constructs {
-    nesting: Table<Block, Nesting>,
-    /// The header that names each block as its merge, or as its continue target.
-    merge_of: Table<Block, Option<Block>>,
-    continue_of: Table<Block, Option<Block>>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Roles {
+    nesting: Nesting,
+    /// The header that names the block as its merge, and the one that names it its continue target.
+    merge_of: Option<Block>,
+    continue_of: Option<Block>,
 }
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Constructs(Table<Block, Roles>);
 
 impl Constructs {
     pub fn of(f: &Function, cfg: &Cfg) -> Self {
-        let mut nesting = f.block_table(Nesting::default());
-        let (mut merge_of, mut continue_of) = (f.block_table(None), f.block_table(None));
+        let mut roles = f.block_table(Roles::default());
         // For each open construct: the rank at which it ends, and the nesting inside it.
-        let mut open: Vec<(u32, Nesting)> = Vec::new();
+        let mut open: Vec<(u32, Nesting)> = Vec::with_capacity(8);
         for (rank, &block) in (0..).zip(cfg.order()) {
             while open.pop_if(|(end, _)| *end <= rank).is_some() {}
-            if let (Some(_), Some((_, inside))) = (continue_of[block], open.last_mut()) {
+            if let (Some(_), Some((_, inside))) = (roles[block].continue_of, open.last_mut()) {
                 inside.in_continue = true;
             }
             let here = open.last().map_or(Nesting::default(), |&(_, inside)| inside);
-            nesting[block] = here;
+            roles[block].nesting = here;
             let Some(merge) = f.merge(block) else { continue };
             let mut inside = Nesting { parent: Some(block), depth: here.depth + 1, ..here };
-            merge_of[merge.block] = Some(block);
+            roles[merge.block].merge_of = Some(block);
             if let Some(target) = merge.continue_target {
-                continue_of[target] = Some(block);
+                roles[target].continue_of = Some(block);
                 inside.inner_loop = Some(block);
                 inside.in_continue |= target == block;
             }
@@ -50,34 +52,34 @@ impl Constructs {
             }
             open.push((cfg.rank(merge.block), inside));
         }
-        Self { nesting, merge_of, continue_of }
+        Self(roles)
     }
 
     #[inline]
     pub fn nesting(&self, block: Block) -> Nesting {
-        self.nesting[block]
+        self.0[block].nesting
     }
 
     #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
-        self.nesting[block].parent
+        self.0[block].nesting.parent
     }
 
     /// The header whose merge block this is.
     #[inline]
     pub fn merge_of(&self, block: Block) -> Option<Block> {
-        self.merge_of[block]
+        self.0[block].merge_of
     }
 
     /// The header whose continue target this is.
     #[inline]
     pub fn continue_of(&self, block: Block) -> Option<Block> {
-        self.continue_of[block]
+        self.0[block].continue_of
     }
 
     /// Whether a header names the block, which must then stay even when it is unreachable.
     #[inline]
     pub fn is_named(&self, block: Block) -> bool {
-        self.merge_of[block].is_some() || self.continue_of[block].is_some()
+        self.0[block].merge_of.is_some() || self.0[block].continue_of.is_some()
     }
 }

@@ -201,6 +201,14 @@ impl Globals {
         self.preamble_revision += u64::from(section < Section::Sources);
     }
 
+    /// Adds a type, constant or variable, even if an equal one exists.
+    #[inline(always)]
+    pub fn declare(&mut self, draft: Draft, origin: Origin) -> Global {
+        let global = self.reserve();
+        self.define(global, Section::Declarations, draft, origin);
+        global
+    }
+
     /// Adds a global even if an equal one exists.
     pub fn add(&mut self, draft: Draft) -> Global {
         let global = self.reserve();

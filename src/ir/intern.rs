@@ -31,7 +31,7 @@ pub(super) fn has_identity(draft: &Draft) -> bool {
     !is_plain || !draft.decorations.is_empty()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn content_hash(draft: &Draft) -> u32 {
     let mut hasher = MixedFx::default();
     hasher.write_u64((draft.op as u64) << 32 | u64::from(draft.ty.bits()));

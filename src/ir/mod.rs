@@ -34,6 +34,7 @@ pub use intern::Intern;
 pub use module::Module;
 pub use names::{NameTarget, Names};
 pub use operands::Few;
+pub use order::Edges;
 pub use refs::{Block, Global, Local, Ref, Table, Type};
 pub use renaming::{OperandTable, Renaming};
 pub use renumber::NewId;

@@ -37,6 +37,9 @@ pub fn read(words: &[u32]) -> Result<Module, ReadError> {
     while reader.at < words.len() {
         let inst = reader.next()?;
         reader.module_level(&inst)?;
+        if matches!(inst.op, Op::Constant | Op::ConstantComposite) {
+            reader.constants();
+        }
     }
     reader.finish()
 }

@@ -1,13 +1,55 @@
-//! A quick way to read the common instructions of a block: a few known values, then a few literals.
+//! Quick ways to read the commonest instructions: plain constants, and code that has a few known
+//! values and then a few literals.
 //!
-//! It refuses nothing. Whatever is unusual or wrong is left to the general way in `body`.
+//! They refuse nothing. Whatever is unusual or wrong is left to the general way.
 
 use super::Reader;
 use crate::grammar::{ExtSet, Op, Routine, effect};
-use crate::ir::{Block, Brief, Decorations, Few, Function, Head, Location, Ref};
+use crate::ir::{Block, Brief, Decorations, Draft, Few, Function, Head, Location};
+use crate::ir::{Origin, Ref, View};
 
 impl Reader<'_> {
-    /// Reads such instructions into `block` for as long as they come.
+    /// Reads plain constants for as long as they come. They are most of some modules.
+    #[inline(never)]
+    pub(super) fn constants(&mut self) {
+        while self.constant().is_some() {}
+    }
+
+    #[inline(always)]
+    fn constant(&mut self) -> Option<()> {
+        let [first, ty, id, a, b, c, d] = *self.words.get(self.at..)?.first_chunk()?;
+        let (op, length) = (Op::from_code(first & 0xffff)?, first >> 16);
+        let is_plain = self.is_new(id) && self.ids.get(id).annotation == 0;
+        let ty = Some(self.ids.get(ty).value).filter(|ty| is_plain && ty.global().is_some())?;
+        let origin =
+            Origin { id, location: Location { line: self.location.line, ..Location::NONE } };
+        let globals = &mut self.module.globals;
+        // Each arm gets its own copy of `declare`, cut down to its opcode.
+        let global = match (op, length) {
+            (Op::Constant, 4) => {
+                globals.declare(Draft::new(Op::Constant, ty, &[]).literals(&[a]), origin)
+            }
+            (Op::ConstantComposite, 4..=7) => {
+                let parts = Few::new([a, b, c, d], length - 3);
+                let parts = parts.map(|id| self.ids.get_if_dense(id).value);
+                (parts.count(|part| globals.op(part) != Op::Nop) == parts.len).then_some(())?;
+                let parts = &parts.padded[..parts.len as usize];
+                globals.declare(Draft::new(Op::ConstantComposite, ty, parts), origin)
+            }
+            _ => return None,
+        };
+        self.ids.entry(id).value = global.into();
+        self.at += length as usize;
+        Some(())
+    }
+
+    /// Whether the id is possible, and has been neither defined nor named.
+    #[inline(always)]
+    fn is_new(&self, id: u32) -> bool {
+        id != 0 && id < self.module.input_bound && self.ids.get(id).value.is_none()
+    }
+
+    /// Reads routine instructions into `block` for as long as they come.
     #[inline(never)]
     pub(super) fn routines(&mut self, function: &mut Function, block: Block) {
         while self.routine(function, block).is_some() {}
@@ -38,9 +80,7 @@ impl Reader<'_> {
         let (mut ty, mut id, mut decorations) = (Ref::NONE, 0, Decorations::NONE);
         if routine.has_result {
             (ty, id) = (self.ids.get_if_dense(words[1]).value, words[2]);
-            let is_new =
-                id != 0 && id < self.module.input_bound && self.ids.get(id).value.is_none();
-            (is_new && ty.global().is_some()).then_some(())?;
+            (self.is_new(id) && ty.global().is_some()).then_some(())?;
             decorations = self.take_decorations(id);
         }
         let head = Head { ty, op, effect: its_effect, is_decorated: !decorations.is_empty() };

@@ -8,8 +8,6 @@
 //! join of its writes, exactly where a variable would get a phi. Barriers, atomics, calls and all
 //! else that is not modelled advance every version at once.
 
-use std::num::NonZeroU32;
-
 use smallvec::SmallVec;
 
 use super::term::Term;
@@ -17,7 +15,7 @@ use crate::analysis::{Footprint, Joins, Lists, Overlap, Region, Scoped, root_of}
 use crate::grammar::spirv::MemoryAccess;
 use crate::grammar::{Effect, Op};
 use crate::hash::HashMap;
-use crate::ir::{Block, Editor, Global, Local, OperandTable, Ref, View};
+use crate::ir::{Block, Editor, Local, Ref, View};
 use crate::passes::Context;
 
 /// How many stores a load looks past.
@@ -49,8 +47,7 @@ pub enum Content {
 
 /// The class of each root that has been asked about.
 struct Classes {
-    of_globals: OperandTable<Global, Option<NonZeroU32>>,
-    of_others: HashMap<Ref, Class>,
+    of_roots: HashMap<Ref, Class>,
     last: Class,
 }
 
@@ -63,12 +60,12 @@ impl Classes {
             return EVERYTHING;
         }
         let root = root_of(ed, access.arg(0));
-        self.of_globals[root].map_or_else(|| self.of_root(ed, cx, root), NonZeroU32::get)
+        self.of_roots.get(&root).copied().unwrap_or_else(|| self.of_new_root(ed, cx, root))
     }
 
     #[inline(never)]
-    fn of_root(&mut self, ed: &Editor, cx: &Context, root: Ref) -> Class {
-        let mut classify = || match Region::of(ed, cx.features, root) {
+    fn of_new_root(&mut self, ed: &Editor, cx: &Context, root: Ref) -> Class {
+        let class = match Region::of(ed, cx.features, root) {
             Region::ReadOnly => READ_ONLY,
             Region::Variable => {
                 self.last += 1;
@@ -78,11 +75,8 @@ impl Classes {
             Region::Arguments => ARGUMENTS,
             Region::Unknown => EVERYTHING,
         };
-        if ed.globals().op(root) != Op::Variable {
-            return *self.of_others.entry(root).or_insert_with(classify);
-        }
-        self.of_globals[root] = NonZeroU32::new(classify());
-        self.of_globals[root].map_or(EVERYTHING, NonZeroU32::get)
+        self.of_roots.insert(root, class);
+        class
     }
 }
 
@@ -97,8 +91,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(ed: &Editor, cx: &Context) -> Self {
-        let (of_globals, of_others) = (ed.globals().operand_table(None), HashMap::default());
-        let mut classes = Classes { of_globals, of_others, last: READ_ONLY };
+        let of_roots = HashMap::with_capacity_and_hasher(28, Default::default());
+        let mut classes = Classes { of_roots, last: READ_ONLY };
         let mut writers = Vec::new();
         for inst in ed.locals_where(|head| matches!(head.effect, Effect::Writes | Effect::Anything))
         {
