@@ -10,6 +10,7 @@ mod command_line;
 mod drop_in;
 mod engine;
 mod file_tests;
+mod inlining;
 mod random;
 mod reports;
 mod sandbox;

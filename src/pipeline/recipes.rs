@@ -140,7 +140,7 @@ const ROUND: &[&str] = &[
 ];
 
 pub fn performance() -> Vec<Step> {
-    let mut recipe: Vec<Step> = steps(&["eliminate-dead-functions", "unify-const"]).collect();
+    let mut recipe: Vec<Step> = steps(&["unify-const"]).collect();
     recipe.extend(steps(CLEAN_CALLEE).map(|step| Step { only_callees: true, ..step }));
     recipe.push(Step::new(&INLINE_IN_STAGES, None));
     recipe.extend(steps(&["eliminate-dead-functions", "private-to-local", "simplify-signatures"]));

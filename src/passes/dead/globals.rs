@@ -142,21 +142,24 @@ impl<'m> Marker<'m> {
 
     fn drain(&mut self) {
         while let Some(global) = self.pending.pop() {
-            let inst = self.globals.inst(global);
-            match inst.op {
+            let Head { ty, op, effect, is_decorated } = self.globals.head(global);
+            match op {
                 // An interface may still list a deleted variable, whose type is no longer needed.
                 Op::Nop => continue,
-                op if op == Op::EntryPoint || inst.effect == Effect::Note => {
-                    inst.args().iter().for_each(|&arg| self.mark_weakly(arg))
+                Op::Constant => {}
+                _ if op == Op::EntryPoint || effect == Effect::Note => {
+                    self.globals.args(global).iter().for_each(|&arg| self.mark_weakly(arg))
                 }
-                _ => inst.for_each_padded(|arg| self.mark(arg)),
+                _ => self.globals.args(global).iter().for_each(|&arg| self.mark(arg)),
             }
-            self.mark(self.globals.type_of(global));
+            self.mark(ty);
             if let Some(global) = global.global().filter(|_| self.globals.has_locations()) {
                 let parts = self.globals.origin(global).location.parts();
                 parts.into_iter().for_each(|part| self.mark(part));
             }
-            self.mark_decorations(inst.decorations);
+            if is_decorated {
+                self.mark_decorations(self.globals.inst(global).decorations);
+            }
         }
     }
 }

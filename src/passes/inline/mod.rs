@@ -48,7 +48,8 @@ pub fn inline_chosen(
 }
 
 /// As `inline_all`, but where the code would multiply, branches get a chance to fold before the
-/// calls under them are copied. In layered material shaders most of those calls never run.
+/// calls under them are copied. In layered material shaders most of those calls never run. The
+/// functions that nothing names any more are removed.
 pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     const MOST_STAGES: usize = 4;
     if module.functions.len() < 2 {
@@ -78,27 +79,31 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
         }
         survey = Survey::of(module, cx, |_, _| true);
     }
-    inline_surveyed(module, cx, &survey, &mut room);
+    let mut is_named = inline_surveyed(module, cx, &survey, &mut room).into_iter();
+    if !cx.settings.is_disabled("eliminate-dead-functions") {
+        module.retain_functions(|_| is_named.next() == Some(true));
+    }
 }
 
-/// The functions that are better cleaned after inlining than before: the entry points, and those
-/// that are copied only once.
+/// The functions that it does not pay to clean before inlining: the entry points, and those that
+/// are copied once or never.
 pub fn cleaned_later(module: &Module) -> Vec<Global> {
     let mut later: Vec<Global> = module.entry_functions().collect();
     if module.functions.len() > 1 {
         let graph = CallGraph::of(module);
         let mut copies = vec![0u32; module.functions.len()];
+        let mut pays = vec![false; copies.len()];
         graph.roots().for_each(|root| copies[root] = 1);
         for caller in graph.postorder().rev() {
-            if !allows_inlining(module, caller) {
-                copies[caller] = 1;
-            } else if copies[caller] == 1 {
-                later.push(module.functions[caller].declaration());
-            }
+            let stays = !allows_inlining(module, caller);
+            let bodies = if stays { 1 } else { copies[caller] };
+            pays[caller] = stays || bodies > 1;
             for callee in graph.callees(caller) {
-                copies[callee] = copies[callee].saturating_add(copies[caller]);
+                copies[callee] = copies[callee].saturating_add(bodies);
             }
         }
+        let others = module.functions.iter().zip(pays).filter(|&(_, pays)| !pays);
+        later.extend(others.map(|(function, _)| function.declaration()));
     }
     later
 }
@@ -107,8 +112,13 @@ fn room_in(module: &Module) -> usize {
     GROWTH_ALLOWANCE + GROWTH_FACTOR * module.code_size()
 }
 
-/// Rebuilds the roots, and the functions that they still call.
-fn inline_surveyed(module: &mut Module, cx: &ModuleContext, survey: &Survey, room: &mut usize) {
+/// Rebuilds the roots and the functions that they still name, and tells which those are.
+fn inline_surveyed(
+    module: &mut Module,
+    cx: &ModuleContext,
+    survey: &Survey,
+    room: &mut usize,
+) -> Vec<bool> {
     let Survey { graph, summaries } = survey;
     let mut is_queued = vec![false; summaries.len()];
     let mut queue: Vec<usize> = graph.roots().collect();
@@ -128,6 +138,7 @@ fn inline_surveyed(module: &mut Module, cx: &ModuleContext, survey: &Survey, roo
     for (index, function) in rebuilt {
         module.functions[index] = function;
     }
+    is_queued
 }
 
 /// The function's new body, unless nothing was inlined, and the functions that it still names.
