@@ -3,7 +3,7 @@
 use super::Lists;
 use crate::grammar::spirv::Decoration;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Global, Module, Ref, Table, View};
+use crate::ir::{Global, Module, Ref, Section, Table, View};
 
 pub struct CallGraph {
     indices: Table<Global, Option<u32>>,
@@ -29,10 +29,10 @@ impl CallGraph {
                 );
             }
         }
-        let users = globals.globals_where(|user| {
-            matches!(user.op, Op::EntryPoint | Op::ExtInst | Op::ConstantFunctionPointerINTEL)
-                && user.effect != Effect::Note
-        });
+        let others = [Op::ExtInst, Op::ConstantFunctionPointerINTEL].into_iter();
+        let others = others.flat_map(|op| globals.with_op(op));
+        let others = others.filter(|&user| globals.head(user).effect != Effect::Note);
+        let users = globals.section(Section::EntryPoints).chain(others);
         let named = users.flat_map(|user| globals.args(user).iter().filter_map(index_of));
         let linked = (0..).zip(&module.functions).filter_map(|(index, function)| {
             let linkage = globals.decoration(function.declaration(), Decoration::LinkageAttributes);

@@ -252,32 +252,16 @@ impl Function {
             self.arena.resolve_args(inst.0 as usize, &self.value_heirs);
         }
         if self.block_heirs.has_unresolved_uses() {
-            self.resolve_blocks_in(inst);
+            let args = self.arena.args_mut(inst.0 as usize);
+            args.iter_mut().for_each(|arg| *arg = self.block_heirs.resolve(*arg));
         }
-    }
-
-    #[inline]
-    fn resolve_blocks_in(&mut self, inst: Local) {
-        let args = self.arena.args_mut(inst.0 as usize);
-        args.iter_mut().for_each(|arg| *arg = self.block_heirs.resolve(*arg));
     }
 
     /// Brings all arguments up to date. The driver does this after every pass.
     #[inline(never)]
     pub fn resolve_uses(&mut self) {
-        if self.value_heirs.take_unresolved_uses() {
-            self.value_heirs.resolve_all(self.arena.all_args_mut());
-        }
-        if self.block_heirs.take_unresolved_uses() {
-            // Only phis and terminators name blocks.
-            for block in (0..self.blocks.len() as u32).map(Block) {
-                let mut cursor = self.cursor(block);
-                while let Some(phi) = cursor.next(self).filter(|&it| self.is_phi(it)) {
-                    self.resolve_blocks_in(phi);
-                }
-                self.resolve_blocks_in(self.terminator(block));
-            }
-        }
+        self.value_heirs.resolve_all(self.arena.all_args_mut());
+        self.block_heirs.resolve_all(self.arena.all_args_mut());
     }
 
     /// A block that still needs its terminator. `id` is its label's id in the input, or zero.

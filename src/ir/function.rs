@@ -357,7 +357,7 @@ impl Function {
     }
 
     #[inline]
-    pub(super) fn is_phi(&self, inst: Local) -> bool {
+    fn is_phi(&self, inst: Local) -> bool {
         self.local_head(inst).op == Op::Phi
     }
 

@@ -102,6 +102,8 @@ pub struct Globals {
     sections: [Vec<Global>; Section::Unlisted as usize + 1],
     decorations: DecorationSets,
     names: Names,
+    /// A bit for each opcode that a global has had.
+    opcodes: [u64; Op::ALL.len().div_ceil(64)],
     may_have_duplicates: bool,
     revision: u64,
     preamble_revision: u64,
@@ -147,6 +149,12 @@ impl Globals {
     pub fn globals_where(&self, test: impl Fn(&Head) -> bool) -> impl Iterator<Item = Global> {
         let heads = (0..).zip(self.store.arena.heads());
         heads.filter(move |(_, head)| test(head)).map(|(index, _)| Global(index))
+    }
+
+    /// As `globals_where` for one opcode, but at no cost if no global has ever had it.
+    pub fn with_op(&self, op: Op) -> impl Iterator<Item = Global> {
+        let has_had = self.opcodes[op as usize / 64] >> (op as usize % 64) & 1 == 1;
+        has_had.then(|| self.globals_where(move |head| head.op == op)).into_iter().flatten()
     }
 
     /// False only if no global has a location.
@@ -226,6 +234,7 @@ impl Globals {
 
     #[inline(always)]
     fn index(&mut self, global: Global, draft: &Draft) {
+        self.opcodes[draft.op as usize / 64] |= 1 << (draft.op as usize % 64);
         if !has_identity(draft) {
             self.may_have_duplicates |= self.store.find_or_remember(draft, global.0) != global.0;
         }

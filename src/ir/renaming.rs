@@ -132,12 +132,12 @@ impl<K: Handle> Forwarding<K> {
         }
     }
 
-    /// Whether any use was unresolved. The caller must then resolve them all.
-    pub fn take_unresolved_uses(&mut self) -> bool {
-        std::mem::take(&mut self.has_unresolved_uses)
-    }
-
+    /// `operands` are all that there are.
+    #[inline]
     pub fn resolve_all(&mut self, operands: &mut [Ref]) {
+        if !std::mem::take(&mut self.has_unresolved_uses) {
+            return;
+        }
         // An heir is replaced only after those that it stands for, so this shortens every chain.
         for &key in self.replaced.iter().rev() {
             self.heirs.set(key, self.heirs.of(self.heirs.of(key)));

@@ -13,8 +13,8 @@ use crate::ir::{
 /// `is_edited` tells the functions that a pass has touched.
 pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Function) -> bool) {
     let globals = &module.globals;
-    let is_handle = |op| matches!(op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
-    let has_handles = globals.globals_where(|head| is_handle(head.op)).next().is_some();
+    let has = |op| globals.with_op(op).next().is_some();
+    let has_handles = has(Op::TypeImage) || has(Op::TypeSampler);
     let mut released = Vec::new();
     for index in 0..module.functions.len() {
         let moves_handles = has_handles && is_edited(&module.functions[index]);
@@ -165,12 +165,14 @@ fn trim_interfaces(module: &mut Module) {
 fn settle_debug_globals(module: &mut Module) {
     let globals = &mut module.globals;
     let is_lost = |globals: &crate::ir::Globals, arg: Ref| globals.op(arg) == Op::Nop;
-    let is_debug_info = |head: &Head| head.effect == Effect::Note;
     let dangles = |&global: &Global| {
-        globals.args(global).iter().any(|&arg| is_lost(globals, arg))
+        globals.head(global).effect == Effect::Note
+            && globals.args(global).iter().any(|&arg| is_lost(globals, arg))
             && Section::of(&globals.draft(global)) == Section::Declarations
     };
-    for global in globals.globals_where(is_debug_info).filter(dangles).collect::<Vec<_>>() {
+    let extended =
+        globals.with_op(Op::ExtInst).chain(globals.with_op(Op::ExtInstWithForwardRefsKHR));
+    for global in extended.filter(dangles).collect::<Vec<_>>() {
         let (set, ty, import) =
             (globals.inst(global).set, globals.type_of(global), globals.arg(global, 0));
         let none = globals.intern(Draft::extended(set, ty, &[import], &[debug::INFO_NONE]));

@@ -28,11 +28,23 @@ impl<'s> Worklist<'s> {
         self.tail += usize::from(!std::mem::replace(&mut self.is_seen[operand], true));
     }
 
+    /// The oldest, so that the work on several can overlap. But while many wait it is the newest,
+    /// whose neighbours are still in the cache.
     #[inline(always)]
     pub fn pop(&mut self) -> Option<Local> {
-        (self.head < self.tail).then_some(())?;
-        self.head += 1;
-        self.queue[self.head - 1].local()
+        const MANY: usize = 256;
+        let place = match self.tail - self.head {
+            0 => return None,
+            1..MANY => {
+                self.head += 1;
+                self.head - 1
+            }
+            _ => {
+                self.tail -= 1;
+                self.tail
+            }
+        };
+        self.queue[place].local()
     }
 
     #[inline(always)]

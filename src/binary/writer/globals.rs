@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::grammar::{ExtSet, Op, debug};
-use crate::ir::{Draft, Global, Location, Ref, Section, View};
+use crate::ir::{Draft, Global, Head, Location, Ref, Section, View};
 
 impl Writer<'_> {
     pub(super) fn section(&mut self, section: Section) {
@@ -67,6 +67,9 @@ impl Writer<'_> {
                 continue;
             }
             let mut is_ready = is_started[globals.type_of(root)];
+            if is_ready && self.plain_constant(root).is_some() {
+                continue;
+            }
             globals.inst(root).for_each_padded(|arg| is_ready &= is_started[arg]);
             if is_ready && globals.op(root) != Op::TypeForwardPointer {
                 self.declaration(root);
@@ -95,6 +98,19 @@ impl Writer<'_> {
                 self.declaration(global);
             }
         }
+    }
+
+    /// A quick way for what some modules mostly are: one-word constants with nothing attached.
+    #[inline(always)]
+    fn plain_constant(&mut self, global: Global) -> Option<()> {
+        let globals = &self.module.globals;
+        let Head { op, ty, is_decorated, .. } = globals.head(global);
+        (op == Op::Constant && !is_decorated && !globals.has_locations()).then_some(())?;
+        let (inst, ty) = (globals.inst(global), Some(self.ids.known(ty)).filter(|&id| id != 0)?);
+        let &[word] = inst.literals() else { return None };
+        let result = self.ids.of_result(global, inst.id);
+        self.out.extend_from_slice(&[4 << 16 | Op::Constant.code(), ty, result, word]);
+        Some(())
     }
 
     fn declaration(&mut self, global: Global) {

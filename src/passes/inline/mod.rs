@@ -86,10 +86,12 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
 }
 
 /// The functions that it does not pay to clean before inlining: the entry points, and those that
-/// are copied once or never.
+/// are copied once or never. In a large module, all callees are better cleaned while they still fit
+/// the cache and can go to different threads.
 pub fn cleaned_later(module: &Module) -> Vec<Global> {
+    const LARGE: usize = 12_000;
     let mut later: Vec<Global> = module.entry_functions().collect();
-    if module.functions.len() > 1 {
+    if module.functions.len() > 1 && module.code_size() < LARGE {
         let graph = CallGraph::of(module);
         let mut copies = vec![0u32; module.functions.len()];
         let mut pays = vec![false; copies.len()];
