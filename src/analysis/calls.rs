@@ -3,7 +3,7 @@
 use super::Lists;
 use crate::grammar::spirv::Decoration;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Global, Module, Ref, Section, Table, View};
+use crate::ir::{Global, Head, Module, Ref, Section, Table, View};
 
 pub struct CallGraph {
     indices: Table<Global, Option<u32>>,
@@ -20,10 +20,7 @@ impl CallGraph {
         let index_of = |value: &Ref| indices[value.global()?];
         let mut mentions = Vec::with_capacity(4 * module.functions.len());
         for (caller, function) in (0..).zip(&module.functions) {
-            // Only an instruction with unknown effects can run a function.
-            for inst in function
-                .locals_where(|head| matches!(head.effect, Effect::Anything | Effect::Reports))
-            {
+            for inst in function.locals_where(Self::may_name_functions) {
                 mentions.extend(
                     function.local(inst).args().iter().filter_map(index_of).map(|f| (caller, f)),
                 );
@@ -45,6 +42,12 @@ impl CallGraph {
         let mut graph = Self { indices, callees, roots, postorder: Vec::new(), is_recursive };
         graph.search();
         graph
+    }
+
+    /// Only an instruction with unknown effects can run a function.
+    #[inline]
+    pub fn may_name_functions(head: &Head) -> bool {
+        matches!(head.effect, Effect::Anything | Effect::Reports)
     }
 
     fn search(&mut self) {

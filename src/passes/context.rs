@@ -5,10 +5,14 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use bumpalo::Bump;
+use rayon::prelude::*;
 
 use crate::analysis::{Analyses, Cached, Features, Float};
 use crate::grammar::TargetEnv;
 use crate::ir::{Editor, Function, Local, Module};
+
+/// Below this many instructions outside the largest function, threads cost more than they save.
+const PARALLEL_THRESHOLD: usize = 8192;
 
 /// The options that passes read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -99,6 +103,7 @@ pub struct ModuleContext<'a> {
     /// What follows `=` in the pass's flag.
     pub argument: Option<&'a str>,
     pub features: &'a Cached<Features>,
+    pub is_serial: bool,
     pub limits_reached: &'a RefCell<Vec<String>>,
 }
 
@@ -106,6 +111,56 @@ impl ModuleContext<'_> {
     /// Always as the module now stands.
     pub fn features(&self, module: &Module) -> Rc<Features> {
         self.features.get(module.globals.preamble_revision(), || Features::of(module))
+    }
+
+    /// Whether to spread the module's functions over threads.
+    pub fn is_parallel(&self, module: &Module) -> bool {
+        let largest = module.functions.iter().map(Function::size).max().unwrap_or(0);
+        !self.is_serial
+            && module.code_size() - largest > PARALLEL_THRESHOLD
+            && rayon::current_num_threads() > 1
+    }
+
+    /// Looks at each function, on any thread.
+    pub fn map_functions<T: Send>(
+        &self,
+        module: &Module,
+        look: impl Fn(&Function) -> T + Send + Sync,
+    ) -> Vec<T> {
+        if self.is_parallel(module) {
+            module.functions.par_iter().map(look).collect()
+        } else {
+            module.functions.iter().map(look).collect()
+        }
+    }
+
+    /// Edits each function, with its index, on any thread. The result does not depend on threads.
+    pub fn edit_side_by_side(
+        &self,
+        module: &mut Module,
+        edit: impl Fn(usize, &mut Editor, &Context) + Sync,
+    ) {
+        let (features, is_parallel) = (self.features(module), self.is_parallel(module));
+        let (settings, features, argument) = (self.settings, &*features, self.argument);
+        let Module { functions, globals, .. } = module;
+        let run = |scratch: &mut Bump, (index, function)| {
+            scratch.reset();
+            let (mut ed, limits) = (Editor::new(function, globals), RefCell::default());
+            let (analyses, limits_reached) = (&Analyses::default(), &limits);
+            let cx = Context { settings, features, argument, scratch, analyses, limits_reached };
+            edit(index, &mut ed, &cx);
+            (ed.finish(), limits.into_inner())
+        };
+        let outcomes: Vec<_> = if is_parallel {
+            functions.par_iter_mut().enumerate().map_init(Bump::new, run).collect()
+        } else {
+            let mut scratch = Bump::new();
+            functions.iter_mut().enumerate().map(|item| run(&mut scratch, item)).collect()
+        };
+        for (function, (pool, limits)) in functions.iter_mut().zip(outcomes) {
+            globals.adopt(pool, function);
+            self.limits_reached.borrow_mut().extend(limits);
+        }
     }
 
     /// Runs a function pass on one function.

@@ -21,9 +21,6 @@ use crate::ir::{Editor, Function, Global, Module};
 use crate::passes::size::module_words;
 use crate::passes::{Context, ModuleContext, Refusal, Settings, finish, inline};
 
-/// Below this many instructions outside the largest function, threads cost more than they save.
-const PARALLEL_THRESHOLD: usize = 8192;
-
 /// Called with each step that changed the module, and the module as it would then be written.
 pub type Watcher<'a> = &'a mut dyn FnMut(&Step, &Module) -> Result<(), Error>;
 
@@ -59,7 +56,7 @@ impl<'a> Driver<'a> {
 
     fn context<'s>(&'s self, argument: Option<&'s str>) -> ModuleContext<'s> {
         let Self { settings, features, limits_reached, .. } = self;
-        ModuleContext { settings, argument, features, limits_reached }
+        ModuleContext { settings, argument, features, is_serial: self.is_serial, limits_reached }
     }
 
     /// Whether any step edited the module, which is then ready to be written.
@@ -172,10 +169,7 @@ impl<'a> Driver<'a> {
     fn phase(&mut self, module: &mut Module, steps: &[Step], first: usize) -> Result<(), Error> {
         let features = self.context(None).features(module);
         let phase = Phase::new(self, &features, module, steps);
-        let largest = module.functions.iter().map(Function::size).max().unwrap_or(0);
-        let is_parallel = !self.is_serial
-            && module.code_size() - largest > PARALLEL_THRESHOLD
-            && rayon::current_num_threads() > 1;
+        let is_parallel = self.context(None).is_parallel(module);
 
         let Module { functions, globals, .. } = module;
         let frozen = &*globals;

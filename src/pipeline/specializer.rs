@@ -236,6 +236,7 @@ impl Specializer {
             settings: &self.optimizer.settings,
             argument: None,
             features: &Cached::default(),
+            is_serial: self.optimizer.is_serial,
             limits_reached: &RefCell::default(),
         };
         specialize::fold_constants(&mut module, &cx);

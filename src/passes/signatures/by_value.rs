@@ -15,7 +15,7 @@ use super::{
 use crate::analysis::{Features, root_of};
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Draft, Editor, FunctionView, Local, Module, Ref, Type, View};
+use crate::ir::{Block, Draft, Editor, Function, FunctionView, Local, Module, Ref, Type, View};
 use crate::passes::ModuleContext;
 
 /// The most scalars, vectors and matrices that one parameter brings in, and takes out again.
@@ -47,8 +47,9 @@ struct Value {
 
 pub(super) fn pass_by_value(module: &mut Module, cx: &ModuleContext, signatures: &mut Signatures) {
     let features = cx.features(module);
-    let mut functions = (0..module.functions.len()).map(|index| module.view(index));
-    if !features.is_shader() || functions.any(has_pointers_as_data) {
+    let globals = &module.globals;
+    let is_unusual = |function: &Function| has_pointers_as_data(FunctionView { function, globals });
+    if !features.is_shader() || cx.map_functions(module, is_unusual).contains(&true) {
         return;
     }
     let calls = Calls::of(module);
@@ -87,6 +88,7 @@ impl Plan {
         index: usize,
     ) -> Option<Self> {
         let f = module.view(index);
+        f.parameters().iter().find(|&&parameter| is_local_pointer(f, parameter))?;
         let accesses = accesses(f, calls, plans);
         let old_result = result_of(&f, f.declaration());
         let is_plain = |ty, most| has_few_parts(f, ty, most) && features.computes_with(&f, ty);
@@ -180,7 +182,7 @@ impl Plan {
 /// By parameter. `plans` has those of the function's callees.
 fn accesses(f: FunctionView, calls: &Calls, plans: &[Option<Plan>]) -> Vec<Access> {
     let mut by_root = f.local_table(Access::Reads);
-    for inst in f.locals() {
+    for inst in f.locals().filter(|&inst| !f.local_head(inst).op.is_lanewise()) {
         let it = f.inst(inst);
         for (position, &arg) in it.args().iter().enumerate() {
             let Some(root) = root_of(&f, arg).local() else { continue };

@@ -60,7 +60,8 @@ impl Calls {
         graph.roots().for_each(|root| is_fixed[root] = true);
         let mut sites = Vec::new();
         for (caller, f) in module.functions.iter().enumerate() {
-            for (inst, it) in f.locals().map(|inst| (inst, f.local(inst))) {
+            for inst in f.locals_where(CallGraph::may_name_functions) {
+                let it = f.local(inst);
                 for (position, &arg) in it.args().iter().enumerate() {
                     let Some(callee) = graph.index_of(arg) else { continue };
                     let arity = module.functions[callee].parameters().len();
@@ -85,7 +86,7 @@ impl Calls {
     }
 
     /// Carries out one plan for each function, first at its calls and then in its body.
-    fn apply<Plan>(
+    fn apply<Plan: Sync>(
         &self,
         module: &mut Module,
         cx: &ModuleContext,
@@ -93,21 +94,23 @@ impl Calls {
         change_call: fn(&Plan, &mut Editor, Local),
         change_body: fn(&Plan, &mut Editor),
     ) {
+        if plans.iter().all(Option::is_none) {
+            return;
+        }
         let mut calls = vec![Vec::new(); plans.len()];
         for (callee, plan) in plans.iter().enumerate().filter_map(|(i, it)| Some((i, it.as_ref()?)))
         {
             self.sites(callee).iter().for_each(|&(caller, call)| calls[caller].push((plan, call)));
         }
-        for (index, (own, calls)) in plans.iter().zip(calls).enumerate() {
+        cx.edit_side_by_side(module, |index, ed, cx| {
+            let (own, calls) = (&plans[index], &calls[index]);
             if own.is_some() || !calls.is_empty() {
-                cx.edit(module, index, |ed, cx| {
-                    calls.into_iter().for_each(|(plan, call)| change_call(plan, ed, call));
-                    ed.resolve_uses();
-                    own.iter().for_each(|plan| change_body(plan, ed));
-                    clean(ed, cx);
-                });
+                calls.iter().for_each(|&(plan, call)| change_call(plan, ed, call));
+                ed.resolve_uses();
+                own.iter().for_each(|plan| change_body(plan, ed));
+                clean(ed, cx);
             }
-        }
+        });
     }
 }
 

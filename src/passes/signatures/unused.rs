@@ -34,7 +34,7 @@ pub(super) fn drop_unused(module: &mut Module, cx: &ModuleContext, signatures: &
         remove_idle_calls(module);
     }
     let calls = Calls::of(module);
-    let users: Vec<Users> = module.functions.iter().map(Users::of).collect();
+    let users = cx.map_functions(module, Users::of);
     let mut plans: Vec<Option<Plan>> = module.functions.iter().map(|_| None).collect();
     for index in calls.changeable() {
         plans[index] = Plan::make(module, &users, index, calls.sites(index));
@@ -175,9 +175,12 @@ fn remove_idle_calls(module: &mut Module) {
             f.op(inst) == Op::FunctionCall
                 && graph.index_of(f.arg(inst, 0)).is_some_and(|callee| is_pure[callee])
         };
-        let users = Users::of(&f);
-        let is_idle = |&inst: &Local| is_pure_call(inst) && users.of_value(inst).is_empty();
-        let idle: Vec<Local> = f.locals().filter(is_idle).collect();
+        let calls = f.locals_where(|head| head.op == Op::FunctionCall);
+        let mut idle: Vec<Local> = calls.filter(|&call| is_pure_call(call)).collect();
+        if !idle.is_empty() {
+            let uses = f.use_counts();
+            idle.retain(|&call| uses[call] == 0);
+        }
         // A loop might never end.
         is_pure[index] = f.has_body()
             && !f.blocks().any(|block| f.is_loop_header(block))

@@ -146,6 +146,7 @@ mod tests {
                 settings: &Settings::default(),
                 argument: None,
                 features: &Cached::default(),
+                is_serial: true,
                 limits_reached: &RefCell::default(),
             };
             let before = cx.features(&module);
