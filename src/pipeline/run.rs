@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use rayon::prelude::*;
+
 use super::catalog::Action;
 use super::driver::{Driver, Watcher, broken};
 use super::recipes::Step;
@@ -78,18 +80,29 @@ impl<'a> Run<'a> {
             );
             return Err(Error::new(ErrorKind::Invalid, cause));
         }
-        if !skips_validation {
-            match self.stats.time("(validate)", || validate::validate(self.input, validation)) {
-                Err(invalid) if invalid.is_unknown() => {
-                    return self.leave_unknown(invalid.to_string());
-                }
-                outcome => outcome.map_err(|invalid| Error::invalid(&invalid))?,
-            }
+        let input = self.input;
+        let (validate, read) = (|| validate::validate(input, validation), || binary::read(input));
+        // The reader copes with anything, so it need not wait for the verdict.
+        let (verdict, early) = match skips_validation {
+            true => (Ok(()), None),
+            false if self.has_threads_to_spare() => rayon::join(validate, || Some(read())),
+            false => (self.stats.time("(validate)", validate), None),
+        };
+        match verdict {
+            Err(invalid) if invalid.is_unknown() => return self.leave_unknown(invalid.to_string()),
+            verdict => verdict.map_err(|invalid| Error::invalid(&invalid))?,
         }
-        match self.stats.time("(read)", || binary::read(self.input)) {
+        match early.unwrap_or_else(|| self.stats.time("(read)", read)) {
             Err(error) if error.is_unknown() => self.leave_unknown(error.to_string()),
             outcome => outcome.map(Some).map_err(Error::unreadable),
         }
+    }
+
+    /// Phases that are timed stay apart.
+    fn has_threads_to_spare(&self) -> bool {
+        const LARGE: usize = 1 << 17;
+        let Optimizer { is_serial, reports_stats, .. } = self.optimizer;
+        self.input.len() > LARGE && !is_serial && !reports_stats && rayon::current_num_threads() > 1
     }
 
     fn leave_unknown(&mut self, what: String) -> Result<Option<Module>, Error> {
@@ -123,9 +136,12 @@ impl<'a> Run<'a> {
         limits.dedup();
         self.warnings.extend(limits.into_iter().map(Warning::GrowthLimit));
         let optimizer = self.optimizer;
-        (is_edited || *always_rewrites)
-            .then(|| self.stats.time("(write)", || write(optimizer, &module)))
-            .transpose()
+        let output = (is_edited || *always_rewrites)
+            .then(|| self.stats.time("(write)", || write(optimizer, &module)));
+        if self.has_threads_to_spare() {
+            module.functions.into_par_iter().for_each(drop);
+        }
+        output.transpose()
     }
 
     fn driver(&self, module: &Module) -> Driver<'a> {

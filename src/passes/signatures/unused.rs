@@ -30,10 +30,13 @@ struct Plan {
 }
 
 pub(super) fn drop_unused(module: &mut Module, cx: &ModuleContext, signatures: &mut Signatures) {
+    let (mut calls, revision) = (Calls::of(module), module.revision());
     if cx.features(module).is_shader() {
-        remove_idle_calls(module);
+        remove_idle_calls(module, &calls.graph);
     }
-    let calls = Calls::of(module);
+    if module.revision() != revision {
+        calls = Calls::of(module);
+    }
     let users = cx.map_functions(module, Users::of);
     let mut plans: Vec<Option<Plan>> = module.functions.iter().map(|_| None).collect();
     for index in calls.changeable() {
@@ -166,8 +169,7 @@ fn members_read(
 }
 
 /// Removes the calls whose results are unused, of functions that do nothing but compute them.
-fn remove_idle_calls(module: &mut Module) {
-    let graph = CallGraph::of(module);
+fn remove_idle_calls(module: &mut Module, graph: &CallGraph) {
     let mut is_pure = vec![false; module.functions.len()];
     for index in graph.postorder() {
         let f = module.view(index);
