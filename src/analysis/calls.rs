@@ -3,7 +3,7 @@
 use super::Lists;
 use crate::grammar::spirv::Decoration;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Global, Head, Module, Ref, Section, Table, View};
+use crate::ir::{Function, Global, Local, Module, Ref, Section, Table, View};
 
 pub struct CallGraph {
     indices: Table<Global, Option<u32>>,
@@ -20,7 +20,7 @@ impl CallGraph {
         let index_of = |value: &Ref| indices[value.global()?];
         let mut mentions = Vec::with_capacity(4 * module.functions.len());
         for (caller, function) in (0..).zip(&module.functions) {
-            for inst in function.locals_where(Self::may_name_functions) {
+            for inst in Self::possible_calls(function) {
                 mentions.extend(
                     function.local(inst).args().iter().filter_map(index_of).map(|f| (caller, f)),
                 );
@@ -45,9 +45,9 @@ impl CallGraph {
     }
 
     /// Only an instruction with unknown effects can run a function.
-    #[inline]
-    pub fn may_name_functions(head: &Head) -> bool {
-        matches!(head.effect, Effect::Anything | Effect::Reports)
+    pub fn possible_calls(f: &Function) -> impl Iterator<Item = Local> {
+        let scan = || f.locals_where(|it| matches!(it.effect, Effect::Anything | Effect::Reports));
+        (f.has_had(Effect::Anything) || f.has_had(Effect::Reports)).then(scan).into_iter().flatten()
     }
 
     fn search(&mut self) {

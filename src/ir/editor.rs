@@ -69,6 +69,8 @@ impl View for FunctionView<'_> {
 pub struct Pool {
     first: u32,
     store: InternedArena,
+    /// Which of them the function still uses, once it is finished.
+    is_used: Vec<bool>,
 }
 
 pub struct Editor<'m> {
@@ -80,7 +82,11 @@ pub struct Editor<'m> {
 impl<'m> Editor<'m> {
     pub fn new(function: &'m mut Function, globals: &'m Globals) -> Self {
         let first = globals.store.arena.bound() as u32;
-        Self { function, globals, pool: Pool { first, store: InternedArena::default() } }
+        Self {
+            function,
+            globals,
+            pool: Pool { first, store: InternedArena::default(), is_used: Vec::new() },
+        }
     }
 
     /// The module's globals, without the pool.
@@ -89,8 +95,11 @@ impl<'m> Editor<'m> {
     }
 
     /// The pool must then go to [`Globals::adopt`].
-    pub fn finish(self) -> Pool {
+    pub fn finish(mut self) -> Pool {
         self.function.resolve_uses();
+        if self.pool.store.arena.bound() > 0 {
+            self.pool.is_used = self.pool.used_by(self.function);
+        }
         self.pool
     }
 
@@ -130,6 +139,37 @@ impl Pool {
     #[inline]
     fn index(&self, value: Ref) -> Option<usize> {
         Some(value.global()?.0.checked_sub(self.first)? as usize)
+    }
+
+    fn has_scopes(&self) -> bool {
+        self.store.arena.heads().any(|head| head.effect == Effect::Note)
+    }
+
+    fn used_by(&self, function: &Function) -> Vec<bool> {
+        let arena = &self.store.arena;
+        let mut is_used = vec![false; arena.bound()];
+        let mut mark = |value: Ref| {
+            _ = is_used.get_mut(value.offset_from(Global(self.first))).map(|used| *used = true)
+        };
+        function.arena.all_args().iter().copied().for_each(&mut mark);
+        let is_pooled = |ty: Ref| ty.offset_from(Global(self.first)) < arena.bound();
+        let heads = function.arena.heads().filter(|head| is_pooled(head.ty) && head.op != Op::Nop);
+        heads.for_each(|head| mark(head.ty));
+        if self.has_scopes() {
+            function
+                .locals()
+                .chain(function.notes())
+                .for_each(|local| mark(function.location(local).scope));
+        }
+        // An entry names only earlier ones.
+        for index in (0..arena.bound()).rev() {
+            if is_used[index] {
+                let operands =
+                    arena.get(index).args().iter().copied().chain([arena.head(index).ty]);
+                operands.filter_map(|arg| self.index(arg)).for_each(|used| is_used[used] = true);
+            }
+        }
+        is_used
     }
 }
 
@@ -177,7 +217,7 @@ impl Intern for Editor<'_> {
         if let Some(index) = self.globals.store.find(&draft, hash) {
             return Global(index).into();
         }
-        let Pool { first, store } = &mut self.pool;
+        let Pool { first, store, .. } = &mut self.pool;
         let index = store.find(&draft, hash).unwrap_or_else(|| {
             if store.arena.bound() == 0 {
                 *store = InternedArena::with_capacity(28);
@@ -195,32 +235,9 @@ impl Intern for Editor<'_> {
 impl Globals {
     /// Takes in what the function uses of its pool, and renames those uses.
     pub fn adopt(&mut self, pool: Pool, function: &mut Function) {
-        let arena = &pool.store.arena;
+        let (arena, is_used) = (&pool.store.arena, &pool.is_used);
         if arena.bound() == 0 {
             return;
-        }
-        let mut is_used = vec![false; arena.bound()];
-        let mut mark = |value: Ref| {
-            _ = is_used.get_mut(value.offset_from(Global(pool.first))).map(|used| *used = true)
-        };
-        function.arena.all_args().iter().copied().for_each(&mut mark);
-        let is_pooled = |ty: Ref| ty.offset_from(Global(pool.first)) < arena.bound();
-        let heads = function.arena.heads().filter(|head| is_pooled(head.ty) && head.op != Op::Nop);
-        heads.for_each(|head| mark(head.ty));
-        let has_scopes = arena.heads().any(|head| head.effect == Effect::Note);
-        if has_scopes {
-            function
-                .locals()
-                .chain(function.notes())
-                .for_each(|local| mark(function.location(local).scope));
-        }
-        // An entry names only earlier ones.
-        for index in (0..arena.bound()).rev() {
-            if is_used[index] {
-                let operands =
-                    arena.get(index).args().iter().copied().chain([arena.head(index).ty]);
-                operands.filter_map(|arg| pool.index(arg)).for_each(|used| is_used[used] = true);
-            }
         }
         let mut adopted = vec![Ref::NONE; arena.bound()];
         let rename = |adopted: &[Ref], value: Ref| {
@@ -238,7 +255,7 @@ impl Globals {
             return;
         }
         function.arena.map_operands(|value| rename(&adopted, value));
-        if has_scopes {
+        if pool.has_scopes() {
             function.arena.map_locations(|value| rename(&adopted, value));
         }
     }

@@ -108,6 +108,12 @@ impl Function {
         self.edits[Effect::Terminator as usize]
     }
 
+    /// False only if no instruction has this effect.
+    #[inline]
+    pub fn has_had(&self, effect: Effect) -> bool {
+        self.edits[effect as usize] > 0
+    }
+
     /// False for a function that is imported.
     pub fn has_body(&self) -> bool {
         !self.blocks.is_empty()

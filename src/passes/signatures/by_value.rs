@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{
     Calls, Signatures, has_few_parts, is_at_most_relaxed, result_of, returns_of, set_results,
 };
-use crate::analysis::{Features, root_of};
+use crate::analysis::{CallGraph, Features, root_of};
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Function, FunctionView, Local, Module, Ref, Type, View};
@@ -54,8 +54,16 @@ pub(super) fn pass_by_value(module: &mut Module, cx: &ModuleContext, signatures:
     }
     let calls = Calls::of(module);
     let mut plans: Vec<Option<Plan>> = module.functions.iter().map(|_| None).collect();
+    // What a function without calls does depends on no plan.
+    let mut of_leaves = cx.map_functions(module, |function| {
+        let is_leaf = CallGraph::possible_calls(function).next().is_none();
+        is_leaf.then(|| accesses(FunctionView { function, globals }, &calls, &plans))
+    });
     for index in calls.changeable() {
-        plans[index] = Plan::make(module, &features, &calls, &plans, index);
+        let accesses = of_leaves[index].take();
+        let accesses =
+            accesses.unwrap_or_else(|| self::accesses(module.view(index), &calls, &plans));
+        plans[index] = Plan::make(module, &features, &calls, &accesses, index);
     }
     for (f, plan) in module.functions.iter().zip(&plans) {
         let Some(plan) = plan else { continue };
@@ -84,12 +92,10 @@ impl Plan {
         module: &Module,
         features: &Features,
         calls: &Calls,
-        plans: &[Option<Plan>],
+        accesses: &[Access],
         index: usize,
     ) -> Option<Self> {
         let f = module.view(index);
-        f.parameters().iter().find(|&&parameter| is_local_pointer(f, parameter))?;
-        let accesses = accesses(f, calls, plans);
         let old_result = result_of(&f, f.declaration());
         let is_plain = |ty, most| has_few_parts(f, ty, most) && features.computes_with(&f, ty);
         let can_add_results = old_result.is_none_or(|ty| is_plain(ty, MOST_PARTS_READ));
@@ -104,7 +110,7 @@ impl Plan {
                 let caller = module.view(caller);
                 let arguments = &caller.args(call)[1..];
                 caller.type_of(arguments[position]) == f.type_of(parameter)
-                    && is_unaliased(caller, arguments, &accesses, position)
+                    && is_unaliased(caller, arguments, accesses, position)
             };
             let fits = is_local_pointer(f, parameter)
                 && is_at_most_relaxed(&f, parameter)

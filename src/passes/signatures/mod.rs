@@ -59,9 +59,8 @@ impl Calls {
         let mut is_fixed: Vec<bool> = module.functions.iter().map(is_unusual).collect();
         graph.roots().for_each(|root| is_fixed[root] = true);
         let mut sites = Vec::new();
-        let functions = module.functions.iter().enumerate();
-        for (caller, f) in functions.filter(|&(caller, _)| graph.callees(caller).next().is_some()) {
-            for inst in f.locals_where(CallGraph::may_name_functions) {
+        for (caller, f) in module.functions.iter().enumerate() {
+            for inst in CallGraph::possible_calls(f) {
                 let it = f.local(inst);
                 for (position, &arg) in it.args().iter().enumerate() {
                     let Some(callee) = graph.index_of(arg) else { continue };

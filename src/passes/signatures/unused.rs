@@ -32,7 +32,7 @@ struct Plan {
 pub(super) fn drop_unused(module: &mut Module, cx: &ModuleContext, signatures: &mut Signatures) {
     let (mut calls, revision) = (Calls::of(module), module.revision());
     if cx.features(module).is_shader() {
-        remove_idle_calls(module, &calls.graph);
+        remove_idle_calls(module, cx, &calls.graph);
     }
     if module.revision() != revision {
         calls = Calls::of(module);
@@ -169,25 +169,29 @@ fn members_read(
 }
 
 /// Removes the calls whose results are unused, of functions that do nothing but compute them.
-fn remove_idle_calls(module: &mut Module, graph: &CallGraph) {
-    let mut is_pure = vec![false; module.functions.len()];
-    for index in graph.postorder() {
-        let f = module.view(index);
-        let is_pure_call = |inst: Local| {
-            f.op(inst) == Op::FunctionCall
-                && graph.index_of(f.arg(inst, 0)).is_some_and(|callee| is_pure[callee])
-        };
-        let calls = f.locals_where(|head| head.op == Op::FunctionCall);
-        let mut idle: Vec<Local> = calls.filter(|&call| is_pure_call(call)).collect();
-        if !idle.is_empty() {
-            let uses = f.use_counts();
-            idle.retain(|&call| uses[call] == 0);
-        }
-        // A loop might never end.
-        is_pure[index] = f.has_body()
+fn remove_idle_calls(module: &mut Module, cx: &ModuleContext, graph: &CallGraph) {
+    let globals = &module.globals;
+    // At first, as if all its calls were pure. A loop might never end.
+    let mut is_pure = cx.map_functions(module, |function| {
+        let f = FunctionView { function, globals };
+        f.has_body()
             && !f.blocks().any(|block| f.is_loop_header(block))
-            && f.locals().all(|inst| is_pure_call(inst) || goes_unseen(f, inst));
-        idle.into_iter().for_each(|call| module.functions[index].remove(call));
+            && f.locals().all(|inst| f.op(inst) == Op::FunctionCall || goes_unseen(f, inst))
+    });
+    let mut is_settled = vec![false; is_pure.len()];
+    for index in graph.postorder() {
+        let f = &mut module.functions[index];
+        let is_pure_call = |&call: &Local| {
+            let callee = graph.index_of(f.local(call).arg(0));
+            callee.is_some_and(|callee| is_settled[callee] && is_pure[callee])
+        };
+        let calls = CallGraph::possible_calls(f).filter(|&it| f.local(it).op == Op::FunctionCall);
+        let (pure, others): (Vec<Local>, _) = calls.partition(is_pure_call);
+        (is_pure[index], is_settled[index]) = (is_pure[index] && others.is_empty(), true);
+        if !pure.is_empty() {
+            let uses = f.use_counts();
+            pure.into_iter().filter(|&call| uses[call] == 0).for_each(|call| f.remove(call));
+        }
     }
 }
 
