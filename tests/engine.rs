@@ -97,6 +97,18 @@ fn a_block_that_merges_its_own_selection_is_refused_without_validation() {
 }
 
 #[test]
+fn a_lane_far_past_its_vector_is_left_as_it_is_without_validation() {
+    let text = "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+        %float = OpTypeFloat 32  %vec2 = OpTypeVector %float 2  %fn = OpTypeFunction %vec2 %vec2 %vec2
+        %f = OpFunction %vec2 None %fn  %a = OpFunctionParameter %vec2  %b = OpFunctionParameter %vec2
+        %entry = OpLabel  %x = OpCompositeExtract %float %a 0
+        %y = OpCompositeExtract %float %b 4294967294  %both = OpCompositeConstruct %vec2 %x %y
+        OpReturnValue %both  OpFunctionEnd";
+    let words = testing::assemble(text.as_bytes()).unwrap();
+    assert_eq!(run("--simplify --skip-validation", &words).unwrap().words, words);
+}
+
+#[test]
 fn an_unknown_flag_is_refused_by_name() {
     let error = run("--loop-fusion=3", &example()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Usage);

@@ -204,12 +204,12 @@ fn as_shuffle(it: &Site, lanes: &[Traced]) -> Option<Term> {
     }
     let offset = it.lanes(it.type_of(first));
     let chosen = |(place, lane): (u32, &Traced)| match lane.source {
-        Lane::Of(vector, lane) if vector == first => lane,
-        Lane::Of(vector, lane) if vector == last => offset + lane,
-        Lane::Any => 0,
-        _ => offset + place,
+        Lane::Of(vector, lane) if vector == first => Some(lane),
+        Lane::Of(vector, lane) if vector == last => offset.checked_add(lane),
+        Lane::Any => Some(0),
+        _ => offset.checked_add(place),
     };
-    let literals: SmallVec<[u32; 4]> = (0..).zip(lanes).map(chosen).collect();
+    let literals: SmallVec<[u32; 4]> = (0..).zip(lanes).map(chosen).collect::<Option<_>>()?;
     let zero = || Term::Null(it.part_type(it.ty, 0));
     let constants = lanes.iter().map(|lane| constant_lane(it, lane.source).unwrap_or_else(zero));
     let second =

@@ -92,7 +92,7 @@ fn decided_select(it: &Site) -> Option<Term> {
         None if it.op(condition) == Op::ConstantComposite => {
             let count = it.lanes(it.ty);
             let lane = |(lane, &bit): (u32, &Ref)| {
-                Some(if it.scalar_bits(bit)? == 0 { lane + count } else { lane })
+                if it.scalar_bits(bit)? == 0 { lane.checked_add(count) } else { Some(lane) }
             };
             let lanes: Vec<u32> = (0..).zip(it.args(condition)).map(lane).collect::<Option<_>>()?;
             Some(Term::with_literals(Op::VectorShuffle, it.ty, [yes, no], &lanes))
