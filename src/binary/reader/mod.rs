@@ -116,6 +116,13 @@ impl<'w> Reader<'w> {
             rest.iter().for_each(|&word| literals.push(word));
             return Ok(());
         }
+        if let (Context::Set(set), [import, number, operands @ ..]) = (context, inst.inputs)
+            && set.is_non_semantic()
+        {
+            std::iter::once(import).chain(operands).for_each(|&id| push_id(id));
+            literals.push(*number);
+            return Ok(());
+        }
         if let (Op::TypePointer, &[class, pointee]) = (inst.op, inst.inputs) {
             push_id(pointee);
             literals.push(class);

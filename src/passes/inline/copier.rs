@@ -125,8 +125,11 @@ impl<'m> Copier<'_, '_, 'm> {
             let mut current = frame.blocks[block][0];
             for inst in source.insts_with_notes(block) {
                 let head = source.local_head(inst);
-                let is_routine = (Effect::Pure..=Effect::Writes).contains(&head.effect);
-                if is_routine && head.op != Op::Phi && self.copy_brief(frame, inst, current) {
+                let is_routine = match head.effect {
+                    Effect::Note => source.local(inst).literals() != [debug::FUNCTION_DEFINITION],
+                    effect => effect <= Effect::Writes && head.op != Op::Phi,
+                };
+                if is_routine && self.copy_brief(frame, inst, current) {
                     continue;
                 }
                 match head.op {
