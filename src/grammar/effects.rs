@@ -178,6 +178,11 @@ impl Op {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
+    /// False for those that no extended instruction may precede, but only an `OpLine`.
+    pub fn takes_debug_line(self) -> bool {
+        !matches!(self, Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
+    }
+
     pub fn is_return(self) -> bool {
         matches!(self, Op::Return | Op::ReturnValue)
     }

@@ -18,6 +18,11 @@ pub struct Location {
 impl Location {
     pub const NONE: Self = Self { line: Ref::NONE, debug_line: Ref::NONE, scope: Ref::NONE };
 
+    #[inline]
+    pub fn only_line(self) -> Self {
+        Self { line: self.line, ..Self::NONE }
+    }
+
     pub fn parts(self) -> [Ref; 3] {
         [self.line, self.debug_line, self.scope]
     }

@@ -114,7 +114,7 @@ impl ModuleContext<'_> {
     }
 
     /// Whether to spread the module's functions over threads.
-    pub fn is_parallel(&self, module: &Module) -> bool {
+    fn is_parallel(&self, module: &Module) -> bool {
         let largest = module.functions.iter().map(Function::size).max().unwrap_or(0);
         !self.is_serial
             && module.code_size() - largest > PARALLEL_THRESHOLD
@@ -134,22 +134,19 @@ impl ModuleContext<'_> {
         }
     }
 
-    /// Edits each function, with its index, on any thread. The result does not depend on threads.
-    pub fn edit_side_by_side(
+    /// Edits each function, with its index and scratch memory, on any thread. What they ask of the
+    /// globals joins those in function order, so the result does not depend on threads.
+    pub fn edit_and_adopt<R: Send>(
         &self,
         module: &mut Module,
-        edit: impl Fn(usize, &mut Editor, &Context) + Sync,
-    ) {
-        let (features, is_parallel) = (self.features(module), self.is_parallel(module));
-        let (settings, features, argument) = (self.settings, &*features, self.argument);
+        edit: impl Fn(usize, &mut Editor, &mut Bump) -> R + Sync,
+    ) -> Vec<R> {
+        let is_parallel = self.is_parallel(module);
         let Module { functions, globals, .. } = module;
         let run = |scratch: &mut Bump, (index, function)| {
-            scratch.reset();
-            let (mut ed, limits) = (Editor::new(function, globals), RefCell::default());
-            let (analyses, limits_reached) = (&Analyses::default(), &limits);
-            let cx = Context { settings, features, argument, scratch, analyses, limits_reached };
-            edit(index, &mut ed, &cx);
-            (ed.finish(), limits.into_inner())
+            let mut ed = Editor::new(function, globals);
+            let result = edit(index, &mut ed, scratch);
+            (ed.finish(), result)
         };
         let outcomes: Vec<_> = if is_parallel {
             functions.par_iter_mut().enumerate().map_init(Bump::new, run).collect()
@@ -157,10 +154,29 @@ impl ModuleContext<'_> {
             let mut scratch = Bump::new();
             functions.iter_mut().enumerate().map(|item| run(&mut scratch, item)).collect()
         };
-        for (function, (pool, limits)) in functions.iter_mut().zip(outcomes) {
+        let adopt = |(function, (pool, result))| {
             globals.adopt(pool, function);
-            self.limits_reached.borrow_mut().extend(limits);
-        }
+            result
+        };
+        functions.iter_mut().zip(outcomes).map(adopt).collect()
+    }
+
+    /// As `edit_and_adopt`, for a function pass.
+    pub fn edit_side_by_side(
+        &self,
+        module: &mut Module,
+        edit: impl Fn(usize, &mut Editor, &Context) + Sync,
+    ) {
+        let features = self.features(module);
+        let (settings, features, argument) = (self.settings, &*features, self.argument);
+        let limits = self.edit_and_adopt(module, |index, ed, scratch| {
+            scratch.reset();
+            let (analyses, limits_reached) = (&Analyses::default(), &RefCell::default());
+            let cx = Context { settings, features, argument, scratch, analyses, limits_reached };
+            edit(index, ed, &cx);
+            limits_reached.take()
+        });
+        self.limits_reached.borrow_mut().extend(limits.into_iter().flatten());
     }
 
     /// Runs a function pass on one function.

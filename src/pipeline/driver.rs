@@ -9,7 +9,6 @@ use std::cell::RefCell;
 use std::time::Instant;
 
 use bumpalo::Bump;
-use rayon::prelude::*;
 
 use super::catalog::Action;
 use super::recipes::Step;
@@ -169,26 +168,14 @@ impl<'a> Driver<'a> {
     fn phase(&mut self, module: &mut Module, steps: &[Step], first: usize) -> Result<(), Error> {
         let features = self.context(None).features(module);
         let phase = Phase::new(self, &features, module, steps);
-        let is_parallel = self.context(None).is_parallel(module);
-
-        let Module { functions, globals, .. } = module;
-        let frozen = &*globals;
-        let run = |scratch: &mut Bump, function: &mut Function| {
-            let (mut ed, mut progress) = (Editor::new(function, frozen), phase.start());
+        let records = self.context(None).edit_and_adopt(module, |_, ed, scratch| {
+            let mut progress = phase.start();
             let outcome =
-                (0..steps.len()).try_for_each(|at| phase.step(&mut ed, &mut progress, at, scratch));
-            outcome.map(|()| (ed.finish(), progress.record))
-        };
-        let outcomes: Vec<_> = if is_parallel {
-            functions.par_iter_mut().map_init(Bump::new, run).collect()
-        } else {
-            let mut scratch = Bump::new();
-            functions.iter_mut().map(|function| run(&mut scratch, function)).collect()
-        };
-        for (function, outcome) in functions.iter_mut().zip(outcomes) {
-            let (pool, record) = outcome?;
-            globals.adopt(pool, function);
-            self.absorb(record, first);
+                (0..steps.len()).try_for_each(|at| phase.step(ed, &mut progress, at, scratch));
+            outcome.map(|()| progress.record)
+        });
+        for record in records {
+            self.absorb(record?, first);
         }
         Ok(())
     }

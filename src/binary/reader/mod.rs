@@ -214,7 +214,7 @@ impl<'w> Reader<'w> {
             }
             section => section,
         };
-        let location = Location { line: self.location.line, ..Location::default() };
+        let location = self.location.only_line();
         self.module.globals.define(global, section, draft, Origin { id: inst.result, location });
         match (inst.op, literals) {
             (Op::ExtInstImport, name) => {

@@ -21,8 +21,7 @@ impl Reader<'_> {
         let (op, length) = (Op::from_code(first & 0xffff)?, first >> 16);
         let is_plain = self.is_new(id) && self.ids.get(id).annotation == 0;
         let ty = Some(self.ids.get(ty).value).filter(|ty| is_plain && ty.global().is_some())?;
-        let origin =
-            Origin { id, location: Location { line: self.location.line, ..Location::NONE } };
+        let origin = Origin { id, location: self.location.only_line() };
         let globals = &mut self.module.globals;
         // Each arm gets its own copy of `declare`, cut down to its opcode.
         let global = match (op, length) {

@@ -63,13 +63,7 @@ impl<'m> Writer<'m> {
     }
 }
 
-/// Only an `OpLine` may precede a parameter, a variable or a phi.
 fn location_of(function: &Function, inst: Local) -> Location {
     let location = function.location(inst);
-    match function.local_head(inst).op {
-        Op::Phi | Op::FunctionParameter | Op::Variable | Op::UntypedVariableKHR => {
-            Location { line: location.line, ..Location::NONE }
-        }
-        _ => location,
-    }
+    if function.local_head(inst).op.takes_debug_line() { location } else { location.only_line() }
 }

@@ -77,7 +77,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
                     continue;
                 }
                 marker.mark(location.line);
-                if takes_debug_line(function.local_head(local).op) {
+                if function.local_head(local).op.takes_debug_line() {
                     marker.mark(location.debug_line);
                     marker.mark(location.scope);
                     marked = location;
@@ -203,11 +203,6 @@ fn stays_in_interface(globals: &Globals, variable: Ref) -> bool {
         }
         _ => true,
     }
-}
-
-/// No extended instruction may stand before these, so their lines and scopes are never written.
-fn takes_debug_line(op: Op) -> bool {
-    !matches!(op, Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
 }
 
 fn is_debug_root(globals: &Globals, is_live: &OperandTable<Global, bool>, global: Global) -> bool {

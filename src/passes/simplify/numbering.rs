@@ -26,8 +26,7 @@ struct Entry {
     circumstance: Circumstance,
 }
 
-/// A hash table with so much room that a search mostly ends at its first slot. A general one took
-/// three times the instructions.
+/// A hash table with so much room that a search mostly ends at its first slot.
 pub struct Numbering {
     /// Places in `entries`, counted from one. The length is a power of two.
     slots: Vec<u32>,
