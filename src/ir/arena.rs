@@ -2,8 +2,7 @@
 
 use slotmap::{Key, SlotMap};
 
-use super::inst::{DEAD, Operands, Record};
-use super::operands::{Pool, Span};
+use super::inst::{Front, Pools, Record};
 use super::renaming::{Forwarding, place};
 use super::{Brief, Decorations, Draft, Head, Inst, Local, Location, Origin, Ref, Type};
 use crate::grammar::Op;
@@ -13,24 +12,31 @@ slotmap::new_key_type! {
     pub struct GlobalKey;
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Arena<K: Key> {
-    records: SlotMap<K, Record>,
-    /// Append-only, so an index never comes to name another instruction.
-    rows: Vec<(K, Head)>,
-    /// Only as far as the last instruction that has one.
-    locations: Vec<Location>,
-    operands: Operands,
+/// `P` is where the instruction stands, if it stands anywhere.
+#[derive(Clone, Copy, Debug)]
+struct Row<K, P> {
+    key: K,
+    front: Front,
+    place: P,
 }
 
-impl<K: Key> Arena<K> {
+#[derive(Clone, Debug, Default)]
+pub struct Arena<K: Key, P = ()> {
+    records: SlotMap<K, Record>,
+    /// Append-only, so an index never comes to name another instruction.
+    rows: Vec<Row<K, P>>,
+    /// Only as far as the last instruction that has one.
+    locations: Vec<Location>,
+    pools: Pools,
+}
+
+impl<K: Key, P> Arena<K, P> {
     pub fn with_capacity(insts: usize) -> Self {
-        let (args, literals) = (Pool::with_capacity(insts * 2), Pool::with_capacity(insts / 2));
         Self {
             records: SlotMap::with_capacity_and_key(insts),
             rows: Vec::with_capacity(insts),
             locations: Vec::new(),
-            operands: Operands { args, literals },
+            pools: Pools::default(),
         }
     }
 
@@ -45,18 +51,31 @@ impl<K: Key> Arena<K> {
     }
 
     #[inline(always)]
-    fn record(&self, index: usize) -> Option<&Record> {
-        self.records.get(self.rows.get(index)?.0)
+    fn view<'a>(&'a self, row: &'a Row<K, P>) -> Inst<'a> {
+        Inst::new(&row.front, self.records.get(row.key).unwrap_or(&Record::DEAD), &self.pools)
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Inst<'_> {
-        Inst { record: self.record(index).unwrap_or(&DEAD), operands: &self.operands }
+        match self.rows.get(index) {
+            Some(row) => self.view(row),
+            None => Inst::new(&Front::DEAD, &Record::DEAD, &self.pools),
+        }
     }
 
     #[inline(always)]
     pub fn head(&self, index: usize) -> Head {
-        self.rows.get(index).map_or(Head::DEAD, |&(_, head)| head)
+        self.rows.get(index).map_or(Head::DEAD, |row| row.front.head)
+    }
+
+    #[inline(always)]
+    pub fn place(&self, index: usize) -> Option<&P> {
+        self.rows.get(index).map(|row| &row.place)
+    }
+
+    #[inline(always)]
+    pub fn place_mut(&mut self, index: usize) -> Option<&mut P> {
+        self.rows.get_mut(index).map(|row| &mut row.place)
     }
 
     /// The opcode of a local without a branch, and of anything else a meaningless one.
@@ -68,24 +87,36 @@ impl<K: Key> Arena<K> {
     /// In order of creation, those of deleted instructions too.
     #[inline]
     pub fn heads(&self) -> impl Iterator<Item = &Head> {
-        self.rows.iter().map(|(_, head)| head)
+        self.rows.iter().map(|row| &row.front.head)
     }
 
-    /// The live instructions in no particular order, which is quickest.
+    /// As `heads`.
     #[inline]
-    pub fn live(&self) -> impl Iterator<Item = Inst<'_>> {
-        self.records.values().map(|record| Inst { record, operands: &self.operands })
+    pub fn places(&self) -> impl Iterator<Item = &P> {
+        self.rows.iter().map(|row| &row.place)
     }
 
-    /// The arguments of all live instructions, among any number of [`Ref::NONE`].
+    /// As `heads`.
     #[inline]
-    pub fn all_args(&self) -> &[Ref] {
-        self.operands.args.all()
+    pub fn insts(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.rows.iter().map(|row| self.view(row))
     }
 
-    #[inline]
-    pub fn all_args_mut(&mut self) -> &mut [Ref] {
-        self.operands.args.all_mut()
+    /// Visits the arguments of all live instructions in runs, among operands that name nothing.
+    #[inline(always)]
+    pub fn for_all_args(&self, mut visit: impl FnMut(&[Ref])) {
+        self.rows.iter().for_each(|row| visit(&row.front.args.words));
+        visit(&self.pools.args.words);
+    }
+
+    /// `map` must leave an operand that names nothing as it is.
+    #[inline(always)]
+    pub fn map_all_args(&mut self, map: impl Fn(Ref) -> Ref) {
+        for row in &mut self.rows {
+            let [a, b, c, d] = row.front.args.words;
+            row.front.args.words = [map(a), map(b), map(c), map(d)];
+        }
+        self.pools.args.words.iter_mut().for_each(|arg| *arg = map(*arg));
     }
 
     /// False only if no instruction has a location.
@@ -119,63 +150,64 @@ impl<K: Key> Arena<K> {
 
     /// Gives the old id.
     pub fn set_id(&mut self, index: usize, id: u32) -> u32 {
-        self.records.get_mut(self.rows[index].0).map_or(0, |it| std::mem::replace(&mut it.id, id))
+        self.records.get_mut(self.rows[index].key).map_or(0, |it| std::mem::replace(&mut it.id, id))
     }
 
     #[inline(always)]
-    fn insert(&mut self, draft: &Draft, id: u32) -> (K, Head) {
-        let (&Draft { op, set, args, literals, decorations, .. }, head) = (draft, Head::of(draft));
-        let (args, literals) =
-            (self.operands.args.append(args), self.operands.literals.append(literals));
-        let record = Record { op, set, effect: head.effect, decorations, id, args, literals };
-        (self.records.insert(record), head)
+    fn insert(&mut self, draft: &Draft, id: u32) -> (K, Front) {
+        let &Draft { set, args, literals, decorations, .. } = draft;
+        let record = Record { set, decorations, id, literals: self.pools.literals.store(literals) };
+        // A closure of its own gives each caller its own copy of the insertion, which is inlined.
+        let key = self.records.insert_with_key(|_| record);
+        (key, Front { head: Head::of(draft), args: self.pools.args.store(args) })
     }
 
     #[inline(always)]
-    fn push(&mut self, row: (K, Head)) -> u32 {
+    fn push(&mut self, key: K, front: Front, place: P) -> u32 {
         let index = self.rows.len();
-        self.rows.push(row);
+        self.rows.push(Row { key, front, place });
         index as u32
     }
 
     #[inline(always)]
-    pub fn add(&mut self, draft: &Draft, origin: Origin) -> u32 {
-        let row = self.insert(draft, origin.id);
-        let index = self.push(row);
+    pub fn add(&mut self, draft: &Draft, origin: Origin, place: P) -> u32 {
+        let (key, front) = self.insert(draft, origin.id);
+        let index = self.push(key, front, place);
         self.set_location(index as usize, origin.location);
         index
     }
 
     #[inline(always)]
-    pub fn add_brief(&mut self, brief: &Brief) -> u32 {
+    pub fn add_brief(&mut self, brief: &Brief, place: P) -> u32 {
         let &Brief { head, set, decorations, id, args, literals } = brief;
-        let (args, literals) =
-            (self.operands.args.append_few(args), self.operands.literals.append_few(literals));
-        let Head { op, effect, .. } = head;
-        let record = Record { op, set, effect, decorations, id, args, literals };
-        // A closure of its own gives this call its own copy of the insertion, which is inlined.
+        let record = Record { set, decorations, id, literals: literals.into() };
         let key = self.records.insert_with_key(|_| record);
-        self.push((key, head))
+        self.push(key, Front { head, args: args.into() }, place)
     }
 
     /// An index for an instruction that is named before it is defined.
     #[inline]
-    pub fn reserve(&mut self) -> u32 {
-        self.push((K::null(), Head::DEAD))
+    pub fn reserve(&mut self) -> u32
+    where
+        P: Default,
+    {
+        self.push(K::null(), Front::DEAD, P::default())
     }
 
     #[inline(always)]
     pub fn define(&mut self, index: usize, draft: &Draft, origin: Origin) {
-        assert!(self.rows[index].0.is_null(), "only a reserved index can be defined");
-        self.rows[index] = self.insert(draft, origin.id);
+        assert!(self.rows[index].key.is_null(), "only a reserved index can be defined");
+        let (key, front) = self.insert(draft, origin.id);
+        (self.rows[index].key, self.rows[index].front) = (key, front);
         self.set_location(index, origin.location);
     }
 
     /// Gives the head that it had, if it was live.
     #[inline(always)]
     pub fn remove(&mut self, index: usize) -> Option<Head> {
-        let (key, head) = &mut self.rows[index];
-        self.operands.args.release(self.records.remove(*key)?.args);
+        let Row { key, front: Front { head, args }, .. } = &mut self.rows[index];
+        self.records.remove(*key)?;
+        self.pools.args.clear(args);
         Some(std::mem::replace(head, Head { ty: head.ty, ..Head::DEAD }))
     }
 
@@ -184,68 +216,62 @@ impl<K: Key> Arena<K> {
         if self.head(index).ty == draft.ty && self.get(index).matches(draft) {
             return false;
         }
-        let (key, head) = &mut self.rows[index];
-        *head = Head::of(draft);
+        let Row { key, front, .. } = &mut self.rows[index];
         let record = &mut self.records[*key];
-        record.op = draft.op;
-        record.set = draft.set;
-        record.effect = head.effect;
-        record.decorations = draft.decorations;
-        self.operands.args.assign(&mut record.args, draft.args);
-        self.operands.literals.assign(&mut record.literals, draft.literals);
+        (front.head, record.set, record.decorations) =
+            (Head::of(draft), draft.set, draft.decorations);
+        self.pools.args.assign(&mut front.args, draft.args);
+        self.pools.literals.assign(&mut record.literals, draft.literals);
         true
     }
 
     /// Whether that made a difference.
     pub fn set_type(&mut self, index: usize, ty: Type) -> bool {
-        std::mem::replace(&mut self.rows[index].1.ty, ty) != ty
+        std::mem::replace(&mut self.rows[index].front.head.ty, ty) != ty
     }
 
     /// Whether that made a difference.
     pub fn set_args(&mut self, index: usize, args: &[Ref]) -> bool {
         let differs = !self.get(index).args().iter().eq(args);
         if differs {
-            self.operands.args.assign(&mut self.records[self.rows[index].0].args, args);
+            let Row { key, front, .. } = &mut self.rows[index];
+            assert!(self.records.contains_key(*key), "a deleted instruction has no arguments");
+            self.pools.args.assign(&mut front.args, args);
         }
         differs
     }
 
     pub fn extend_operands(&mut self, index: usize, args: &[Ref], literals: &[u32]) {
-        let record = &mut self.records[self.rows[index].0];
-        self.operands.args.extend(&mut record.args, args);
-        self.operands.literals.extend(&mut record.literals, literals);
+        let Row { key, front, .. } = &mut self.rows[index];
+        self.pools.literals.extend(&mut self.records[*key].literals, literals);
+        self.pools.args.extend(&mut front.args, args);
     }
 
     /// Whether that made a difference.
     pub fn set_decorations(&mut self, index: usize, decorations: Decorations) -> bool {
-        self.rows[index].1.is_decorated = !decorations.is_empty();
-        std::mem::replace(&mut self.records[self.rows[index].0].decorations, decorations)
-            != decorations
+        let Row { key, front, .. } = &mut self.rows[index];
+        front.head.is_decorated = !decorations.is_empty();
+        std::mem::replace(&mut self.records[*key].decorations, decorations) != decorations
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn args_mut(&mut self, index: usize) -> &mut [Ref] {
-        let span = self.record(index).map_or(Span::EMPTY, |record| record.args);
-        self.operands.args.get_mut(span)
+        self.rows.get_mut(index).map_or(&mut [], |row| self.pools.args.get_mut(&mut row.front.args))
     }
 
-    /// May resolve arguments of other instructions too, which does no harm.
     #[inline(always)]
     pub(super) fn resolve_args(&mut self, index: usize, forwarding: &Forwarding<Local>) {
-        let span = self.record(index).map_or(Span::EMPTY, |record| record.args);
-        if !span.is_few() {
-            let args = self.operands.args.get_mut(span);
-            args.iter_mut().for_each(|arg| *arg = forwarding.resolve(*arg));
-        } else if let Some(window) = self.operands.args.window_mut(span) {
-            forwarding.resolve_few(window);
+        match self.rows.get_mut(index).map(|row| &mut row.front.args) {
+            Some(args) if args.is_few() => forwarding.resolve_few(&mut args.words),
+            _ => forwarding.resolve_each(self.args_mut(index)),
         }
     }
 
-    /// Maps every argument and type. `map` must leave [`Ref::NONE`] as it is.
+    /// As `map_all_args`, and maps the types too.
     #[inline]
     pub fn map_operands(&mut self, map: impl Fn(Ref) -> Ref) {
-        self.all_args_mut().iter_mut().for_each(|arg| *arg = map(*arg));
-        self.rows.iter_mut().for_each(|(_, head)| head.ty = map(head.ty));
+        self.map_all_args(&map);
+        self.rows.iter_mut().for_each(|row| row.front.head.ty = map(row.front.head.ty));
     }
 
     pub fn map_locations(&mut self, map: impl Fn(Ref) -> Ref) {

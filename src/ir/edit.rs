@@ -5,7 +5,7 @@
 
 use super::arena::Arena;
 use super::function::{BlockRecord, NO_BLOCK, NO_LOCAL, Place};
-use super::{Block, Brief, Decorations, Draft, Function, Global, Local};
+use super::{Block, Brief, Decorations, Draft, Function, Global, Head, Local};
 use super::{Location, Merge, Origin, Ref};
 use crate::grammar::{Effect, Op};
 
@@ -16,7 +16,6 @@ impl Function {
         Self {
             declaration,
             arena: Arena::with_capacity(expected_insts),
-            places: Vec::with_capacity(expected_insts),
             blocks: Vec::with_capacity(expected_insts / 8),
             variables: Vec::with_capacity(expected_insts / 6),
             ..Self::default()
@@ -54,27 +53,30 @@ impl Function {
     /// Makes an instruction that belongs to `block` but is not yet in its list.
     #[inline(always)]
     fn create(&mut self, block: Block, previous: Local, draft: &Draft, origin: Origin) -> Local {
-        let local = Local(self.arena.add(draft, origin));
-        self.add_place(block, previous, self.local_head(local).effect);
+        let local = Local(self.arena.add(draft, origin, Place { block, previous, next: NO_LOCAL }));
+        self.count_new(self.local_head(local).effect);
         local
     }
 
     #[inline(always)]
-    fn add_place(&mut self, block: Block, previous: Local, effect: Effect) {
-        let is_note = effect == Effect::Note;
-        self.note_count += usize::from(is_note);
-        self.places.push(Place { block, previous, next: NO_LOCAL, is_note });
+    fn count_new(&mut self, effect: Effect) {
+        self.note_count += usize::from(effect == Effect::Note);
         self.touch(effect);
+    }
+
+    #[inline(always)]
+    fn set_block(&mut self, inst: Local, block: Block) {
+        self.arena.place_mut(inst.0 as usize).into_iter().for_each(|place| place.block = block);
     }
 
     /// Makes `next` follow `previous` in the block; `NO_LOCAL` stands for either end.
     #[inline]
     fn join(&mut self, block: Block, previous: Local, next: Local) {
-        match self.places.get_mut(previous.0 as usize) {
+        match self.arena.place_mut(previous.0 as usize) {
             Some(place) => place.next = next,
             None => self.record_mut(block).first = next,
         }
-        match self.places.get_mut(next.0 as usize) {
+        match self.arena.place_mut(next.0 as usize) {
             Some(place) => place.previous = previous,
             None => self.record_mut(block).last = previous,
         }
@@ -82,7 +84,7 @@ impl Function {
 
     #[inline]
     fn link(&mut self, inst: Local, block: Block, previous: Local, next: Local) {
-        self.places[inst.0 as usize].block = block;
+        self.set_block(inst, block);
         self.join(block, previous, inst);
         self.join(block, inst, next);
     }
@@ -108,21 +110,22 @@ impl Function {
     /// Appends an instruction to the block, or adds a variable to the function. It has no location.
     #[inline(always)]
     pub fn add_brief(&mut self, block: Block, brief: &Brief) -> Local {
-        let inst = Local(self.arena.add_brief(brief));
-        if brief.head.op == Op::Variable {
-            self.add_place(Block::ENTRY, NO_LOCAL, brief.head.effect);
+        let is_variable = brief.head.op == Op::Variable;
+        let (block, previous) =
+            if is_variable { (Block::ENTRY, NO_LOCAL) } else { (block, self.record(block).last) };
+        let inst = Local(self.arena.add_brief(brief, Place { block, previous, next: NO_LOCAL }));
+        self.count_new(brief.head.effect);
+        if is_variable {
             self.variables.push(inst);
             return inst;
         }
-        let previous = self.record(block).last;
-        self.add_place(block, previous, brief.head.effect);
         self.link_last(inst, block, previous)
     }
 
     #[inline(always)]
     fn link_last(&mut self, inst: Local, block: Block, previous: Local) -> Local {
         self.record_mut(block).last = inst;
-        match self.places.get_mut(previous.0 as usize) {
+        match self.arena.place_mut(previous.0 as usize) {
             Some(place) => place.next = inst,
             None => self.record_mut(block).first = inst,
         }
@@ -160,7 +163,7 @@ impl Function {
     pub fn remove(&mut self, inst: Local) {
         if let Some(head) = self.arena.remove(inst.0 as usize) {
             self.unlink(inst);
-            self.places[inst.0 as usize].block = NO_BLOCK;
+            self.set_block(inst, NO_BLOCK);
             self.note_count -= usize::from(head.effect == Effect::Note);
             if head.op == Op::FunctionParameter {
                 self.parameters.retain(|&parameter| parameter != inst);
@@ -175,7 +178,7 @@ impl Function {
         let value = self.resolve(value.into());
         if value != inst {
             self.remove(inst);
-            self.value_heirs.add(inst, value, self.places.len());
+            self.value_heirs.add(inst, value, self.arena.bound());
         }
     }
 
@@ -252,16 +255,32 @@ impl Function {
             self.arena.resolve_args(inst.0 as usize, &self.value_heirs);
         }
         if self.block_heirs.has_unresolved_uses() {
-            let args = self.arena.args_mut(inst.0 as usize);
-            args.iter_mut().for_each(|arg| *arg = self.block_heirs.resolve(*arg));
+            self.block_heirs.resolve_each(self.arena.args_mut(inst.0 as usize));
         }
     }
 
     /// Brings all arguments up to date. The driver does this after every pass.
     #[inline(never)]
     pub fn resolve_uses(&mut self) {
-        self.value_heirs.resolve_all(self.arena.all_args_mut());
-        self.block_heirs.resolve_all(self.arena.all_args_mut());
+        if let Some(heir) = self.value_heirs.settle() {
+            self.arena.map_all_args(heir);
+        }
+        let Some(heir) = self.block_heirs.settle() else { return };
+        // Only phis and terminators name blocks.
+        for record in self.blocks.iter().filter(|record| record.is_live) {
+            let resolve = |arena: &mut Arena<_, _>, inst: Local| {
+                arena.args_mut(inst.0 as usize).iter_mut().for_each(|arg| *arg = heir(*arg))
+            };
+            let mut inst = record.first;
+            while let Some(&Place { next, .. }) = self.arena.place(inst.0 as usize)
+                && let Head { op: Op::Phi, .. } | Head { effect: Effect::Note, .. } =
+                    self.arena.head(inst.0 as usize)
+            {
+                resolve(&mut self.arena, inst);
+                inst = next;
+            }
+            resolve(&mut self.arena, record.last);
+        }
     }
 
     /// A block that still needs its terminator. `id` is its label's id in the input, or zero.
@@ -297,7 +316,7 @@ impl Function {
         self.join(destination, self.record(destination).last, first);
         self.record_mut(destination).last = last;
         let mut inst = first;
-        while let Some(place) = self.places.get_mut(inst.0 as usize) {
+        while let Some(place) = self.arena.place_mut(inst.0 as usize) {
             (place.block, inst) = (destination, place.next);
         }
         self.touch_cfg();

@@ -148,10 +148,10 @@ impl Pool {
     fn used_by(&self, function: &Function) -> Vec<bool> {
         let arena = &self.store.arena;
         let mut is_used = vec![false; arena.bound()];
+        function.find_uses(Global(self.first), arena.bound(), |index| is_used[index] = true);
         let mut mark = |value: Ref| {
             _ = is_used.get_mut(value.offset_from(Global(self.first))).map(|used| *used = true)
         };
-        function.arena.all_args().iter().copied().for_each(&mut mark);
         let is_pooled = |ty: Ref| ty.offset_from(Global(self.first)) < arena.bound();
         let heads = function.arena.heads().filter(|head| is_pooled(head.ty) && head.op != Op::Nop);
         heads.for_each(|head| mark(head.ty));
@@ -222,7 +222,7 @@ impl Intern for Editor<'_> {
             if store.arena.bound() == 0 {
                 *store = InternedArena::with_capacity(28);
             }
-            let index = store.arena.add(&draft, Origin::default());
+            let index = store.arena.add(&draft, Origin::default(), ());
             if !has_identity(&draft) {
                 store.remember(index, hash);
             }

@@ -48,13 +48,12 @@ impl Merge {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place {
     /// `NO_BLOCK` once deleted. The links then stay, so that a cursor can step off it.
     pub block: Block,
     pub previous: Local,
     pub next: Local,
-    pub is_note: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,8 +70,7 @@ pub(super) struct BlockRecord {
 pub struct Function {
     /// The `OpFunction`.
     pub(super) declaration: Global,
-    pub(super) arena: Arena<LocalKey>,
-    pub(super) places: Vec<Place>,
+    pub(super) arena: Arena<LocalKey, Place>,
     pub(super) value_heirs: Forwarding<Local>,
     pub(super) block_heirs: Forwarding<Block>,
     pub(super) blocks: Vec<BlockRecord>,
@@ -175,9 +173,14 @@ impl Function {
         self.arena.location(local.0 as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn place(&self, local: Local) -> &Place {
-        &self.places[local.0 as usize]
+        self.arena.place(local.0 as usize).expect("it is an instruction of this function")
+    }
+
+    #[inline(always)]
+    fn is_note(&self, local: Local) -> bool {
+        self.local_head(local).effect == Effect::Note
     }
 
     #[inline]
@@ -193,7 +196,8 @@ impl Function {
     /// `None` for a deleted instruction or anything that is not local.
     #[inline]
     pub fn block_of(&self, value: impl Into<Ref>) -> Option<Block> {
-        Some(self.place(value.into().local()?).block).filter(|&block| block != NO_BLOCK)
+        let place = self.arena.place(value.into().offset_from(Local(0)))?;
+        Some(place.block).filter(|&block| block != NO_BLOCK)
     }
 
     pub fn parameters(&self) -> &[Local] {
@@ -262,7 +266,7 @@ impl Function {
         std::iter::successors(some(self.record(block).last), move |&at| {
             some(self.place(at).previous)
         })
-        .filter(|&local| !self.place(local).is_note)
+        .filter(|&local| !self.is_note(local))
     }
 
     #[inline]
@@ -355,9 +359,9 @@ impl Cursor {
     pub fn next(&mut self, function: &Function) -> Option<Local> {
         loop {
             let current = self.next;
-            let place = function.places.get(current.0 as usize)?;
+            let place = function.arena.place(current.0 as usize)?;
             self.next = place.next;
-            if place.block != NO_BLOCK && (self.shows_notes || !place.is_note) {
+            if place.block != NO_BLOCK && (self.shows_notes || !function.is_note(current)) {
                 return Some(current);
             }
         }

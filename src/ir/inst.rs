@@ -1,13 +1,43 @@
 //! What an arena keeps of an instruction, and the view through which passes read it.
 
-use std::ops::Deref;
-
-use super::operands::{FEW, Pool, Span};
+use super::operands::{List, Pool};
 use super::{Brief, Decorations, Draft, Few, Head, Ref, Type};
 use crate::grammar::{Effect, ExtSet, Glsl, Op};
 
+/// What walks and sweeps read, kept where one index finds it.
 #[derive(Clone, Copy, Debug)]
-pub struct Record {
+pub(super) struct Front {
+    pub head: Head,
+    pub args: List<Ref>,
+}
+
+impl Front {
+    pub const DEAD: Self = Self { head: Head::DEAD, args: List::EMPTY };
+}
+
+/// The rest of an instruction, which its key finds.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Record {
+    pub set: ExtSet,
+    pub decorations: Decorations,
+    pub id: u32,
+    pub literals: List<u32>,
+}
+
+impl Record {
+    pub const DEAD: Self =
+        Self { set: ExtSet::Unknown, decorations: Decorations::NONE, id: 0, literals: List::EMPTY };
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pools {
+    pub args: Pool<Ref>,
+    pub literals: Pool<u32>,
+}
+
+/// A read-only look at one instruction. Once inlined, it costs only the parts that are read.
+#[derive(Clone, Copy)]
+pub struct Inst<'a> {
     pub op: Op,
     /// `Unknown` unless this is an extended instruction.
     pub set: ExtSet,
@@ -15,87 +45,66 @@ pub struct Record {
     pub decorations: Decorations,
     /// As in [`Origin`].
     pub id: u32,
-    pub(super) args: Span,
-    pub(super) literals: Span,
+    args: &'a List<Ref>,
+    literals: &'a List<u32>,
+    pools: &'a Pools,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Operands {
-    pub args: Pool<Ref>,
-    pub literals: Pool<u32>,
-}
-
-/// A read-only look at one instruction.
-#[derive(Clone, Copy)]
-pub struct Inst<'a> {
-    pub(super) record: &'a Record,
-    pub(super) operands: &'a Operands,
-}
-
-static NO_OPERANDS: Operands = Operands { args: Pool::new(), literals: Pool::new() };
-pub(super) static DEAD: Record = Record {
-    op: Op::Nop,
-    set: ExtSet::Unknown,
-    effect: Effect::Pure,
-    decorations: Decorations::NONE,
-    id: 0,
-    args: Span::EMPTY,
-    literals: Span::EMPTY,
-};
-
-impl Deref for Inst<'_> {
-    type Target = Record;
-
-    #[inline]
-    fn deref(&self) -> &Record {
-        self.record
-    }
-}
+static NO_POOLS: Pools =
+    Pools { args: Pool { words: Vec::new() }, literals: Pool { words: Vec::new() } };
 
 impl<'a> Inst<'a> {
+    #[inline(always)]
+    pub(super) fn new(front: &'a Front, record: &'a Record, pools: &'a Pools) -> Self {
+        let Front { head: Head { op, effect, .. }, ref args } = *front;
+        let Record { set, decorations, id, ref literals } = *record;
+        Self { op, set, effect, decorations, id, args, literals, pools }
+    }
+
     /// What a deleted instruction, a block or [`Ref::NONE`] reads as.
-    #[inline]
+    #[inline(always)]
     pub fn dead() -> Self {
-        Self { record: &DEAD, operands: &NO_OPERANDS }
+        Self::new(&Front::DEAD, &Record::DEAD, &NO_POOLS)
     }
 
     #[inline(always)]
     pub fn args(self) -> &'a [Ref] {
-        self.operands.args.get(self.record.args)
+        self.pools.args.get(self.args)
     }
 
     #[inline(always)]
     pub fn literals(self) -> &'a [u32] {
-        self.operands.literals.get(self.record.literals)
+        self.pools.literals.get(self.literals)
     }
 
     /// The first four arguments.
     #[inline(always)]
     pub fn few_args(self) -> Few<Ref> {
-        self.operands.args.few(self.record.args)
+        self.pools.args.few(self.args)
     }
 
     #[inline(always)]
     pub fn few_literals(self) -> Few<u32> {
-        self.operands.literals.few(self.record.literals)
+        self.pools.literals.few(self.literals)
     }
 
     /// Whether `few_args` and `few_literals` are all that there is.
     #[inline(always)]
     pub fn is_brief(self) -> bool {
-        self.record.args.is_few() & self.record.literals.is_few()
+        self.args.is_few() && self.literals.is_few()
     }
 
-    /// Visits every argument, and [`Ref::NONE`] up to four times. It pays if `visit` has no branch.
+    /// Visits every argument, and up to four operands that name nothing. It pays if `visit` has no
+    /// branch.
     #[inline(always)]
     pub fn for_each_padded(self, mut visit: impl FnMut(Ref)) {
-        let [a, b, c, d] = self.few_args().padded;
+        let [a, b, c, d] = self.args.words;
         visit(a);
         visit(b);
         visit(c);
         visit(d);
-        if !self.record.args.is_few() {
-            for &arg in &self.args()[FEW..] {
+        if !self.args.is_few() {
+            for &arg in self.args() {
                 visit(arg);
             }
         }
@@ -103,46 +112,49 @@ impl<'a> Inst<'a> {
 
     #[inline(always)]
     pub fn brief(self, head: Head) -> Option<Brief> {
-        let Record { set, decorations, id, .. } = *self.record;
-        let (args, literals) = (self.few_args(), self.few_literals());
-        self.is_brief().then_some(Brief { head, set, decorations, id, args, literals })
+        let Self { set, decorations, id, .. } = self;
+        self.is_brief().then(|| {
+            let (args, literals) = (self.few_args(), self.few_literals());
+            Brief { head, set, decorations, id, args, literals }
+        })
     }
 
     /// [`Ref::NONE`] past the end.
-    #[inline]
+    #[inline(always)]
     pub fn arg(self, index: usize) -> Ref {
         self.args().get(index).copied().unwrap_or(Ref::NONE)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn literal(self, index: usize) -> Option<u32> {
         self.literals().get(index).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn glsl(self) -> Option<Glsl> {
         if self.set == ExtSet::Glsl { Glsl::from_u32(self.literal(0)?) } else { None }
     }
 
     /// The instruction's number, if it belongs to a debug information set.
-    #[inline]
+    #[inline(always)]
     pub fn debug_kind(self) -> Option<u32> {
         if self.effect == Effect::Note { self.literal(0) } else { None }
     }
 
     /// The arguments without the import of an extended instruction.
+    #[inline(always)]
     pub fn operands(self) -> &'a [Ref] {
         self.args().get(usize::from(self.op == Op::ExtInst)..).unwrap_or_default()
     }
 
     #[inline(always)]
     pub fn draft(self, ty: Type) -> Draft<'a> {
-        let Record { op, set, decorations, .. } = *self.record;
+        let Self { op, set, decorations, .. } = self;
         Draft { op, set, ty, args: self.args(), literals: self.literals(), decorations }
     }
 
     /// Whether the draft has this instruction's opcode, operands and decorations.
-    #[inline]
+    #[inline(always)]
     pub fn matches(self, draft: &Draft) -> bool {
         self.op == draft.op
             && self.decorations == draft.decorations

@@ -1,8 +1,8 @@
-//! Pools of operands, and ways to handle an instruction's without looping over them.
+//! Lists of operands, and ways to handle an instruction's without looping over them.
 //!
 //! A loop over one to four operands ends in a branch that the processor cannot predict, which costs
-//! more than the loop's work. So the first four are read as one padded array, and only the rare
-//! instruction with more has a loop.
+//! more than the loop's work. So a list is four words with padding, and only the rare one that is
+//! longer lies in a pool.
 
 use std::ops::Range;
 
@@ -16,15 +16,22 @@ pub trait Word: Copy + Eq {
     /// All ones.
     const PADDING: Self;
 
-    fn or(self, bits: u32) -> Self;
+    fn from_bits(bits: u32) -> Self;
+
+    fn bits(self) -> u32;
 }
 
 impl Word for u32 {
     const PADDING: Self = u32::MAX;
 
     #[inline(always)]
-    fn or(self, bits: u32) -> Self {
-        self | bits
+    fn from_bits(bits: u32) -> Self {
+        bits
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        self
     }
 }
 
@@ -32,8 +39,13 @@ impl Word for Ref {
     const PADDING: Self = Ref::NONE;
 
     #[inline(always)]
-    fn or(self, bits: u32) -> Self {
-        Ref::from_bits(self.bits() | bits)
+    fn from_bits(bits: u32) -> Self {
+        Ref::from_bits(bits)
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        Ref::bits(self)
     }
 }
 
@@ -49,14 +61,12 @@ pub struct Few<T> {
 }
 
 impl<T: Word> Few<T> {
-    pub const EMPTY: Self = Self { padded: [T::PADDING; FEW], len: 0 };
-
     /// The first `len` of the words, or all four.
     #[inline(always)]
     pub fn new(words: [T; FEW], len: u32) -> Self {
         let len = len.min(FEW as u32);
         let past = &PAST[len as usize];
-        Self { padded: std::array::from_fn(|place| words[place].or(past[place])), len }
+        Self { padded: std::array::from_fn(|at| T::from_bits(words[at].bits() | past[at])), len }
     }
 
     /// `map` sees the padding too.
@@ -74,165 +84,134 @@ impl<T: Word> Few<T> {
     }
 }
 
+/// An instruction's arguments or its literals.
 #[derive(Clone, Copy, Debug)]
-pub struct Span {
-    start: u32,
+pub struct List<T> {
+    /// Up to four operands. A longer list has its start in the pool here, with the bits inverted so
+    /// that, like padding, it names nothing.
+    pub words: [T; FEW],
     len: u32,
 }
 
-impl Span {
-    pub const EMPTY: Self = Self { start: 0, len: 0 };
+impl<T: Word> List<T> {
+    pub const EMPTY: Self = Self { words: [T::PADDING; FEW], len: 0 };
+
+    fn pooled(range: Range<usize>) -> Self {
+        let mut words = [T::PADDING; FEW];
+        words[0] = T::from_bits(!(range.start as u32));
+        Self { words, len: range.len() as u32 }
+    }
 
     #[inline(always)]
-    pub fn is_few(self) -> bool {
+    pub fn is_few(&self) -> bool {
         self.len as usize <= FEW
     }
 
     #[inline(always)]
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.start as usize + self.len as usize
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    #[inline(always)]
+    fn range(&self) -> Range<usize> {
+        let start = !self.words[0].bits() as usize;
+        start..start + self.len()
     }
 }
 
-/// Lists of operands, end to end. All that is in no list is padding, and there are always four
-/// words from the start of any list on.
-#[derive(Clone, Debug)]
+impl<T> From<Few<T>> for List<T> {
+    #[inline(always)]
+    fn from(Few { padded, len }: Few<T>) -> Self {
+        Self { words: padded, len }
+    }
+}
+
+/// The lists of more than four operands, end to end. All that is in no list is padding.
+#[derive(Clone, Debug, Default)]
 pub struct Pool<T> {
-    words: Vec<T>,
-    used: usize,
-}
-
-impl<T> Pool<T> {
-    pub const fn new() -> Self {
-        Self { words: Vec::new(), used: 0 }
-    }
-}
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Self::new()
-    }
+    pub words: Vec<T>,
 }
 
 impl<T: Word> Pool<T> {
-    pub fn with_capacity(words: usize) -> Self {
-        Self { words: vec![T::PADDING; words + FEW], used: 0 }
+    #[inline(always)]
+    pub fn get<'a>(&'a self, list: &'a List<T>) -> &'a [T] {
+        list.words.get(..list.len()).unwrap_or_else(|| self.long(list))
     }
 
-    /// Every list, with padding where one has gone.
-    #[inline]
-    pub fn all(&self) -> &[T] {
-        &self.words[..self.used]
-    }
-
-    #[inline]
-    pub fn all_mut(&mut self) -> &mut [T] {
-        &mut self.words[..self.used]
+    #[cold]
+    fn long(&self, list: &List<T>) -> &[T] {
+        self.words.get(list.range()).unwrap_or_default()
     }
 
     #[inline(always)]
-    pub fn get(&self, span: Span) -> &[T] {
-        &self.words[span.range()]
-    }
-
-    #[inline(always)]
-    pub fn get_mut(&mut self, span: Span) -> &mut [T] {
-        &mut self.words[span.range()]
+    pub fn get_mut<'a>(&'a mut self, list: &'a mut List<T>) -> &'a mut [T] {
+        let len = list.len();
+        if list.is_few() { &mut list.words[..len] } else { &mut self.words[list.range()] }
     }
 
     /// The list's first four.
     #[inline(always)]
-    pub fn few(&self, span: Span) -> Few<T> {
-        match self.words.get(span.start as usize..span.start as usize + FEW) {
-            Some(&[a, b, c, d]) => Few::new([a, b, c, d], span.len),
-            _ => Few::EMPTY,
-        }
+    pub fn few(&self, list: &List<T>) -> Few<T> {
+        let words = if list.is_few() { None } else { self.long(list).first_chunk() };
+        Few { padded: *words.unwrap_or(&list.words), len: list.len.min(FEW as u32) }
     }
 
-    /// The four words from the list's start, which may reach into the next lists.
     #[inline(always)]
-    pub fn window_mut(&mut self, span: Span) -> Option<&mut [T; FEW]> {
-        self.words.get_mut(span.start as usize..span.start as usize + FEW)?.try_into().ok()
+    pub fn store(&mut self, words: &[T]) -> List<T> {
+        let padding = T::PADDING;
+        let padded = match *words {
+            [] => [padding; FEW],
+            [a] => [a, padding, padding, padding],
+            [a, b] => [a, b, padding, padding],
+            [a, b, c] => [a, b, c, padding],
+            [a, b, c, d] => [a, b, c, d],
+            _ => return self.store_long(words),
+        };
+        List { words: padded, len: words.len() as u32 }
+    }
+
+    #[inline(never)]
+    fn store_long(&mut self, words: &[T]) -> List<T> {
+        let start = self.words.len();
+        self.words.extend_from_slice(words);
+        List::pooled(start..self.words.len())
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self, list: &mut List<T>) {
+        if !list.is_few() {
+            self.release(list);
+        }
+        *list = List::EMPTY;
     }
 
     #[cold]
-    fn grow(&mut self, more: usize) {
-        self.words.resize((2 * self.words.len()).max(self.used + more + 8 * FEW), T::PADDING);
+    fn release(&mut self, list: &List<T>) {
+        self.words[list.range()].fill(T::PADDING);
     }
 
-    /// A new list of `len`, and at least `room` words from its start.
-    #[inline(always)]
-    fn allocate(&mut self, len: usize, room: usize) -> (Span, &mut [T]) {
-        let start = self.used;
-        if start + room > self.words.len() {
-            self.grow(room);
-        }
-        self.used = start + len;
-        (Span { start: start as u32, len: len as u32 }, &mut self.words[start..start + room])
-    }
-
-    #[inline(always)]
-    pub fn append_few(&mut self, few: Few<T>) -> Span {
-        let (span, room) = self.allocate(few.len as usize, FEW);
-        room.copy_from_slice(&few.padded);
-        span
-    }
-
-    #[inline(always)]
-    pub fn append(&mut self, list: &[T]) -> Span {
-        let (span, room) = self.allocate(list.len(), list.len() + FEW);
-        copy(room, list);
-        span
-    }
-
-    /// Turns a list into padding.
-    #[inline(always)]
-    pub fn release(&mut self, span: Span) {
-        if !span.is_few() {
-            self.get_mut(span).fill(T::PADDING);
-        } else if let Some(window) = self.window_mut(span) {
-            let past = &PAST[span.len as usize];
-            *window = std::array::from_fn(|place| window[place].or(!past[place]));
-        }
-    }
-
-    /// Reuses the old place when the new list fits.
-    #[inline]
-    pub fn assign(&mut self, span: &mut Span, list: &[T]) {
-        self.release(*span);
-        if list.len() <= span.len as usize {
-            span.len = list.len() as u32;
-            copy(self.get_mut(*span), list);
+    /// Reuses the old place when the new words fit.
+    pub fn assign(&mut self, list: &mut List<T>, words: &[T]) {
+        let mut old = *list;
+        self.clear(list);
+        if (FEW + 1..=old.len()).contains(&words.len()) {
+            old.len = words.len() as u32;
+            self.words[old.range()].copy_from_slice(words);
+            *list = old;
         } else {
-            *span = self.append(list);
+            *list = self.store(words);
         }
     }
 
-    /// Costs only the new words while the list is the last.
-    pub fn extend(&mut self, span: &mut Span, more: &[T]) {
-        if more.is_empty() {
-            return;
+    /// Costs only the new words while the list is the last in the pool.
+    pub fn extend(&mut self, list: &mut List<T>, more: &[T]) {
+        if !list.is_few() && list.range().end == self.words.len() {
+            self.words.extend_from_slice(more);
+            list.len += more.len() as u32;
+        } else if !more.is_empty() {
+            let words = [self.get(list), more].concat();
+            self.assign(list, &words);
         }
-        if span.range().end != self.used {
-            let old = *span;
-            (*span, _) = self.allocate(old.len as usize, old.len as usize + FEW);
-            self.words.copy_within(old.range(), span.start as usize);
-            self.release(old);
-        }
-        span.len += self.append(more).len;
-    }
-}
-
-/// A short list is copied without a call.
-#[inline(always)]
-fn copy<T: Copy>(room: &mut [T], list: &[T]) {
-    match *list {
-        [] => {}
-        [a] => room[0] = a,
-        [a, b] => room[..2].copy_from_slice(&[a, b]),
-        [a, b, c] => room[..3].copy_from_slice(&[a, b, c]),
-        [a, b, c, d] => room[..4].copy_from_slice(&[a, b, c, d]),
-        _ => room[..list.len()].copy_from_slice(list),
     }
 }
 
@@ -241,30 +220,31 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pool_holds_its_lists_and_otherwise_only_padding() {
+    fn a_pool_holds_its_long_lists_and_otherwise_only_padding() {
         let mut rng = fastrand::Rng::with_seed(7);
-        let (mut pool, mut lists) = (Pool::<u32>::new(), Vec::<(Span, Vec<u32>)>::new());
+        let (mut pool, mut lists) = (Pool::<u32>::default(), Vec::<(List<u32>, Vec<u32>)>::new());
         for _ in 0..500 {
-            let words: Vec<u32> = (0..rng.usize(..7)).map(|_| rng.u32(..100)).collect();
+            let words: Vec<u32> = (0..rng.usize(..8)).map(|_| rng.u32(..100)).collect();
             let at = rng.usize(..=lists.len());
             match (rng.u8(..4), lists.get_mut(at)) {
-                (0, Some((span, list))) => {
-                    pool.assign(span, &words);
-                    *list = words;
+                (0, Some((list, model))) => {
+                    pool.assign(list, &words);
+                    *model = words;
                 }
-                (1, Some((span, list))) => {
-                    pool.extend(span, &words);
-                    list.extend(words);
+                (1, Some((list, model))) => {
+                    pool.extend(list, &words);
+                    model.extend(words);
                 }
-                (2, Some(_)) => pool.release(lists.swap_remove(at).0),
-                _ => lists.push((pool.append(&words), words)),
+                (2, Some(_)) => pool.clear(&mut lists.swap_remove(at).0),
+                _ => lists.push((pool.store(&words), words)),
             }
-            for (span, list) in &lists {
-                let padded = std::array::from_fn(|at| list.get(at).copied().unwrap_or(u32::MAX));
-                assert_eq!((pool.get(*span), pool.few(*span).padded), (&list[..], padded));
+            for (list, model) in &lists {
+                let padded = std::array::from_fn(|at| model.get(at).copied().unwrap_or(u32::MAX));
+                assert_eq!((pool.get(list), pool.few(list).padded), (&model[..], padded));
             }
-            let held = pool.all().iter().filter(|&&word| word != u32::MAX).count();
-            assert_eq!(held, lists.iter().map(|(_, list)| list.len()).sum::<usize>());
+            let held = pool.words.iter().filter(|&&word| word != u32::MAX).count();
+            let lengths = lists.iter().map(|(_, model)| model.len());
+            assert_eq!(held, lengths.filter(|&len| len > FEW).sum::<usize>());
         }
     }
 }

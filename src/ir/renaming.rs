@@ -72,6 +72,15 @@ impl<K: Handle> Renaming<K> {
         Ref::from_bits(operand.bits() ^ self.difference(operand))
     }
 
+    /// `of` for many operands, which then need no bounds checks.
+    #[inline(always)]
+    pub fn as_map(&self) -> Option<impl Fn(Ref) -> Ref> {
+        let differences @ [_, ..] = &self.differences[..] else { return None };
+        Some(move |operand: Ref| {
+            Ref::from_bits(operand.bits() ^ differences[place::<K>(operand, differences.len())])
+        })
+    }
+
     #[inline(always)]
     pub fn set(&mut self, key: K, stand_in: impl Into<Ref>) {
         let spare = self.differences.len() - 1;
@@ -83,13 +92,14 @@ impl<K: Handle> Renaming<K> {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Forwarding<K> {
     heirs: Renaming<K>,
+    /// Those that may still have uses.
     replaced: Vec<K>,
-    has_unresolved_uses: bool,
 }
 
 impl<K: Handle> Forwarding<K> {
+    #[inline(always)]
     pub fn has_unresolved_uses(&self) -> bool {
-        self.has_unresolved_uses
+        !self.replaced.is_empty()
     }
 
     /// `heir` must be resolved. `handles` is how many there are by now.
@@ -100,7 +110,6 @@ impl<K: Handle> Forwarding<K> {
         }
         self.heirs.set(key, heir);
         self.replaced.push(key);
-        self.has_unresolved_uses = true;
     }
 
     #[cold]
@@ -119,11 +128,16 @@ impl<K: Handle> Forwarding<K> {
         heir
     }
 
+    pub fn resolve_each(&self, operands: &mut [Ref]) {
+        operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
+    }
+
     #[inline(always)]
     pub fn resolve_few(&self, operands: &mut [Ref; 4]) {
+        let Some(step) = self.heirs.as_map() else { return };
         loop {
             let [a, b, c, d] = *operands;
-            let heirs = [self.heirs.of(a), self.heirs.of(b), self.heirs.of(c), self.heirs.of(d)];
+            let heirs = [step(a), step(b), step(c), step(d)];
             let change = |place: usize| heirs[place].bits() ^ operands[place].bits();
             if change(0) | change(1) | change(2) | change(3) == 0 {
                 return;
@@ -132,20 +146,14 @@ impl<K: Handle> Forwarding<K> {
         }
     }
 
-    /// `operands` are all that there are.
+    /// A map that the caller must apply to all uses, unless none can be left.
     #[inline]
-    pub fn resolve_all(&mut self, operands: &mut [Ref]) {
-        if !std::mem::take(&mut self.has_unresolved_uses) {
-            return;
-        }
+    pub fn settle(&mut self) -> Option<impl Fn(Ref) -> Ref> {
+        self.has_unresolved_uses().then_some(())?;
         // An heir is replaced only after those that it stands for, so this shortens every chain.
-        for &key in self.replaced.iter().rev() {
+        while let Some(key) = self.replaced.pop() {
             self.heirs.set(key, self.heirs.of(self.heirs.of(key)));
         }
-        let differences @ [_, ..] = &self.heirs.differences[..] else { return };
-        for operand in operands {
-            let difference = differences[place::<K>(*operand, differences.len())];
-            *operand = Ref::from_bits(operand.bits() ^ difference);
-        }
+        self.heirs.as_map()
     }
 }

@@ -1,13 +1,14 @@
 //! A function as a whole, whatever its control flow: tables over its handles, and flat scans.
 
-use super::function::{NO_BLOCK, Place};
+use super::function::NO_BLOCK;
 use super::refs::Handle;
-use super::{Block, Function, Head, Inst, Local, OperandTable, Renaming, Table};
+use super::{Block, Function, Head, Inst, Local, OperandTable, Ref, Renaming, Table};
+use crate::grammar::Effect;
 
 impl Function {
     /// One more than the highest number that a local has had.
     pub fn local_bound(&self) -> usize {
-        self.places.len()
+        self.arena.bound()
     }
 
     pub fn block_bound(&self) -> usize {
@@ -15,7 +16,7 @@ impl Function {
     }
 
     pub fn local_table<V: Clone>(&self, value: V) -> Table<Local, V> {
-        Table::filled(self.places.len(), value)
+        Table::filled(self.arena.bound(), value)
     }
 
     pub fn block_table<V: Clone>(&self, value: V) -> Table<Block, V> {
@@ -23,25 +24,38 @@ impl Function {
     }
 
     pub fn operand_table<V: Clone>(&self, value: V) -> OperandTable<Local, V> {
-        OperandTable::filled(self.places.len(), value)
+        OperandTable::filled(self.arena.bound(), value)
     }
 
     /// In which each local stands for itself.
     pub fn identity_renaming(&self) -> Renaming<Local> {
-        Renaming::identity(self.places.len())
+        Renaming::identity(self.arena.bound())
     }
 
     /// In which nothing stands for any local.
     pub fn empty_renaming(&self) -> Renaming<Local> {
-        Renaming::empty(self.places.len())
+        Renaming::empty(self.arena.bound())
     }
 
     /// Adds how often code names each key as an argument. Uses must have been resolved.
     pub fn count_uses<K: Handle>(&self, counts: &mut OperandTable<K, u32>) {
-        self.arena.all_args().iter().for_each(|&arg| counts[arg] += 1);
+        self.arena.for_all_args(|args| args.iter().for_each(|&arg| counts[arg] += 1));
         for &arg in self.notes().flat_map(|note| self.local(note).args()) {
             counts[arg] -= 1;
         }
+    }
+
+    /// Reports each use, by code or by a note, of the `count` handles from `first` on, as an offset
+    /// from it. It is quick if they are few. Uses must have been resolved.
+    #[inline(always)]
+    pub fn find_uses(&self, first: impl Into<Ref>, count: usize, mut report: impl FnMut(usize)) {
+        let (first, count) = (first.into().bits(), count as u32);
+        self.arena.for_all_args(|args| {
+            let offsets = args.iter().map(|arg| arg.bits().wrapping_sub(first));
+            if offsets.clone().fold(false, |any, offset| any | (offset < count)) {
+                offsets.filter(|&offset| offset < count).for_each(|offset| report(offset as usize));
+            }
+        });
     }
 
     /// How often code names each local. Uses must have been resolved.
@@ -63,26 +77,34 @@ impl Function {
         (0..).zip(self.arena.heads()).filter(move |(_, head)| test(head)).map(|(i, _)| Local(i))
     }
 
-    /// Every instruction and note, in no particular order.
+    /// Every instruction and note, among deleted ones.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> {
-        self.arena.live()
+        self.arena.insts()
     }
 
     /// Every instruction but notes, in order of creation.
     #[inline]
     pub fn locals(&self) -> impl Iterator<Item = Local> {
-        let is_code = |place: &Place| place.block != NO_BLOCK && !place.is_note;
-        (0..).zip(&self.places).filter(move |(_, place)| is_code(place)).map(|(i, _)| Local(i))
+        self.presence().filter(|&(_, is_code)| is_code).map(|(local, _)| local)
+    }
+
+    /// Each local, and whether it is live code.
+    #[inline(always)]
+    fn presence(&self) -> impl Iterator<Item = (Local, bool)> {
+        let rows = self.arena.heads().zip(self.arena.places());
+        (0..).map(Local).zip(rows).map(|(local, (head, place))| {
+            (local, (place.block != NO_BLOCK) & (head.effect != Effect::Note))
+        })
     }
 
     /// Those of `locals` that pass a test. Deleted ones are put to it too, which saves a branch.
     #[inline(always)]
     pub fn locals_if(&self, test: impl Fn(Local) -> bool) -> Vec<Local> {
         let (mut passed, mut count) = (vec![Local(0); self.arena.live_count() + 1], 0);
-        for (local, place) in (0..).map(Local).zip(&self.places) {
+        for (local, is_code) in self.presence() {
             passed[count] = local;
-            count += usize::from(test(local) & (place.block != NO_BLOCK) & !place.is_note);
+            count += usize::from(test(local) & is_code);
         }
         passed.truncate(count);
         passed
@@ -90,8 +112,7 @@ impl Function {
 
     /// Every note, in order of creation.
     pub fn notes(&self) -> impl Iterator<Item = Local> {
-        let places = if self.has_notes() { &self.places[..] } else { &[] };
-        let is_note = |place: &Place| place.block != NO_BLOCK && place.is_note;
-        (0..).zip(places).filter(move |(_, place)| is_note(place)).map(|(i, _)| Local(i))
+        let notes = self.has_notes().then(|| self.locals_where(|it| it.effect == Effect::Note));
+        notes.into_iter().flatten()
     }
 }

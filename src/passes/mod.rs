@@ -32,7 +32,5 @@ pub mod stages;
 pub mod strength;
 pub mod strip;
 pub mod vectorize;
-mod worklist;
 
 pub use context::{Context, ModuleContext, Refusal, Settings};
-use worklist::Worklist;

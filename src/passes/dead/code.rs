@@ -3,34 +3,39 @@
 //! A store to a local variable is needed only if something reads the variable. A construct is needed
 //! only if something in it is, and then so is every branch that leaves it. A loop that nothing needs
 //! is taken to end, as Vulkan requires, unless it has no way out at all.
+//!
+//! Users come after their operands, so one walk backwards marks most of what is needed. Only what is
+//! found to be needed behind the walk, through a loop, a variable or a branch, goes on a worklist.
 
-use std::rc::Rc;
+use bumpalo::collections::Vec as BumpVec;
 
 use crate::analysis::{Cfg, Constructs, Lists, root_of};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Head, Local, Table, Traits, View};
+use crate::ir::{Block, Editor, Local, OperandTable, Ref, Table, Traits, View};
 use crate::passes::control::{match_phis_to_edges, remove_unreachable};
-use crate::passes::{Context, Worklist, notes};
+use crate::passes::{Context, notes};
 
 pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     remove_unreachable(ed, cx);
     ed.resolve_uses();
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
     let mut marker = Marker {
-        live: Worklist::new(ed, cx.scratch),
+        cfg: &cfg,
+        constructs: &constructs,
+        is_live: ed.operand_table(false),
         is_kept: ed.block_table(false),
-        cfg: cfg.clone(),
-        constructs: constructs.clone(),
+        passed: u32::MAX,
+        pending: BumpVec::new_in(cx.scratch),
+        suspects: BumpVec::new_in(cx.scratch),
+        stores: BumpVec::new_in(cx.scratch),
     };
     marker.mark(ed);
-    notes::salvage(ed, |value| !marker.live.has_seen(value));
+    notes::salvage(ed, |value| !marker.is_live[value]);
 
     // A dead construct goes whole, further down.
     let is_inside_dead = |block| constructs.parent(block).is_some_and(|it| !marker.is_kept[it]);
-    for inst in ed.locals_if(|inst| !marker.live.has_seen(inst)) {
-        let Head { op, effect, .. } = ed.local_head(inst);
-        let block = ed.block_of(inst).filter(|&block| !is_inside_dead(block));
-        if block.is_some() && effect != Effect::Terminator && op != Op::FunctionParameter {
+    for &inst in marker.suspects.iter().filter(|&&inst| !marker.is_live[inst]) {
+        if ed.block_of(inst).is_some_and(|at| !is_inside_dead(at) && inst != ed.terminator(at)) {
             ed.remove(inst);
         }
     }
@@ -51,90 +56,133 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     }
 }
 
-struct Marker<'s> {
-    live: Worklist<'s>,
+struct Marker<'a> {
+    cfg: &'a Cfg,
+    constructs: &'a Constructs,
+    is_live: OperandTable<Local, bool>,
     /// For each header, whether its construct stays.
     is_kept: Table<Block, bool>,
-    cfg: Rc<Cfg>,
-    constructs: Rc<Constructs>,
+    /// The rank of the block that the walk has last left.
+    passed: u32,
+    /// Live instructions behind the walk, whose needs are still to be marked.
+    pending: BumpVec<'a, Local>,
+    /// What was not live when the walk passed it.
+    suspects: BumpVec<'a, Local>,
+    /// Those of them that store to a variable, by its number.
+    stores: BumpVec<'a, (u32, Local)>,
 }
 
 impl Marker<'_> {
     fn mark(&mut self, ed: &Editor) {
-        let stores = self.mark_roots(ed);
-        self.keep_branches(ed, self.cfg.clone().order());
-        let mut has_live_code = ed.block_table(false);
-        while let Some(inst) = self.live.pop() {
+        self.keep_branches(ed, self.cfg.order());
+        for &block in self.cfg.order().iter().rev() {
+            self.walk(ed, block);
+            self.drain(ed, &Lists::default());
+        }
+        for variable in ed.variables() {
+            let list = if self.is_live[variable] { &mut self.pending } else { &mut self.suspects };
+            list.push(variable);
+        }
+        self.drain(ed, &Lists::group(&self.stores));
+    }
+
+    fn walk(&mut self, ed: &Editor, block: Block) {
+        let has_volatiles = ed.decoration_sets().all_traits().contains(Traits::VOLATILE);
+        let least_root = if has_volatiles { Effect::Reads } else { Effect::Writes };
+        let mut has_live_code = false;
+        for inst in ed.insts_backwards(block) {
             let it = ed.local(inst);
-            it.for_each_padded(|arg| self.live.push(arg));
+            if it.effect >= least_root && self.is_root(ed, inst) {
+                self.is_live[inst] = true;
+            }
+            if !self.is_live[inst] {
+                self.suspects.push(inst);
+            } else if it.op == Op::Phi {
+                self.pending.push(inst);
+            } else {
+                it.for_each_padded(|arg| self.is_live[arg] = true);
+                has_live_code = true;
+            }
+        }
+        self.passed = self.cfg.rank(block);
+        if has_live_code {
+            self.keep_constructs(ed, block, self.is_live[ed.terminator(block)]);
+        }
+    }
+
+    fn drain(&mut self, ed: &Editor, stores: &Lists<Local>) {
+        while let Some(inst) = self.pending.pop() {
+            let it = ed.local(inst);
+            it.args().iter().for_each(|&arg| self.need(ed, arg));
             match it.op {
-                Op::Phi => self.live.extend(ed.incoming(inst).map(|(_, from)| ed.terminator(from))),
-                Op::Variable => self.live.extend(stores.get(inst.number()).iter().copied()),
+                Op::Phi => ed.incoming(inst).for_each(|(_, from)| self.need_branch(ed, from)),
+                Op::Variable => stores.get(inst.number()).iter().for_each(|&it| self.need(ed, it)),
                 _ => {}
             }
-            let Some(block) = ed.block_of(inst) else { continue };
-            if std::mem::replace(&mut has_live_code[block], true) && it.effect != Effect::Terminator
-            {
-                continue;
-            }
-            // What is in a loop's header runs on every trip.
-            let is_own = ed
-                .merge(block)
-                .is_some_and(|merge| merge.is_loop() || it.effect == Effect::Terminator);
-            let around = if is_own { Some(block) } else { self.constructs.parent(block) };
-            if around.is_some_and(|header| !self.is_kept[header]) {
-                self.keep_constructs(ed, around);
+            if let Some(block) = ed.block_of(inst) {
+                self.keep_constructs(ed, block, it.effect == Effect::Terminator);
             }
         }
     }
 
-    /// Marks what must stay in any case, and gives each local variable's stores.
-    fn mark_roots(&mut self, ed: &Editor) -> Lists<Local> {
-        let mut stores = Vec::new();
-        let has_volatiles = ed.decoration_sets().all_traits().contains(Traits::VOLATILE);
-        let least = if has_volatiles { Effect::Reads } else { Effect::Writes };
-        for inst in ed.locals_where(|head| head.effect >= least) {
-            let it = ed.local(inst);
-            match it.effect {
-                Effect::Writes => match root_of(ed, it.arg(0)).local() {
-                    Some(root) if ed.op(root) == Op::Variable && !is_volatile(ed, root) => {
-                        stores.push((root.number(), inst))
-                    }
-                    _ => self.live.push(inst),
-                },
-                Effect::Reads => {
-                    self.live.extend(is_volatile(ed, root_of(ed, it.arg(0))).then_some(inst));
-                }
-                Effect::Terminator => {
-                    let merge = ed.block_of(inst).and_then(|block| ed.merge(block));
-                    let never_ends = merge.is_some_and(|merge| {
-                        merge.is_loop() && !self.cfg.is_reachable(merge.block)
-                    });
-                    self.live.extend(
-                        (never_ends || !(it.op.is_branch() || it.op == Op::Unreachable))
-                            .then_some(inst),
-                    );
-                }
-                Effect::Observes => {}
-                _ => self.live.push(inst),
-            }
+    #[inline(always)]
+    fn need(&mut self, ed: &Editor, value: impl Into<Ref>) {
+        if let Some(inst) = value.into().local()
+            && !std::mem::replace(&mut self.is_live[inst], true)
+            && ed.block_of(inst).is_some_and(|block| self.cfg.rank(block) >= self.passed)
+        {
+            self.pending.push(inst);
         }
-        Lists::group(&stores)
     }
 
-    fn keep_constructs(&mut self, ed: &Editor, mut around: Option<Block>) {
-        let cfg = self.cfg.clone();
+    fn need_branch(&mut self, ed: &Editor, block: Block) {
+        self.need(ed, ed.terminator(block));
+    }
+
+    /// Whether it must stay even if nothing uses its result.
+    #[inline(never)]
+    fn is_root(&mut self, ed: &Editor, inst: Local) -> bool {
+        let it = ed.local(inst);
+        match it.effect {
+            Effect::Writes => match root_of(ed, it.arg(0)).local() {
+                Some(root) if ed.op(root) == Op::Variable && !is_volatile(ed, root) => {
+                    self.stores.extend((!self.is_live[root]).then_some((root.number(), inst)));
+                    self.is_live[root]
+                }
+                _ => true,
+            },
+            Effect::Reads => is_volatile(ed, root_of(ed, it.arg(0))),
+            Effect::Terminator => {
+                let merge = ed.block_of(inst).and_then(|block| ed.merge(block));
+                let never_ends = merge
+                    .is_some_and(|merge| merge.is_loop() && !self.cfg.is_reachable(merge.block));
+                never_ends || !(it.op.is_branch() || it.op == Op::Unreachable)
+            }
+            effect => effect.must_stay(),
+        }
+    }
+
+    /// Keeps the constructs around live code in a block, which `is_branch` if it is the terminator.
+    #[inline]
+    fn keep_constructs(&mut self, ed: &Editor, block: Block, is_branch: bool) {
+        // What is in a loop's header runs on every trip.
+        let is_own = ed.merge(block).is_some_and(|merge| merge.is_loop() || is_branch);
+        let mut around = if is_own { Some(block) } else { self.constructs.parent(block) };
         while let Some(header) = around.filter(|&header| !self.is_kept[header]) {
-            self.is_kept[header] = true;
-            self.live.push(ed.terminator(header));
-            if let Some(merge) = ed.merge(header) {
-                self.keep_branches(ed, cfg.run(header, merge.block).get(1..).unwrap_or_default());
-                let exits = [merge.block].into_iter().chain(merge.continue_target);
-                self.live.extend(
-                    exits.flat_map(|exit| cfg.predecessors(exit)).map(|&from| ed.terminator(from)),
-                );
-            }
+            self.keep(ed, header);
             around = self.constructs.parent(header);
+        }
+    }
+
+    fn keep(&mut self, ed: &Editor, header: Block) {
+        let cfg = self.cfg;
+        self.is_kept[header] = true;
+        self.need_branch(ed, header);
+        if let Some(merge) = ed.merge(header) {
+            self.keep_branches(ed, cfg.run(header, merge.block).get(1..).unwrap_or_default());
+            for exit in [merge.block].into_iter().chain(merge.continue_target) {
+                cfg.predecessors(exit).iter().for_each(|&from| self.need_branch(ed, from));
+            }
         }
     }
 
@@ -142,13 +190,15 @@ impl Marker<'_> {
     fn keep_branches(&mut self, ed: &Editor, mut blocks: &[Block]) {
         while let Some(&block) = blocks.first() {
             let nested = ed.merge(block).map(|merge| self.cfg.run(block, merge.block).len());
-            self.live.extend(nested.is_none().then(|| ed.terminator(block)));
+            if nested.is_none() {
+                self.need_branch(ed, block);
+            }
             blocks = blocks.get(nested.unwrap_or(1).max(1)..).unwrap_or_default();
         }
     }
 }
 
-fn is_volatile(ed: &Editor, root: impl Into<crate::ir::Ref>) -> bool {
+fn is_volatile(ed: &Editor, root: impl Into<Ref>) -> bool {
     let root = root.into();
     let is_marked = |value| ed.traits(value).contains(Traits::VOLATILE);
     ed.decoration_sets().all_traits().contains(Traits::VOLATILE)

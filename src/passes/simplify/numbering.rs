@@ -138,14 +138,13 @@ fn hash_of(ed: &Editor, inst: Local, circumstance: Circumstance) -> u32 {
         Circumstance::InBlock(block) => block.number(),
     };
     let mut write = |high: u32, low: u32| hasher.write_u64(u64::from(high) << 32 | u64::from(low));
-    write(extra, ed.local_type(inst).bits() << 10 ^ it.op as u32);
     let [a, b, c, d] = it.few_args().map(|arg| arg.bits()).padded;
+    let [w, x, y, z] = it.few_literals().padded;
+    write(extra, ed.local_type(inst).bits() << 10 ^ it.op as u32);
     // In either order, for the opcodes that commute.
     write(a.min(b), a.max(b));
-    write(c, d);
-    let [a, b, c, d] = it.few_literals().padded;
-    write(a, b);
-    write(c, d);
+    // These are mostly small or absent, so they can share a word.
+    write(c ^ d.rotate_left(16), w ^ x.rotate_left(8) ^ y.rotate_left(16) ^ z.rotate_left(24));
     if !it.is_brief() {
         it.args().iter().for_each(|arg| hasher.write_u32(arg.bits()));
         it.literals().iter().for_each(|&word| hasher.write_u32(word));

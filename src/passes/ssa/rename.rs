@@ -8,7 +8,7 @@ use super::parts::{Access, Fate, PartId, Parts, Target, Use};
 use crate::analysis::{Dominators, Lists, Scoped};
 use crate::grammar::{ExtSet, Op, debug};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Location, Ref, Traits, View};
-use crate::passes::{Context, Worklist};
+use crate::passes::Context;
 
 pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<PartId>) {
     let (cfg, dominators) = (cx.cfg(ed), cx.dominators(ed));
@@ -58,23 +58,25 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
     }
     renamer.remove_pointers(ed);
     ed.resolve_uses();
-    remove_unused_phis(ed, cx, phis.iter().map(|&(_, (_, phi))| phi));
+    remove_unused_phis(ed, phis.iter().map(|&(_, (_, phi))| phi));
 }
 
 /// Placement knows only roughly where a part is live.
-fn remove_unused_phis(ed: &mut Editor, cx: &Context, phis: impl Iterator<Item = Local> + Clone) {
+fn remove_unused_phis(ed: &mut Editor, phis: impl Iterator<Item = Local> + Clone) {
     // The new phis were made in one run.
     let (Some(first), Some(last)) = (phis.clone().min(), phis.clone().max()) else { return };
+    let offset = |phi: Local| phi.number().wrapping_sub(first.number()) as usize;
+    let mut uses = vec![0u32; offset(last) + 1];
+    ed.find_uses(first, uses.len(), |phi| uses[phi] += 1);
     let is_new = |local: &Local| (first..=last).contains(local);
     let new_phis_in = |user| ed.args(user).iter().filter_map(|arg| arg.local()).filter(is_new);
-    let mut uses = ed.use_counts();
-    phis.clone().flat_map(new_phis_in).for_each(|phi| uses[phi] -= 1);
-    let mut used = Worklist::new(ed, cx.scratch);
-    used.extend(phis.clone().filter(|&phi| uses[phi] > 0));
-    while let Some(phi) = used.pop() {
-        used.extend(new_phis_in(phi));
+    phis.clone().chain(ed.notes()).flat_map(new_phis_in).for_each(|phi| uses[offset(phi)] -= 1);
+    let mut pending: Vec<Local> = phis.clone().filter(|&phi| uses[offset(phi)] > 0).collect();
+    while let Some(user) = pending.pop() {
+        let is_newly_used = |&phi: &Local| std::mem::replace(&mut uses[offset(phi)], 1) == 0;
+        pending.extend(new_phis_in(user).filter(is_newly_used));
     }
-    phis.filter(|&phi| !used.has_seen(phi)).for_each(|phi| ed.remove(phi));
+    phis.filter(|&phi| uses[offset(phi)] == 0).for_each(|phi| ed.remove(phi));
 }
 
 struct Renamer<'p> {
