@@ -136,6 +136,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // Relocating the grammar tables at each start takes as long as optimizing a shader.
         if std::env::var("TARGET")?.ends_with("linux-gnu") {
             println!("cargo::rustc-link-arg-bins=-no-pie");
+            // So does loading the shared unwinder.
+            println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
         }
     }
     let mut out = String::new();

@@ -1,9 +1,9 @@
 //! One module's way through the optimizer, unless an equal module or the cache has the answer.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::cache::Cache;
+use super::cache::{Cache, Key};
 use super::memo::Memo;
 use super::report::Source;
 use super::{Failure, Workers};
@@ -24,45 +24,51 @@ pub struct Product {
 /// A product, or why there is none.
 pub type Answer = Result<Arc<Product>, String>;
 
-/// An optimizer, with a digest of all that its output depends on besides the input.
 pub struct Recipe {
     optimizer: Optimizer,
-    identity: blake3::Hash,
+    /// As the user gave it, whatever the workers.
+    described: Optimizer,
+    /// A digest of all that the output depends on besides the input.
+    identity: OnceLock<blake3::Hash>,
 }
 
 impl Recipe {
-    fn new(optimizer: Optimizer, workers: &Workers) -> Result<Self, Failure> {
-        let mut description = Description(Vec::with_capacity(8192));
-        (env!("SPVOPT_BUILD"), &optimizer).hash(&mut description);
-        Ok(Self { identity: blake3::hash(&description.0), optimizer: workers.adapt(optimizer)? })
+    fn new(described: Optimizer, workers: &Workers) -> Result<Self, Failure> {
+        let optimizer = workers.adapt(described.clone())?;
+        Ok(Self { optimizer, described, identity: OnceLock::new() })
     }
 
-    /// The module is hashed only if there is a memo or a cache to look in.
     pub fn answer(
         &self,
         module: &[u8],
         memo: Option<&Memo>,
         cache: Option<&Cache>,
     ) -> (Answer, Source) {
-        if memo.is_none() && cache.is_none() {
-            return (self.run(module), Source::Optimizer);
-        }
-        let key = blake3::keyed_hash(self.identity.as_bytes(), module);
-        let slot = memo.map(|memo| memo.slot(key, module.len() as u64)).unwrap_or_default();
+        let slot = memo.map(|memo| memo.slot(module)).unwrap_or_default();
         let mut source = Source::Duplicate;
         let answer = slot.get_or_init(|| {
-            if let Some(product) = cache.and_then(|cache| cache.load(&key)) {
+            let entry = cache.map(|cache| (cache, self.key(module)));
+            if let Some(product) = entry.and_then(|(cache, key)| cache.load(&key)) {
                 source = Source::Cache;
                 return Ok(Arc::new(product));
             }
             source = Source::Optimizer;
             let answer = self.run(module);
-            if let (Some(cache), Ok(product)) = (cache, &answer) {
+            if let (Some((cache, key)), Ok(product)) = (entry, &answer) {
                 cache.store(&key, product);
             }
             answer
         });
         (answer.clone(), source)
+    }
+
+    fn key(&self, module: &[u8]) -> Key {
+        let identity = self.identity.get_or_init(|| {
+            let mut description = Description(Vec::with_capacity(8192));
+            (env!("SPVOPT_BUILD"), &self.described).hash(&mut description);
+            blake3::hash(&description.0)
+        });
+        blake3::keyed_hash(identity.as_bytes(), module)
     }
 
     fn run(&self, module: &[u8]) -> Answer {

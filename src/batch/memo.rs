@@ -1,11 +1,9 @@
 //! The latest answers, kept so that equal modules are optimized once.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::cache::Key;
 use super::engine::Answer;
-use crate::hash::HashMap;
 
 /// Answers are remembered for this much of the latest input.
 pub const MEMO_BYTES: u64 = 32 << 20;
@@ -18,25 +16,28 @@ pub struct Memo(Mutex<Slots>);
 
 #[derive(Default)]
 struct Slots {
-    by_key: HashMap<Key, Slot>,
-    oldest_first: VecDeque<(Key, u64)>,
+    /// A comparison ends at the first difference, where a hash would read the whole module.
+    by_module: BTreeMap<Arc<[u8]>, Slot>,
+    oldest_first: VecDeque<Arc<[u8]>>,
     bytes: u64,
 }
 
 impl Memo {
-    pub fn slot(&self, key: Key, module_size: u64) -> Slot {
+    pub fn slot(&self, module: &[u8]) -> Slot {
         let slots = &mut *self.0.lock().expect("no holder panics");
-        if !slots.by_key.contains_key(&key) {
-            while slots.bytes > MEMO_BYTES
-                && let Some((oldest, size)) = slots.oldest_first.pop_front()
-            {
-                slots.by_key.remove(&oldest);
-                slots.bytes -= size;
-            }
-            slots.oldest_first.push_back((key, module_size));
-            slots.bytes += module_size;
+        if let Some(slot) = slots.by_module.get(module) {
+            return slot.clone();
         }
-        slots.by_key.entry(key).or_default().clone()
+        while slots.bytes > MEMO_BYTES
+            && let Some(oldest) = slots.oldest_first.pop_front()
+        {
+            slots.by_module.remove(&oldest);
+            slots.bytes -= oldest.len() as u64;
+        }
+        let module = Arc::<[u8]>::from(module);
+        slots.bytes += module.len() as u64;
+        slots.oldest_first.push_back(module.clone());
+        slots.by_module.entry(module).or_default().clone()
     }
 }
 
@@ -47,7 +48,7 @@ mod tests {
     #[test]
     fn the_oldest_answer_is_forgotten_first() {
         let memo = Memo::default();
-        let slot = |name: &str| memo.slot(blake3::hash(name.as_bytes()), MEMO_BYTES / 2);
+        let slot = |name: &str| memo.slot(&name.as_bytes().repeat(MEMO_BYTES as usize / 2));
         for name in ["a", "b", "c", "d"] {
             slot(name).set(Err(name.into())).unwrap();
         }

@@ -11,7 +11,7 @@ use std::path::Path;
 use clap::{Arg, ArgAction, Command};
 
 use super::{At, Failure, io};
-use crate::pipeline::{FlagHelp, flag_help};
+use crate::pipeline::{FlagHelp, flag_help, needs_value};
 use crate::{Optimizer, TargetEnv};
 
 const CARRIER: &str = "optimizer-flag";
@@ -75,7 +75,7 @@ fn wrap_flags(command: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, F
             Some("--") => wrapped.extend(std::iter::once(arg).chain(&mut args)),
             Some(flag) if is_foreign_flag(command, flag) => {
                 let mut carried = OsString::from(format!("--{CARRIER}={flag}"));
-                if flag_help().any(|known| known.name == flag && known.value_is_required) {
+                if needs_value(flag) {
                     let missing = || Failure::new(format!("{flag} needs a value"));
                     carried.push("=");
                     carried.push(args.next().ok_or_else(missing)?);

@@ -259,6 +259,17 @@ impl Function {
         }
     }
 
+    /// As `resolve_uses`, for a walk that has met all users but these after their operands, and has
+    /// resolved their arguments on its way.
+    pub fn resolve_remaining_uses(&mut self, users: &[Local]) {
+        if let Some(heir) = self.value_heirs.settle() {
+            for user in users {
+                self.arena.args_mut(user.0 as usize).iter_mut().for_each(|arg| *arg = heir(*arg));
+            }
+        }
+        self.resolve_uses();
+    }
+
     /// Brings all arguments up to date. The driver does this after every pass.
     #[inline(never)]
     pub fn resolve_uses(&mut self) {

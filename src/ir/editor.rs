@@ -243,15 +243,20 @@ impl Globals {
         let rename = |adopted: &[Ref], value: Ref| {
             *adopted.get(value.offset_from(Global(pool.first))).unwrap_or(&value)
         };
-        for index in (0..arena.bound()).filter(|&index| is_used[index]) {
-            let draft = arena.get(index).draft(rename(&adopted, arena.head(index).ty));
-            let args: SmallVec<[Ref; 8]> =
-                draft.args.iter().map(|&arg| rename(&adopted, arg)).collect();
-            adopted[index] = self.intern(Draft { args: &args, ..draft });
+        // The first function to be adopted from keeps its numbers, if the unused are left as gaps.
+        let mut is_in_place = self.bound() == pool.first as usize;
+        for (index, number) in (0..arena.bound()).zip(pool.first..) {
+            if is_used[index] {
+                let draft = arena.get(index).draft(rename(&adopted, arena.head(index).ty));
+                let args: SmallVec<[Ref; 8]> =
+                    draft.args.iter().map(|&arg| rename(&adopted, arg)).collect();
+                adopted[index] = self.intern(Draft { args: &args, ..draft });
+                is_in_place &= adopted[index] == Global(number);
+            } else if is_in_place {
+                self.reserve();
+            }
         }
-        // The first function to be adopted from has often numbered its globals right already.
-        let is_in_place = |(heir, index): (&Ref, u32)| *heir == Global(index);
-        if adopted.iter().zip(pool.first..).all(is_in_place) {
+        if is_in_place {
             return;
         }
         function.arena.map_operands(|value| rename(&adopted, value));

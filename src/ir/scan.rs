@@ -86,28 +86,9 @@ impl Function {
     /// Every instruction but notes, in order of creation.
     #[inline]
     pub fn locals(&self) -> impl Iterator<Item = Local> {
-        self.presence().filter(|&(_, is_code)| is_code).map(|(local, _)| local)
-    }
-
-    /// Each local, and whether it is live code.
-    #[inline(always)]
-    fn presence(&self) -> impl Iterator<Item = (Local, bool)> {
-        let rows = self.arena.heads().zip(self.arena.places());
-        (0..).map(Local).zip(rows).map(|(local, (head, place))| {
-            (local, (place.block != NO_BLOCK) & (head.effect != Effect::Note))
-        })
-    }
-
-    /// Those of `locals` that pass a test. Deleted ones are put to it too, which saves a branch.
-    #[inline(always)]
-    pub fn locals_if(&self, test: impl Fn(Local) -> bool) -> Vec<Local> {
-        let (mut passed, mut count) = (vec![Local(0); self.arena.live_count() + 1], 0);
-        for (local, is_code) in self.presence() {
-            passed[count] = local;
-            count += usize::from(test(local) & is_code);
-        }
-        passed.truncate(count);
-        passed
+        let rows = (0..).map(Local).zip(self.arena.heads().zip(self.arena.places()));
+        rows.filter(|(_, (head, place))| (place.block != NO_BLOCK) & (head.effect != Effect::Note))
+            .map(|(local, _)| local)
     }
 
     /// Every note, in order of creation.

@@ -11,7 +11,7 @@ use std::time::Instant;
 use bumpalo::Bump;
 
 use super::catalog::Action;
-use super::recipes::Step;
+use super::recipes::{PassSet, Step};
 use super::stats::Tally;
 use super::{Error, ErrorKind};
 use crate::analysis::{Analyses, Cached, Features, check_function};
@@ -212,14 +212,9 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// Passes by their numbers within a phase.
-type PassSet = u64;
-
 /// What all functions of a phase share.
 struct Phase<'a> {
     steps: &'a [Step],
-    /// For each step: its pass, as a number within the phase, and the passes that can give it work.
-    links: Vec<(usize, PassSet)>,
     settings: &'a Settings,
     features: &'a Features,
     cleaned_later: Vec<Global>,
@@ -252,7 +247,6 @@ impl<'a> Phase<'a> {
         cleaned_later.sort_unstable();
         Self {
             steps,
-            links: link(steps),
             settings: driver.settings,
             features,
             cleaned_later,
@@ -277,8 +271,8 @@ impl<'a> Phase<'a> {
         let step = &self.steps[at];
         let Progress { analyses, changed_since, record: Record { limits_reached, tallies } } =
             progress;
-        let (number, providers) = self.links[at];
-        let is_skipped = (changed_since[number] & providers == 0 && step.argument.is_none())
+        let &Step { number, repeats_after, .. } = step;
+        let is_skipped = (changed_since[number] & repeats_after == 0 && step.argument.is_none())
             || !ed.has_body()
             || self.settings.is_disabled(step.pass.name)
             || (step.only_callees && self.cleaned_later.binary_search(&ed.declaration()).is_ok());
@@ -292,10 +286,7 @@ impl<'a> Phase<'a> {
         pass(ed, &Context { settings, features, argument, scratch, analyses, limits_reached });
         ed.resolve_uses();
         if ed.revision() != revision {
-            changed_since
-                .iter_mut()
-                .take(self.steps.len())
-                .for_each(|passes| *passes |= 1 << number);
+            changed_since.iter_mut().for_each(|passes| *passes |= 1 << number);
         }
         changed_since[number] = 0;
         if let Some((start, size)) = before {
@@ -307,38 +298,6 @@ impl<'a> Phase<'a> {
             Ok(())
         }
     }
-}
-
-/// Numbers a phase's passes. A step's own bit is set only until its pass has first run.
-fn link(steps: &[Step]) -> Vec<(usize, PassSet)> {
-    // A recipe is mostly repeats, which are known by their addresses without comparing names.
-    let first_like = |step: &Step| {
-        let is_like = |other: &Step| {
-            std::ptr::eq(other.pass, step.pass)
-                && std::ptr::eq(other.repeats_after, step.repeats_after)
-        };
-        steps.iter().position(is_like).unwrap_or(0)
-    };
-    let mut passes: Vec<&str> = Vec::with_capacity(steps.len());
-    let firsts: Vec<usize> = steps.iter().map(first_like).collect();
-    for (at, step) in steps.iter().enumerate() {
-        let is_new = firsts[at] == at && !passes.contains(&step.pass.name);
-        passes.extend(is_new.then_some(step.pass.name));
-    }
-    let number = |name: &str| {
-        passes.iter().position(|&pass| pass == name).map(|at| at % PassSet::BITS as usize)
-    };
-    let link = |step: &Step| {
-        let own = number(step.pass.name).unwrap_or(0);
-        let named = step.repeats_after.iter().filter_map(|name| number(name));
-        let providers = named.fold(1 << own, |set: PassSet, provider| set | 1 << provider);
-        (own, if step.repeats_after.is_empty() { PassSet::MAX } else { providers })
-    };
-    let mut links = Vec::with_capacity(steps.len());
-    for (step, first) in steps.iter().zip(firsts) {
-        links.push(links.get(first).copied().unwrap_or_else(|| link(step)));
-    }
-    links
 }
 
 pub(super) fn broken(step: &Step, fault: &str) -> Error {

@@ -174,3 +174,11 @@ pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
         help: pass.help,
     }))
 }
+
+/// Whether the flag is one whose value may be the next argument.
+#[cfg(feature = "cli")]
+pub(crate) fn needs_value(flag: &str) -> bool {
+    let argument = || flag.strip_prefix("--").and_then(Pass::named)?.argument;
+    SETTINGS.iter().any(|setting| setting.name == flag && setting.value.is_some())
+        || argument().is_some_and(|argument| argument.is_required)
+}

@@ -23,7 +23,7 @@ pub use builder::Recipe;
 pub(crate) use catalog::Pass;
 pub use error::{Error, ErrorKind, Warning};
 #[cfg(feature = "cli")]
-pub(crate) use flags::{FlagHelp, flag_help, switchable_names};
+pub(crate) use flags::{FlagHelp, flag_help, needs_value, switchable_names};
 pub use optimizer::{Optimized, Optimizer};
 pub use spec_values::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
 pub use specializer::Specializer;

@@ -5,29 +5,36 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::LazyLock;
 
 use super::catalog::{Action, Pass, legalize};
 use crate::passes::inline;
 
+/// Function passes, by their numbers.
+pub type PassSet = u64;
+
 #[derive(Clone)]
 pub struct Step {
     pub pass: &'static Pass,
+    /// See [`Pass::number`].
+    pub number: usize,
     pub argument: Option<String>,
     /// Leaves out the functions that are better cleaned after inlining.
     pub only_callees: bool,
-    /// A repeat is skipped unless one of these passes, or any if none is named, made a change.
-    pub repeats_after: &'static [&'static str],
+    /// A repeat is skipped unless one of these passes has made a change.
+    pub repeats_after: PassSet,
     /// A run of such steps is undone if it makes the module larger.
     pub must_not_grow: bool,
 }
 
 impl Step {
     pub fn new(pass: &'static Pass, argument: Option<String>) -> Self {
-        Self { pass, argument, only_callees: false, repeats_after: &[], must_not_grow: false }
+        let (number, repeats_after) = (Pass::number(pass.name), PassSet::MAX);
+        Self { pass, number, argument, only_callees: false, repeats_after, must_not_grow: false }
     }
 
     /// Free of addresses, so that it is the same in every process.
-    fn identity(&self) -> (&str, Option<&str>, [bool; 2], &[&str]) {
+    fn identity(&self) -> (&str, Option<&str>, [bool; 2], PassSet) {
         (
             self.pass.name,
             self.argument.as_deref(),
@@ -60,11 +67,14 @@ impl Hash for Step {
 pub(super) fn steps(names: &[&str]) -> impl Iterator<Item = Step> + Clone {
     names.iter().map(|name| {
         let pass = Pass::named(name).expect("recipes name real passes");
-        Step { repeats_after: providers(name), ..Step::new(pass, None) }
+        let providers = providers(name).iter().map(|name| 1 << Pass::number(name));
+        let repeats_after = providers.reduce(|a, b| a | b).unwrap_or(PassSet::MAX);
+        Step { repeats_after, ..Step::new(pass, None) }
     })
 }
 
-/// The passes whose changes give this one new work often enough to be worth another run.
+/// The passes whose changes give this one new work often enough to be worth another run. If
+/// none is named, any may.
 fn providers(name: &str) -> &'static [&'static str] {
     const SIMPLIFY: &str = "simplify";
     const SSA: &str = "ssa-rewrite";
@@ -140,15 +150,19 @@ const ROUND: &[&str] = &[
 ];
 
 pub fn performance() -> Vec<Step> {
+    PERFORMANCE.clone()
+}
+
+static PERFORMANCE: LazyLock<Vec<Step>> = LazyLock::new(|| {
     let mut recipe: Vec<Step> = steps(&["unify-const"]).collect();
     recipe.extend(steps(CLEAN_CALLEE).map(|step| Step { only_callees: true, ..step }));
     recipe.push(Step::new(&INLINE_IN_STAGES, None));
     recipe.extend(steps(&["eliminate-dead-functions", "private-to-local", "simplify-signatures"]));
     recipe.extend(steps(FIRST_ROUND));
-    recipe.extend(std::iter::repeat_n(steps(ROUND), 4).flatten());
+    recipe.extend(std::iter::repeat_n(Vec::from_iter(steps(ROUND)), 4).flatten());
     recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
     recipe
-}
+});
 
 /// Functions are weighed once they are clean. Cleaning them again after inlining, with what is then
 /// known of their arguments, may tip the balance for more.

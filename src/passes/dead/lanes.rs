@@ -42,7 +42,7 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
     let mut demand = ed.operand_table(Lanes::NONE);
     // Backwards, users come before their operands; only a loop sends the walk back to one.
     let mut is_passed = ed.local_table(false);
-    let mut pending = Vec::new();
+    let (mut pending, mut suspects) = (Vec::new(), Vec::with_capacity(ed.size() / 2));
     for &block in cx.cfg(ed).order().iter().rev() {
         for inst in ed.insts_backwards(block) {
             is_passed[inst] = true;
@@ -52,6 +52,7 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
                 ed.local(inst).for_each_padded(|arg| demand[arg] = Lanes::ALL);
                 continue;
             }
+            suspects.push(inst);
             let mut next = Some(inst).filter(|_| demand[inst] != Lanes::NONE);
             while let Some(user) = next {
                 demand_of_operands(ed, user, demand[user], |_, value, lanes| {
@@ -73,12 +74,11 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
     };
     let at_risk = notes::naming(ed, is_partial);
     let revision = ed.revision();
-    let may_lose_lanes = |inst| {
-        (demand[inst] != Lanes::ALL)
-            | matches!(ed.local_head(inst).op, Op::CompositeInsert | Op::CompositeExtract)
-    };
-    for inst in ed.locals_if(may_lose_lanes) {
-        trim(ed, cx, inst, &demand);
+    for &inst in suspects.iter().rev() {
+        let op = ed.local_head(inst).op;
+        if (demand[inst] != Lanes::ALL) | matches!(op, Op::CompositeInsert | Op::CompositeExtract) {
+            trim(ed, cx, inst, &demand);
+        }
     }
     if ed.revision() != revision {
         at_risk.into_iter().for_each(|note| notes::forget_value(ed, note));

@@ -55,6 +55,7 @@ pub fn simplify(ed: &mut Editor, cx: &Context, work: Work) {
         block: Block::ENTRY,
         stretch: 0,
         swaps: Vec::new(),
+        unresolved: ed.notes().collect(),
     };
     for &block in walk.dominators.clone().preorder() {
         if walk.enter(ed, block) {
@@ -63,9 +64,15 @@ pub fn simplify(ed: &mut Editor, cx: &Context, work: Work) {
                 ed.resolve_args(inst);
                 walk.visit(ed, inst, MOST_REWRITES);
             }
+        } else {
+            walk.unresolved.extend(ed.insts(block));
         }
     }
-    ed.resolve_uses();
+    if walk.cfg.has_unreachable_blocks() {
+        let unreachable = ed.blocks().filter(|&block| !walk.cfg.is_reachable(block));
+        walk.unresolved.extend(unreachable.flat_map(|block| ed.insts(block)));
+    }
+    ed.resolve_remaining_uses(&walk.unresolved);
     walk.branches.finish(ed, cx);
     walk.swaps.iter().for_each(|(branch, args)| ed.set_args(*branch, args));
 }
@@ -85,6 +92,8 @@ struct Walk<'a> {
     stretch: u32,
     /// Branches on a negation, with their new arguments. They wait so that the CFG stays cached.
     swaps: Vec<(Local, [Ref; 3])>,
+    /// The users that the walk does not meet after all of their operands.
+    unresolved: Vec<Local>,
 }
 
 impl Walk<'_> {
@@ -231,6 +240,7 @@ impl Walk<'_> {
     /// A phi whose edges all bring one value is that value.
     #[inline(never)]
     fn phi(&mut self, ed: &mut Editor, phi: Local) {
+        self.unresolved.push(phi);
         let runs =
             |&(value, from): &(Ref, Block)| value != phi && self.branches.can_run(from, self.block);
         let (mut only, mut has_undefined) = (None, false);

@@ -70,6 +70,12 @@ impl Pass {
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::all().find(|pass| pass.name == name)
     }
+
+    /// The place of this name among the function passes. All other names share the next one.
+    pub fn number(name: &str) -> usize {
+        let function_passes = Self::all().filter(|pass| matches!(pass.action, Action::Function(_)));
+        function_passes.take_while(|pass| pass.name != name).count()
+    }
 }
 
 #[cfg(test)]
@@ -77,8 +83,14 @@ mod tests {
     use std::fmt::Write;
 
     use super::Pass;
+    use crate::pipeline::recipes::PassSet;
 
     const MARKER: &str = "<!-- The table is generated from the catalog. -->\n";
+
+    #[test]
+    fn a_set_can_hold_every_function_pass() {
+        assert!(Pass::number("none of them") < PassSet::BITS as usize);
+    }
 
     #[test]
     fn the_docs_list_every_pass() {

@@ -16,28 +16,28 @@ const CONSTRUCT: Cue = Cue::from(&[Op::CompositeConstruct]);
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::FAdd => {
-            &[(Cue::GLOBAL, add_zero), (NEGATION, add_negation), (Cue::GLOBAL, gather_terms)]
+            &[(Cue::NEUTRAL, add_zero), (NEGATION, add_negation), (Cue::NESTED, gather_terms)]
         }
         Op::FSub => &[
-            (Cue::GLOBAL, add_zero),
-            (Cue::GLOBAL, sub_from_zero),
+            (Cue::NEUTRAL, add_zero),
+            (Cue::NEUTRAL, sub_from_zero),
             (Cue::TWINS, sub_self),
             (NEGATION, add_negation),
-            (Cue::GLOBAL, gather_terms),
+            (Cue::NESTED, gather_terms),
         ],
         Op::FMul => &[
-            (Cue::GLOBAL, scale_by_constant),
-            (Cue::GLOBAL, gather_factors),
+            (Cue::NEUTRAL, scale_by_constant),
+            (Cue::NESTED, gather_factors),
             (NEGATION, cancel_negations),
             (CONSTRUCT, multiply_by_splat),
         ],
         Op::FDiv => &[
-            (Cue::GLOBAL, divide_by_one),
-            (Cue::GLOBAL, gather_factors),
+            (Cue::NEUTRAL, divide_by_one),
+            (Cue::NESTED, gather_factors),
             (NEGATION, cancel_negations),
         ],
         Op::VectorTimesScalar | Op::MatrixTimesScalar => {
-            &[(Cue::GLOBAL, scale_by_constant), (Cue::GLOBAL, scale_twice)]
+            &[(Cue::NEUTRAL, scale_by_constant), (Cue::NESTED, scale_twice)]
         }
         Op::FNegate => &[(NEGATION, double_negation)],
         Op::Dot => &[(Cue::GLOBAL, dot_with_axis)],

@@ -13,40 +13,41 @@ const CAST: Cue = Cue::from(&[Op::Bitcast]);
 pub fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::IAdd => &[
-            (Cue::GLOBAL, identity),
-            (Cue::GLOBAL, gather_constants),
+            (Cue::NEUTRAL, identity),
+            (Cue::NESTED, gather_constants),
+            (Cue::GLOBAL_FIRST, constant_last),
             (DIFFERENCE, add_undoes_sub),
             (NEGATION, add_negation),
             (CAST, skip_sign_casts),
         ],
         Op::ISub => &[
-            (Cue::GLOBAL, identity),
+            (Cue::NEUTRAL, identity),
             (Cue::TWINS, same_operands),
-            (Cue::GLOBAL, gather_constants),
+            (Cue::NESTED, gather_constants),
             (SUM, sub_undoes_add),
             (NEGATION, add_negation),
             (CAST, skip_sign_casts),
         ],
         Op::IMul => &[
-            (Cue::GLOBAL, identity),
-            (Cue::GLOBAL, absorbing),
-            (Cue::GLOBAL, regroup_constants),
+            (Cue::NEUTRAL, identity),
+            (Cue::NEUTRAL, absorbing),
+            (Cue::NESTED, regroup_constants),
             (CAST, skip_sign_casts),
         ],
-        Op::UDiv | Op::UMod => &[(Cue::GLOBAL, by_one), (Cue::GLOBAL, bits::small_dividend)],
-        Op::SDiv | Op::SMod | Op::SRem => &[(Cue::GLOBAL, by_one)],
+        Op::UDiv | Op::UMod => &[(Cue::NEUTRAL, by_one), (Cue::GLOBAL, bits::small_dividend)],
+        Op::SDiv | Op::SMod | Op::SRem => &[(Cue::NEUTRAL, by_one)],
         Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => &[
-            (Cue::GLOBAL, identity),
-            (Cue::GLOBAL, absorbing),
+            (Cue::NEUTRAL, identity),
+            (Cue::NEUTRAL, absorbing),
             (Cue::TWINS, same_operands),
-            (Cue::GLOBAL, regroup_constants),
+            (Cue::NESTED, regroup_constants),
             (Cue::GLOBAL, bits::idle_mask),
             (CAST, skip_sign_casts),
         ],
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => &[
-            (Cue::GLOBAL, identity),
-            (Cue::GLOBAL, shift_of_zero),
-            (Cue::GLOBAL, shift_twice),
+            (Cue::NEUTRAL, identity),
+            (Cue::NEUTRAL, shift_of_zero),
+            (Cue::NESTED, shift_twice),
             (Cue::GLOBAL, bits::shifted_out),
             (CAST, skip_sign_casts),
         ],
@@ -116,16 +117,18 @@ fn regroup_constants(it: &Site) -> Option<Term> {
     Some(it.make(it.op, [x.into(), it.compute(it.op, it.ty, &[a, b])?]))
 }
 
-/// `(x ± a) ± b` is one addition or subtraction. An addition has its constant last.
+/// `(x ± a) ± b` is one addition or subtraction.
 fn gather_constants(it: &Site) -> Option<Term> {
     let (inner, b) = it.own_constant()?;
-    for inner_op in [Op::IAdd, Op::ISub] {
-        if let Some((x, a)) = it.with_constant(inner, inner_op) {
-            let sum = if inner_op == it.op { Op::IAdd } else { Op::ISub };
-            return Some(it.make(inner_op, [x.into(), it.compute(sum, it.ty, &[a, b])?]));
-        }
-    }
-    (it.args[0] == b && inner.local().is_some()).then(|| it.make(Op::IAdd, [inner, b]))
+    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, Op::IAdd | Op::ISub))?;
+    let (x, a) = it.with_constant(inner, inner_op)?;
+    let sum = if inner_op == it.op { Op::IAdd } else { Op::ISub };
+    Some(it.make(inner_op, [x.into(), it.compute(sum, it.ty, &[a, b])?]))
+}
+
+fn constant_last(it: &Site) -> Option<Term> {
+    let [a, b] = it.operands()?;
+    (it.is_constant(a) && b.local().is_some()).then(|| it.make(it.op, [b, a]))
 }
 
 /// `(x - y) + y` is `x`.

@@ -112,6 +112,7 @@ impl Enabled {
         if ed.traits(inst).contains(Traits::NON_UNIFORM) {
             return None;
         }
+        let cue = cue.refined(self.index.cues[op as usize], ed, args);
         let site = Site { ed, cx, freedoms: self.freedoms, inst, op, ty, args, literals };
         let mut rules = self.index.rules.get(op as u32).iter();
         rules.find_map(|&(family, (needed, rule))| {
