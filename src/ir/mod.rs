@@ -1,8 +1,8 @@
 //! The intermediate representation.
 //!
-//! An instruction is an entity: an index into dense component tables, one of which holds its key in
-//! a generational arena. Indices are never reused, so a reference to a deleted instruction finds a
-//! dead key and reads as `OpNop`. Each function has its own arena, and the globals have one.
+//! An instruction is an entity: the index of a row, which holds what walks read and the key to the
+//! rest in a generational arena. Indices are never reused, so a reference to a deleted instruction
+//! finds a dead key and reads as `OpNop`. Each function has its own arena, and the globals have one.
 //!
 //! All mutation goes through methods that count revisions. "Changed", and whether a cached analysis
 //! still holds, are read off those counts.
