@@ -86,7 +86,7 @@ impl<K: Key, P> Arena<K, P> {
 
     /// In order of creation, those of deleted instructions too.
     #[inline]
-    pub fn heads(&self) -> impl Iterator<Item = &Head> {
+    pub fn heads(&self) -> impl DoubleEndedIterator<Item = &Head> + ExactSizeIterator {
         self.rows.iter().map(|row| &row.front.head)
     }
 

@@ -158,6 +158,12 @@ impl Function {
         variable
     }
 
+    /// `order` must hold every variable once.
+    pub fn reorder_variables(&mut self, order: impl Iterator<Item = Local>) {
+        let old = std::mem::replace(&mut self.variables, order.collect());
+        self.touch_if(old != self.variables);
+    }
+
     /// Deletes an instruction that no code uses any more. Notes may still name it.
     #[inline]
     pub fn remove(&mut self, inst: Local) {

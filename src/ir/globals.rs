@@ -9,7 +9,7 @@ use super::{
 };
 use super::{Names, OperandTable, Origin, Ref, Table, View};
 use crate::grammar::spirv::Capability;
-use crate::grammar::{Op, debug};
+use crate::grammar::{Effect, Op, debug};
 use crate::hash::spread;
 
 /// The parts of a module, in binary order.
@@ -144,11 +144,22 @@ impl Globals {
         OperandTable::filled(self.store.arena.bound(), value)
     }
 
+    /// In order of creation, deleted ones too.
+    #[inline]
+    pub fn heads(&self) -> impl DoubleEndedIterator<Item = (Global, &Head)> {
+        self.store.arena.heads().enumerate().map(|(index, head)| (Global(index as u32), head))
+    }
+
     /// The globals whose head passes a test that `OpNop` fails, in order of creation.
     #[inline]
     pub fn globals_where(&self, test: impl Fn(&Head) -> bool) -> impl Iterator<Item = Global> {
-        let heads = (0..).zip(self.store.arena.heads());
-        heads.filter(move |(_, head)| test(head)).map(|(index, _)| Global(index))
+        self.heads().filter(move |(_, head)| test(head)).map(|(global, _)| global)
+    }
+
+    /// The debug information.
+    pub fn notes(&self) -> impl Iterator<Item = Global> {
+        let extended = self.with_op(Op::ExtInst).chain(self.with_op(Op::ExtInstWithForwardRefsKHR));
+        extended.filter(|&global| self.head(global).effect == Effect::Note)
     }
 
     /// As `globals_where` for one opcode, but at no cost if no global has ever had it.
@@ -203,8 +214,13 @@ impl Globals {
     #[inline(always)]
     pub fn define(&mut self, global: Global, section: Section, draft: Draft, origin: Origin) {
         self.store.arena.define(global.0 as usize, &draft, origin);
+        self.enter(global, section, &draft);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, global: Global, section: Section, draft: &Draft) {
         self.sections[section as usize].push(global);
-        self.index(global, &draft);
+        self.index(global, draft);
         self.revision += 1;
         self.preamble_revision += u64::from(section < Section::Sources);
     }
@@ -212,8 +228,8 @@ impl Globals {
     /// Adds a type, constant or variable, even if an equal one exists.
     #[inline(always)]
     pub fn declare(&mut self, draft: Draft, origin: Origin) -> Global {
-        let global = self.reserve();
-        self.define(global, Section::Declarations, draft, origin);
+        let global = Global(self.store.arena.add(&draft, origin, ()));
+        self.enter(global, Section::Declarations, &draft);
         global
     }
 

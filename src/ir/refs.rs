@@ -12,6 +12,7 @@ pub struct Ref(u32);
 pub type Type = Ref;
 
 const TAG_SHIFT: u32 = 30;
+const FIRST_PLACEHOLDER: u32 = 3 << TAG_SHIFT;
 
 impl Ref {
     pub const NONE: Self = Self(u32::MAX);
@@ -48,6 +49,18 @@ impl Ref {
     #[inline(always)]
     pub fn is_value(self) -> bool {
         self.0 >> TAG_SHIFT < 2
+    }
+
+    /// Stands for something that is not in the IR yet, and must not get there.
+    #[inline(always)]
+    pub fn placeholder(number: usize) -> Self {
+        Self(FIRST_PLACEHOLDER + number as u32)
+    }
+
+    #[inline(always)]
+    pub fn placeholder_number(self) -> Option<usize> {
+        let number = self.0.wrapping_sub(FIRST_PLACEHOLDER);
+        (number < 1 << (TAG_SHIFT - 1)).then_some(number as usize)
     }
 
     #[inline(always)]

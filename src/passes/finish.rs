@@ -120,8 +120,10 @@ fn can_be_remade(ed: &Editor, value: Local) -> bool {
 /// have no such constant, so it gets the same bits as an unsigned one.
 fn unsign_negative_indices(module: &mut Module) {
     let globals = &module.globals;
-    let is_integer = |head: &Head| head.op == Op::Constant && globals.op(head.ty) == Op::TypeInt;
-    if !globals.globals_where(is_integer).any(|global| is_negative(globals, global.into())) {
+    let has_negatives =
+        |ty| globals.globals_where(|head| head.ty == ty).any(|it| is_negative(globals, it.into()));
+    if !globals.with_op(Op::TypeInt).filter(|&ty| is_signed(globals, ty.into())).any(has_negatives)
+    {
         return;
     }
     module.edit_each(|ed| {
@@ -142,10 +144,13 @@ fn unsign_negative_indices(module: &mut Module) {
 }
 
 fn is_negative(view: &impl View, value: Ref) -> bool {
-    let is_signed = |ty| view.op(ty) == Op::TypeInt && view.inst(ty).literal(1) == Some(1);
     view.op(value) == Op::Constant
         && view.literals(value).last().is_some_and(|word| word >> 31 == 1)
-        && is_signed(view.type_of(value))
+        && is_signed(view, view.type_of(value))
+}
+
+fn is_signed(view: &impl View, ty: Ref) -> bool {
+    view.op(ty) == Op::TypeInt && view.inst(ty).literal(1) == Some(1)
 }
 
 fn trim_interfaces(module: &mut Module) {
@@ -166,13 +171,10 @@ fn settle_debug_globals(module: &mut Module) {
     let globals = &mut module.globals;
     let is_lost = |globals: &crate::ir::Globals, arg: Ref| globals.op(arg) == Op::Nop;
     let dangles = |&global: &Global| {
-        globals.head(global).effect == Effect::Note
-            && globals.args(global).iter().any(|&arg| is_lost(globals, arg))
+        globals.args(global).iter().any(|&arg| is_lost(globals, arg))
             && Section::of(&globals.draft(global)) == Section::Declarations
     };
-    let extended =
-        globals.with_op(Op::ExtInst).chain(globals.with_op(Op::ExtInstWithForwardRefsKHR));
-    for global in extended.filter(dangles).collect::<Vec<_>>() {
+    for global in globals.notes().filter(dangles).collect::<Vec<_>>() {
         let (set, ty, import) =
             (globals.inst(global).set, globals.type_of(global), globals.arg(global, 0));
         let none = globals.intern(Draft::extended(set, ty, &[import], &[debug::INFO_NONE]));

@@ -1,6 +1,6 @@
 //! Reads one function.
 
-use super::{Reader, Unknown, defined_twice};
+use super::{Reader, Unknown, defined_twice, opcodes_until};
 use crate::binary::{RawInst, ReadError};
 use crate::grammar::{Context, Effect, ExtSet, Op, debug};
 use crate::ir::{Block, Draft, Function, Local, Location, Merge, Origin, Ref, Table, View};
@@ -24,7 +24,7 @@ struct Body<'w> {
 impl<'w> Reader<'w> {
     #[inline(never)]
     pub(super) fn function(&mut self, declaration: &RawInst<'w>) -> Result<(), ReadError> {
-        let length = self.body_length();
+        let length = opcodes_until(Op::FunctionEnd, &self.words[self.at..]).count();
         let mut body = Body {
             function: Function::new(self.global(declaration)?, length),
             current: None,
@@ -47,19 +47,6 @@ impl<'w> Reader<'w> {
                 _ => self.instruction(&mut body, &inst)?,
             }
         }
-    }
-
-    /// The number of instructions up to the next `OpFunctionEnd`, so that tables are sized once.
-    fn body_length(&self) -> usize {
-        let (mut at, mut count) = (self.at, 0);
-        while let Some(&first) = self.words.get(at) {
-            if first & 0xffff == Op::FunctionEnd.code() || first >> 16 == 0 {
-                break;
-            }
-            at += (first >> 16) as usize;
-            count += 1;
-        }
-        count
     }
 
     fn label(&mut self, body: &mut Body, inst: &RawInst) -> Result<(), ReadError> {

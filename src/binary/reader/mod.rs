@@ -18,7 +18,7 @@ use crate::ir::{Origin, Ref, Section, View};
 /// Reads a module in native byte order.
 pub fn read(words: &[u32]) -> Result<Module, ReadError> {
     let header = Header::read(words)?;
-    let globals = Globals::with_capacity((words.len() / 12).min(4096));
+    let globals = Globals::with_capacity(expected_globals(words));
     let mut reader = Reader {
         words,
         at: HEADER_WORDS,
@@ -42,6 +42,27 @@ pub fn read(words: &[u32]) -> Result<Module, ReadError> {
         }
     }
     reader.finish()
+}
+
+/// With room for the functions, and for what passes add.
+fn expected_globals(words: &[u32]) -> usize {
+    let is_annotation = |code| {
+        [Op::Name, Op::MemberName, Op::Decorate, Op::MemberDecorate].map(Op::code).contains(&code)
+    };
+    let declared = opcodes_until(Op::Function, &words[HEADER_WORDS..]);
+    let declared = declared.filter(|&code| !is_annotation(code)).count();
+    declared + (declared / 4).min(1024) + 64
+}
+
+/// A quick look ahead, so that tables are sized once. It ends early at anything malformed.
+#[inline]
+fn opcodes_until(end: Op, words: &[u32]) -> impl Iterator<Item = u32> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let first = *words.get(at)?;
+        at += (first >> 16) as usize;
+        Some(first & 0xffff).filter(|&code| code != end.code() && first >> 16 != 0)
+    })
 }
 
 #[derive(Clone, Copy, Default)]

@@ -8,7 +8,7 @@ use super::{match_phis_to_edges, remove_unreachable, split_block, split_predeces
 use crate::analysis::Constructs;
 use crate::grammar::Op;
 use crate::hash::HashMap;
-use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref, View};
+use crate::ir::{Block, Draft, Editor, Function, Intern, Local, Merge, Origin, Ref, View};
 use crate::passes::{Context, ssa};
 
 /// Whether the function's end is a place where a caller's code could simply go on.
@@ -16,15 +16,16 @@ pub fn has_one_exit(ed: &Editor, cx: &Context) -> bool {
     if ed.is_one_block() {
         return true;
     }
-    match returning_blocks(ed)[..] {
-        [] => true,
-        [only] => cx.constructs(ed).parent(only).is_none(),
+    let mut returns = returning_blocks(ed);
+    match (returns.next(), returns.next()) {
+        (None, _) => true,
+        (Some(only), None) => cx.constructs(ed).parent(only).is_none(),
         _ => false,
     }
 }
 
-fn returning_blocks(ed: &Editor) -> Vec<Block> {
-    ed.blocks().filter(|&block| ed.op(ed.terminator(block)).is_return()).collect()
+fn returning_blocks(f: &Function) -> impl Iterator<Item = Block> {
+    f.blocks().filter(|&block| f.local_head(f.terminator(block)).op.is_return())
 }
 
 pub fn merge_returns(ed: &mut Editor, cx: &Context) {
@@ -36,21 +37,11 @@ pub fn merge_returns(ed: &mut Editor, cx: &Context) {
         return;
     }
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
-    let returns = returning_blocks(ed);
+    let returns: Vec<Block> = returning_blocks(ed).collect();
     let exit = ed.add_block(0);
     let mut rerouting = Rerouting { exit, flag: None, loop_exits: HashMap::default() };
-    let location = ed.location(ed.terminator(returns[returns.len() - 1]));
-    let result = returns.first().map(|&block| ed.arg(ed.terminator(block), 0));
-    let result =
-        result.filter(|value| !value.is_none()).map(|value| ed.add_temporary(ed.type_of(value)));
-    let origin = Origin { id: 0, location };
-    if let Some(result) = result {
-        let ty = ed.pointee(ed.type_of(result));
-        let value = ed.append(exit, Draft::new(Op::Load, ty, &[result.into()]), origin);
-        ed.append(exit, Draft::untyped(Op::ReturnValue, &[value.into()]), origin);
-    } else {
-        ed.append(exit, Draft::untyped(Op::Return, &[]), origin);
-    }
+    let is_direct = returns.iter().all(|&block| constructs.nesting(block).inner_loop.is_none());
+    let result = add_return(ed, cx, exit, &returns, is_direct);
 
     // Every loop around a return gets a block of its own after it, inner loops last.
     let mut holds_return = ed.block_table(false);
@@ -90,6 +81,41 @@ pub fn merge_returns(ed: &mut Editor, cx: &Context) {
         temporaries.extend(ssa::spill_undominated(ed, cx));
     }
     ssa::promote_only(ed, cx, &temporaries);
+}
+
+/// Makes `exit` return what `returns` do. Gives the variable that they must store it in, unless
+/// they will all branch straight to `exit` and a phi can choose.
+fn add_return(
+    ed: &mut Editor,
+    cx: &Context,
+    exit: Block,
+    returns: &[Block],
+    is_direct: bool,
+) -> Option<Local> {
+    let value_of = |ed: &Editor, block| ed.arg(ed.terminator(block), 0);
+    let origin = Origin { id: 0, location: ed.location(ed.terminator(*returns.last()?)) };
+    let first = value_of(ed, returns[0]);
+    if first.is_none() {
+        ed.append(exit, Draft::untyped(Op::Return, &[]), origin);
+        return None;
+    }
+    let ty = ed.type_of(first);
+    // A struct is better split into its members first.
+    let fits_phi = ed.op(ty) != Op::TypeStruct && cx.features.can_choose(ed, ty);
+    let variable = (!is_direct || !fits_phi).then(|| ed.add_temporary(ty));
+    let value = match (variable, returns) {
+        (Some(variable), _) => {
+            ed.append(exit, Draft::new(Op::Load, ty, &[variable.into()]), origin).into()
+        }
+        (None, [_]) => first,
+        (None, _) => {
+            let args: Vec<Ref> =
+                returns.iter().flat_map(|&from| [value_of(ed, from), from.into()]).collect();
+            ed.append(exit, Draft::new(Op::Phi, ty, &args), origin).into()
+        }
+    };
+    ed.append(exit, Draft::untyped(Op::ReturnValue, &[value]), origin);
+    variable
 }
 
 fn store_before(ed: &mut Editor, anchor: Local, variable: Local, value: Ref) {

@@ -48,19 +48,24 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             marker.mark_decorations(function.local(local).decorations);
         }
     }
-    for global in globals.globals_where(|head| head.op != Op::Nop) {
-        let Head { op, is_decorated, .. } = globals.head(global);
-        let may_be_root = is_decorated || !op.is_constant();
-        let is_kept = || is_spared(global) || (may_be_root && is_root(globals, settings, global));
-        if uses[global] > 0 || (op != Op::TypeForwardPointer && is_kept()) {
-            marker.mark(global.into());
-        }
-    }
     for entry_point in globals.section(Section::EntryPoints) {
         let interface = globals.args(entry_point).iter().copied();
         interface
             .filter(|&v| settings.preserve_interface || stays_in_interface(globals, v))
             .for_each(|v| marker.mark(v));
+    }
+    // Users mostly come after their operands, so a walk backwards leaves little to come back to.
+    for (global, &head) in globals.heads().rev() {
+        let Head { op, is_decorated, .. } = head;
+        let may_be_root = || op != Op::Nop && (is_decorated || !op.is_constant());
+        let is_kept = || is_spared(global) || (may_be_root() && is_root(globals, settings, global));
+        marker.passed = global.into();
+        if (uses[global] > 0) | marker.is_live[global]
+            || (op != Op::TypeForwardPointer && is_kept())
+        {
+            marker.is_live[global] = true;
+            marker.mark_operands(global, head);
+        }
     }
     marker.drain();
 
@@ -85,7 +90,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             }
         }
     }
-    for global in globals.globals_where(|head| head.effect == Effect::Note) {
+    for global in globals.notes() {
         if is_debug_root(globals, &marker.is_live, global) {
             marker.mark(global.into());
         }
@@ -106,20 +111,23 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
 struct Marker<'m> {
     globals: &'m Globals,
     is_live: OperandTable<Global, bool>,
-    pending: Vec<Ref>,
+    /// The earliest global that the walk has come to.
+    passed: Ref,
+    /// Live globals behind the walk, whose operands are still to be marked.
+    pending: Vec<Global>,
 }
 
 impl<'m> Marker<'m> {
     fn new(globals: &'m Globals) -> Self {
         let mut is_live = globals.operand_table(false);
         is_live[Ref::NONE] = true;
-        Self { globals, is_live, pending: Vec::with_capacity(globals.bound()) }
+        Self { globals, is_live, passed: Ref::NONE, pending: Vec::new() }
     }
 
     #[inline(always)]
     fn mark(&mut self, value: Ref) {
-        if !std::mem::replace(&mut self.is_live[value], true) {
-            self.pending.push(value);
+        if !std::mem::replace(&mut self.is_live[value], true) & (value >= self.passed) {
+            self.pending.extend(value.global());
         }
     }
 
@@ -142,24 +150,28 @@ impl<'m> Marker<'m> {
 
     fn drain(&mut self) {
         while let Some(global) = self.pending.pop() {
-            let Head { ty, op, effect, is_decorated } = self.globals.head(global);
-            match op {
-                // An interface may still list a deleted variable, whose type is no longer needed.
-                Op::Nop => continue,
-                Op::Constant => {}
-                _ if op == Op::EntryPoint || effect == Effect::Note => {
-                    self.globals.args(global).iter().for_each(|&arg| self.mark_weakly(arg))
-                }
-                _ => self.globals.args(global).iter().for_each(|&arg| self.mark(arg)),
+            self.mark_operands(global, self.globals.head(global));
+        }
+    }
+
+    #[inline(always)]
+    fn mark_operands(&mut self, global: Global, Head { ty, op, effect, is_decorated }: Head) {
+        match op {
+            // An interface may still list a deleted variable, whose type is no longer needed.
+            Op::Nop => return,
+            Op::Constant => {}
+            _ if op == Op::EntryPoint || effect == Effect::Note => {
+                self.globals.args(global).iter().for_each(|&arg| self.mark_weakly(arg))
             }
-            self.mark(ty);
-            if let Some(global) = global.global().filter(|_| self.globals.has_locations()) {
-                let parts = self.globals.origin(global).location.parts();
-                parts.into_iter().for_each(|part| self.mark(part));
-            }
-            if is_decorated {
-                self.mark_decorations(self.globals.inst(global).decorations);
-            }
+            _ => self.globals.inst(global).for_each_padded(|arg| self.mark(arg)),
+        }
+        self.mark(ty);
+        if self.globals.has_locations() {
+            let parts = self.globals.origin(global).location.parts();
+            parts.into_iter().for_each(|part| self.mark(part));
+        }
+        if is_decorated {
+            self.mark_decorations(self.globals.inst(global).decorations);
         }
     }
 }

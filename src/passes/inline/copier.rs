@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Reach;
+use super::deferred::{Deferred, Position};
 use super::scopes::CallSite;
 use super::survey::{Setting, Summary, Survey};
 use crate::analysis::CallGraph;
@@ -26,12 +27,13 @@ pub struct Outcome {
 pub fn copy_with_callees(
     ed: &mut Editor,
     module: &Module,
-    Survey { graph, summaries }: &Survey,
+    Survey { graph, summaries, defers_variables }: &Survey,
     index: usize,
     reach: Reach,
     room: &mut usize,
 ) -> Outcome {
-    let mut frame = Frame::new(&module.functions[index], None, false);
+    const LARGE: usize = 1 << 14;
+    let mut frame = Frame::new(&module.functions[index], None, Setting::default());
     for &parameter in frame.source.parameters() {
         let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
         frame.values.set(parameter, copy);
@@ -46,8 +48,12 @@ pub fn copy_with_callees(
         room,
         outcome: Outcome::default(),
         args: Vec::new(),
+        deferred: Deferred::with_capacity(summaries[index].size.min(LARGE) / 8),
+        defers_variables: *defers_variables,
     };
+    copier.deferred.path.push(entry);
     copier.body(&mut frame, index, entry);
+    copier.deferred.finish(copier.ed);
     copier.outcome
 }
 
@@ -59,16 +65,17 @@ struct Frame<'m> {
     blocks: Table<Block, [Block; 2]>,
     /// `None` for the function that is being built.
     call: Option<CallSite>,
-    in_continue: bool,
+    /// That of the call, in the function that is being built.
+    setting: Setting,
     /// Whether any copy can get a location.
     is_located: bool,
 }
 
 impl<'m> Frame<'m> {
-    fn new(source: &'m Function, call: Option<CallSite>, in_continue: bool) -> Self {
+    fn new(source: &'m Function, call: Option<CallSite>, setting: Setting) -> Self {
         let (values, blocks) = (source.empty_renaming(), source.block_table([Block::ENTRY; 2]));
         let is_located = source.has_locations() || call.as_ref().is_some_and(CallSite::is_located);
-        Self { source, values, blocks, call, in_continue, is_located }
+        Self { source, values, blocks, call, setting, is_located }
     }
 
     #[inline(always)]
@@ -82,6 +89,11 @@ impl<'m> Frame<'m> {
         'm: 'a,
     {
         Draft { args, ..self.source.local(inst).draft(self.source.local_type(inst)) }
+    }
+
+    #[inline(always)]
+    fn location(&mut self, ed: &mut Editor, inst: Local) -> Location {
+        if self.is_located { self.origin(ed, inst).location } else { Location::NONE }
     }
 
     #[inline(always)]
@@ -103,6 +115,8 @@ struct Copier<'a, 'e, 'm> {
     room: &'a mut usize,
     outcome: Outcome,
     args: Vec<Ref>,
+    deferred: Deferred,
+    defers_variables: bool,
 }
 
 impl<'m> Copier<'_, '_, 'm> {
@@ -122,20 +136,25 @@ impl<'m> Copier<'_, '_, 'm> {
         let mut exit = None;
         let mut phis = SmallVec::<[Local; 8]>::new();
         for &(block, setting) in blocks {
-            let mut current = frame.blocks[block][0];
+            let (mut current, setting) = (frame.blocks[block][0], setting.within(frame.setting));
+            if block != Block::ENTRY {
+                self.deferred.path.truncate(setting.depth as usize);
+                self.deferred.path.push(current);
+            }
             for inst in source.insts_with_notes(block) {
                 let head = source.local_head(inst);
                 let is_routine = match head.effect {
                     Effect::Note => source.local(inst).literals() != [debug::FUNCTION_DEFINITION],
                     effect => effect <= Effect::Writes && head.op != Op::Phi,
                 };
-                if is_routine && self.copy_brief(frame, inst, current) {
+                let position = Position { block: current, loop_start: setting.loop_start };
+                if is_routine && self.copy_brief(frame, inst, position) {
                     continue;
                 }
                 match head.op {
                     Op::FunctionCall => current = self.call(frame, inst, current, setting),
                     op if op.is_return() && frame.call.is_some() => {
-                        exit = Some((current, frame.map(source.local(inst).arg(0))))
+                        exit = Some((current, self.operand(frame, source.local(inst).arg(0))))
                     }
                     Op::ExtInst
                         if frame.call.is_some()
@@ -157,11 +176,10 @@ impl<'m> Copier<'_, '_, 'm> {
         }
         for phi in phis {
             self.args.clear();
-            self.args.extend(
-                source
-                    .incoming(phi)
-                    .flat_map(|(value, from)| [frame.map(value), frame.blocks[from][1].into()]),
-            );
+            for (value, from) in source.incoming(phi) {
+                let value = self.operand(frame, value);
+                self.args.extend([value, frame.blocks[from][1].into()]);
+            }
             frame
                 .values
                 .of(phi)
@@ -176,14 +194,18 @@ impl<'m> Copier<'_, '_, 'm> {
     fn variables(&mut self, frame: &mut Frame<'m>, start: Block) {
         for variable in frame.source.variables() {
             let it = frame.source.local(variable);
-            if it.op == Op::Variable
-                && it.args().is_empty()
-                && self.copy_brief(frame, variable, start)
+            if self.defers_variables
+                && it.op == Op::Variable
+                && let Some(brief) = frame.source.brief(variable).filter(|it| it.args.len == 0)
+                && let location = frame.location(self.ed, variable)
+                && let Some(placeholder) = self.deferred.defer(self.ed, brief, location)
             {
+                frame.values.set(variable, placeholder);
                 continue;
             }
             let origin = frame.origin(self.ed, variable);
-            let args: SmallVec<[Ref; 2]> = it.args().iter().map(|&arg| frame.map(arg)).collect();
+            let args: SmallVec<[Ref; 2]> =
+                it.args().iter().map(|&arg| self.operand(frame, arg)).collect();
             let fixed = if frame.call.is_none() {
                 args.len()
             } else {
@@ -199,19 +221,32 @@ impl<'m> Copier<'_, '_, 'm> {
                     origin,
                 );
             }
+            self.deferred.add_made(copy);
             frame.values.set(variable, copy);
         }
     }
 
+    #[inline(always)]
+    fn operand(&mut self, frame: &Frame, arg: Ref) -> Ref {
+        self.deferred.settle(self.ed, frame.map(arg))
+    }
+
     /// Copies an instruction that names only values, if it has few operands.
     #[inline(always)]
-    fn copy_brief(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) -> bool {
+    fn copy_brief(&mut self, frame: &mut Frame<'m>, inst: Local, at: Position) -> bool {
         let Some(mut brief) = frame.source.brief(inst) else { return false };
         brief.args = brief.args.map(|arg| frame.values.of(arg));
-        let copy = self.ed.add_brief(into, &brief);
+        let location = frame.location(self.ed, inst);
+        if brief.args.count(|arg| arg.placeholder_number().is_some()) > 0 {
+            if let Some(value) = self.deferred.absorb(self.ed, &brief, at, location) {
+                frame.values.set(inst, value);
+                return true;
+            }
+            brief.args = brief.args.map(|arg| self.deferred.settle(self.ed, arg));
+        }
+        let copy = self.ed.add_brief(at.block, &brief);
         frame.values.set(inst, copy);
         if frame.is_located {
-            let location = frame.origin(self.ed, inst).location;
             self.ed.set_location(copy, location);
         }
         true
@@ -221,7 +256,10 @@ impl<'m> Copier<'_, '_, 'm> {
     fn copy(&mut self, frame: &mut Frame<'m>, inst: Local, into: Block) {
         let it = frame.source.local(inst);
         self.args.clear();
-        it.args().iter().for_each(|&arg| self.args.push(frame.map(arg)));
+        for &arg in it.args() {
+            let operand = self.operand(frame, arg);
+            self.args.push(operand);
+        }
         if matches!(it.effect, Effect::Anything | Effect::Reports) {
             self.outcome
                 .still_named
@@ -241,7 +279,6 @@ impl<'m> Copier<'_, '_, 'm> {
         current: Block,
         setting: Setting,
     ) -> Block {
-        let in_continue = frame.in_continue || setting.in_continue;
         let it = frame.source.local(call);
         let callee = self.graph.index_of(it.arg(0)).filter(|&index| {
             let callee @ &Summary { is_inlinable, can_abort, .. } = &self.summaries[index];
@@ -250,7 +287,7 @@ impl<'m> Copier<'_, '_, 'm> {
             self.outcome.ran_out_of_room |= is_inlinable && !fits;
             let waits =
                 self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(setting);
-            is_inlinable && fits && !waits && !(can_abort && in_continue)
+            is_inlinable && fits && !waits && !(can_abort && setting.in_continue)
         });
         let Some(index) = callee else {
             self.copy(frame, call, current);
@@ -263,7 +300,7 @@ impl<'m> Copier<'_, '_, 'm> {
 
         let location = frame.origin(self.ed, call).location;
         let mut inner =
-            Frame::new(&self.module.functions[index], Some(CallSite::at(location)), in_continue);
+            Frame::new(&self.module.functions[index], Some(CallSite::at(location)), setting);
         for (&parameter, &argument) in inner.source.parameters().iter().zip(&it.args()[1..]) {
             let decorations = inner.source.local(parameter).decorations;
             let value =
@@ -277,6 +314,7 @@ impl<'m> Copier<'_, '_, 'm> {
                 if self.ed.op(ty) == Op::TypeVoid { Ref::NONE } else { self.ed.undef(ty) },
             )
         });
+        self.deferred.path.truncate(setting.depth as usize + 1);
         frame.values.set(call, self.keeping_non_uniform(value, it.decorations, next, location));
         next
     }
@@ -294,7 +332,8 @@ impl<'m> Copier<'_, '_, 'm> {
         {
             return value;
         }
-        let (args, ty) = ([value], self.ed.type_of(value));
+        let args = [self.deferred.settle(self.ed, value)];
+        let ty = self.ed.type_of(args[0]);
         self.ed
             .append(
                 block,

@@ -8,6 +8,7 @@
 //! call is in a continue construct, or if it would pass a growth limit.
 
 mod copier;
+mod deferred;
 mod scopes;
 mod survey;
 
@@ -56,7 +57,11 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
         return;
     }
     let can_fold = !["ssa-rewrite", "simplify"].iter().any(|pass| cx.settings.is_disabled(pass));
-    let (mut survey, mut room) = (Survey::of(module, cx, |_, _| true), room_in(module));
+    // Only a shader's loops are sure to be marked as such.
+    let defers_variables = can_fold && cx.features(module).is_shader();
+    let survey_of =
+        |module: &mut Module| Survey { defers_variables, ..Survey::of(module, cx, |_, _| true) };
+    let (mut survey, mut room) = (survey_of(module), room_in(module));
     for _ in 0..if can_fold { MOST_STAGES } else { 0 } {
         let mut roots: Vec<usize> = survey.graph.roots().collect();
         roots.sort_unstable();
@@ -77,7 +82,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
                 simplify(ed, cx, Work::all());
             });
         }
-        survey = Survey::of(module, cx, |_, _| true);
+        survey = survey_of(module);
     }
     let mut is_named = inline_surveyed(module, cx, &survey, &mut room).into_iter();
     if !cx.settings.is_disabled("eliminate-dead-functions") {
@@ -121,7 +126,7 @@ fn inline_surveyed(
     survey: &Survey,
     room: &mut usize,
 ) -> Vec<bool> {
-    let Survey { graph, summaries } = survey;
+    let Survey { graph, summaries, .. } = survey;
     let mut is_queued = vec![false; summaries.len()];
     let mut queue: Vec<usize> = graph.roots().collect();
     let mut rebuilt = Vec::new();

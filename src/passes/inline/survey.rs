@@ -16,6 +16,8 @@ const LEAST_STAGE_RATIO: usize = 3;
 pub struct Survey {
     pub graph: CallGraph,
     pub summaries: Vec<Summary>,
+    /// Whether the copier may leave out the variables that it can see through.
+    pub defers_variables: bool,
 }
 
 /// Where a block is in its function.
@@ -23,6 +25,23 @@ pub struct Survey {
 pub struct Setting {
     pub in_continue: bool,
     pub in_construct: bool,
+    /// How many blocks the structure shows to dominate it, which may not be all that do.
+    pub depth: u32,
+    /// The depth of the innermost loop's header, or zero outside loops.
+    pub loop_start: u32,
+}
+
+impl Setting {
+    /// Where the block is once its function is copied to `call`. `in_construct` stays its own.
+    pub fn within(self, call: Self) -> Self {
+        let is_in_loop = self.loop_start > 0;
+        Self {
+            in_continue: self.in_continue || call.in_continue,
+            in_construct: self.in_construct,
+            depth: self.depth + call.depth,
+            loop_start: if is_in_loop { self.loop_start + call.depth } else { call.loop_start },
+        }
+    }
 }
 
 /// What the copier needs to know of a function.
@@ -83,7 +102,7 @@ impl Survey {
                 cx.limits_reached.borrow_mut().push(limit);
             }
         }
-        Self { graph, summaries }
+        Self { graph, summaries, defers_variables: false }
     }
 }
 
@@ -122,8 +141,8 @@ fn prepare(
         let callee = &summaries[graph.index_of(ed.arg(call, 0))?];
         callee.is_inlinable.then_some((call, callee))
     };
-    let calls: Vec<_> =
-        ed.locals_where(|head| head.op == Op::FunctionCall).filter_map(inlinable).collect();
+    let calls = CallGraph::possible_calls(ed).filter(|&call| ed.op(call) == Op::FunctionCall);
+    let calls: Vec<_> = calls.filter_map(inlinable).collect();
     let size = ed.size();
     for &(call, _) in &calls {
         if let Some(header) = ed.block_of(call).filter(|&block| ed.is_loop_header(block)) {
@@ -131,14 +150,11 @@ fn prepare(
         }
     }
 
-    let constructs = (!ed.is_one_block()).then(|| cx.constructs(ed));
+    summary.blocks = settings(ed, cx);
+    let cfg = (!ed.is_one_block()).then(|| cx.cfg(ed));
     let setting = |block| {
-        let nesting = constructs.as_ref().map(|it| it.nesting(block)).unwrap_or_default();
-        Setting { in_continue: nesting.in_continue, in_construct: nesting.parent.is_some() }
-    };
-    summary.blocks = match constructs {
-        Some(_) => cx.cfg(ed).order().iter().map(|&block| (block, setting(block))).collect(),
-        None => vec![(Block::ENTRY, Setting::default())],
+        let rank = cfg.as_ref().map_or(0, |cfg| cfg.rank(block));
+        summary.blocks.get(rank as usize).map_or(Setting::default(), |&(_, setting)| setting)
     };
     let mut sizes = [size; 3];
     for (call, callee) in calls {
@@ -151,6 +167,28 @@ fn prepare(
     }
     [summary.size, summary.size_within_a_stage, summary.size_after_a_stage] = sizes;
     summary
+}
+
+/// The blocks in structured order.
+fn settings(ed: &Editor, cx: &Context) -> Vec<(Block, Setting)> {
+    if ed.is_one_block() {
+        return vec![(Block::ENTRY, Setting::default())];
+    }
+    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let mut blocks: Vec<(Block, Setting)> = Vec::with_capacity(cfg.order().len());
+    for &block in cfg.order() {
+        let nesting = constructs.nesting(block);
+        let depth_of = |of: Block| blocks.get(cfg.rank(of) as usize).map_or(0, |(_, it)| it.depth);
+        let previous = blocks.last().map(|&(previous, _)| previous);
+        let follows = previous.filter(|_| cfg.sole_predecessor(block) == previous);
+        let dominator = constructs.merge_of(block).or(follows).or(nesting.parent);
+        let depth = dominator.map_or(u32::from(block != Block::ENTRY), |it| depth_of(it) + 1);
+        let loop_start =
+            if ed.is_loop_header(block) { depth } else { nesting.inner_loop.map_or(0, depth_of) };
+        let (in_continue, in_construct) = (nesting.in_continue, nesting.parent.is_some());
+        blocks.push((block, Setting { in_continue, in_construct, depth, loop_start }));
+    }
+    blocks
 }
 
 /// A loop's header must stay one block, so the calls in it move to a block of their own.
