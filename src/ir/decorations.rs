@@ -3,13 +3,12 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::{Global, Ref};
 use crate::grammar::Op;
 use crate::grammar::spirv::Decoration as Kind;
-use crate::hash::Hashing;
+use crate::hash::{Hashing, RoomyTable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Decorations(u32);
@@ -125,23 +124,22 @@ impl Traits {
 struct Set {
     range: Range<usize>,
     traits: Traits,
-    hash: u64,
 }
 
 #[derive(Clone, Debug)]
 pub struct DecorationSets {
     sets: Vec<Set>,
     decorations: Vec<Decoration>,
-    by_content: HashTable<Decorations>,
+    by_content: RoomyTable<Decorations>,
     all_traits: Traits,
 }
 
 impl Default for DecorationSets {
     fn default() -> Self {
         Self {
-            sets: vec![Set { range: 0..0, traits: Traits::empty(), hash: 0 }],
+            sets: vec![Set { range: 0..0, traits: Traits::empty() }],
             decorations: Vec::with_capacity(64),
-            by_content: HashTable::with_capacity(56),
+            by_content: RoomyTable::with_capacity(40),
             all_traits: Traits::empty(),
         }
     }
@@ -170,17 +168,15 @@ impl DecorationSets {
         if new.is_empty() {
             return Decorations::NONE;
         }
-        let hash = Hashing::default().hash_one(new);
+        let (hash, set) = (Hashing::default().hash_one(new) as u32, Decorations(sets.len() as u32));
         let is_equal = |set: &Decorations| decorations[sets[set.0 as usize].range.clone()] == *new;
-        if let Some(&set) = by_content.find(hash, is_equal) {
+        if let Some(&mut equal) = by_content.find_or_add(hash, set, is_equal) {
             decorations.truncate(start);
-            return set;
+            return equal;
         }
-        let set = Decorations(sets.len() as u32);
         let traits = new.iter().map(Traits::of).collect();
         *all_traits |= traits;
-        sets.push(Set { range: start..decorations.len(), traits, hash });
-        by_content.insert_unique(hash, set, |set| sets[set.0 as usize].hash);
+        sets.push(Set { range: start..decorations.len(), traits });
         set
     }
 

@@ -224,7 +224,7 @@ impl Intern for Editor<'_> {
             }
             let index = store.arena.add(&draft, Origin::default(), ());
             if !has_identity(&draft) {
-                store.remember(index, hash);
+                store.remember(index, &draft);
             }
             index
         });

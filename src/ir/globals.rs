@@ -1,7 +1,5 @@
 //! Everything outside function bodies.
 
-use hashbrown::HashTable;
-
 use super::arena::{Arena, GlobalKey};
 use super::intern::{content_hash, has_identity};
 use super::{
@@ -10,7 +8,7 @@ use super::{
 use super::{Names, OperandTable, Origin, Ref, Table, View};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op, debug};
-use crate::hash::spread;
+use crate::hash::RoomyTable;
 
 /// The parts of a module, in binary order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,37 +59,30 @@ impl Section {
 #[derive(Clone, Debug, Default)]
 pub(super) struct InternedArena {
     pub arena: Arena<GlobalKey>,
-    by_content: HashTable<(u32, u32)>,
+    by_content: RoomyTable<u32>,
 }
 
 impl InternedArena {
     pub fn with_capacity(insts: usize) -> Self {
-        Self { arena: Arena::with_capacity(insts), by_content: HashTable::with_capacity(insts) }
+        Self { arena: Arena::with_capacity(insts), by_content: RoomyTable::with_capacity(insts) }
     }
 
     /// Entries are checked against the arena, so one that was deleted or rewritten never answers.
     #[inline]
     pub fn find(&self, draft: &Draft, hash: u32) -> Option<u32> {
-        let is_equal =
-            |&(other, index): &(u32, u32)| other == hash && holds(&self.arena, index, draft);
-        self.by_content.find(spread(hash), is_equal).map(|&(_, index)| index)
+        self.by_content.find(hash, |&index| holds(&self.arena, index, draft)).copied()
     }
 
-    /// Remembers the entry at `index`, or else gives the equal one that came before it.
+    /// Lets the entry at `index` be found, unless an equal one came before it. Whether one did.
     #[inline(always)]
-    fn find_or_remember(&mut self, draft: &Draft, index: u32) -> u32 {
-        let (Self { arena, by_content }, hash) = (self, content_hash(draft));
-        let is_equal = |&(other, index): &(u32, u32)| other == hash && holds(arena, index, draft);
-        let entry = by_content.entry(spread(hash), is_equal, |&(hash, _)| spread(hash));
-        entry.or_insert((hash, index)).get().1
-    }
-
-    pub fn remember(&mut self, index: u32, hash: u32) {
-        self.by_content.insert_unique(spread(hash), (hash, index), |&(hash, _)| spread(hash));
+    pub fn remember(&mut self, index: u32, draft: &Draft) -> bool {
+        let Self { arena, by_content } = self;
+        let is_equal = |&other: &u32| holds(arena, other, draft);
+        by_content.find_or_add(content_hash(draft), index, is_equal).is_some_and(|it| *it != index)
     }
 }
 
-#[inline]
+#[inline(never)]
 fn holds(arena: &Arena<GlobalKey>, index: u32, draft: &Draft) -> bool {
     arena.head(index as usize).ty == draft.ty && arena.get(index as usize).matches(draft)
 }
@@ -252,7 +243,7 @@ impl Globals {
     fn index(&mut self, global: Global, draft: &Draft) {
         self.opcodes[draft.op as usize / 64] |= 1 << (draft.op as usize % 64);
         if !has_identity(draft) {
-            self.may_have_duplicates |= self.store.find_or_remember(draft, global.0) != global.0;
+            self.may_have_duplicates |= self.store.remember(global.0, draft);
         }
     }
 
@@ -312,18 +303,14 @@ impl Globals {
         self.store.arena.map_operands(&map);
         self.store.arena.map_locations(&map);
         self.decorations.map_refs(&map);
-        self.store.by_content.clear();
-        self.may_have_duplicates = false;
-        for global in self.all().collect::<Vec<_>>() {
-            let draft = self.draft(global);
-            if !has_identity(&draft) {
-                let hash = content_hash(&draft);
-                match self.store.find(&draft, hash) {
-                    Some(_) => self.may_have_duplicates = true,
-                    None => self.store.remember(global.0, hash),
-                }
-            }
+        let mut by_content = RoomyTable::with_capacity(self.bound());
+        let mut has_duplicates = false;
+        for (global, draft) in self.all().map(|global| (global, self.draft(global))) {
+            let is_equal = |&other: &u32| holds(&self.store.arena, other, &draft);
+            has_duplicates |= !has_identity(&draft)
+                && by_content.find_or_add(content_hash(&draft), global.0, is_equal).is_some();
         }
+        (self.store.by_content, self.may_have_duplicates) = (by_content, has_duplicates);
     }
 }
 

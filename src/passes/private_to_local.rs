@@ -15,12 +15,10 @@ use crate::ir::{
 pub fn private_to_local(module: &mut Module) {
     let globals = &module.globals;
     let is_private = |&global: &Global| {
-        globals.op(global) == Op::Variable
-            && globals.literals(global) == [StorageClass::Private as u32]
+        globals.literals(global) == [StorageClass::Private as u32]
             && globals.decoration(global, Decoration::LinkageAttributes).is_none()
     };
-    let variables: Vec<Global> =
-        globals.section(Section::Declarations).filter(is_private).collect();
+    let variables: Vec<Global> = globals.with_op(Op::Variable).filter(is_private).collect();
     if variables.is_empty() {
         return;
     }

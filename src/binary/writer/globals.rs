@@ -2,7 +2,17 @@
 
 use super::Writer;
 use crate::grammar::{ExtSet, Op, debug};
-use crate::ir::{Draft, Global, Head, Location, Ref, Section, View};
+use crate::ir::{Draft, Global, Head, Location, OperandTable, Ref, Section, View};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// A declaration that no instruction so far may name.
+    Awaited,
+    /// A pointer type that is still to be written, but has had its `OpTypeForwardPointer`.
+    Announced,
+    /// Written, on its way, or no declaration.
+    Settled,
+}
 
 impl Writer<'_> {
     pub(super) fn section(&mut self, section: Section) {
@@ -11,6 +21,7 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn global(&mut self, global: Global) {
         let (inst, ty) = (self.module.globals.inst(global), self.module.globals.type_of(global));
         let result = if inst.op.has_result() { self.ids.of_result(global, inst.id) } else { 0 };
@@ -56,55 +67,59 @@ impl Writer<'_> {
     /// Keeps the section's order, but moves an operand up when it would come after its user.
     pub(super) fn declarations(&mut self) {
         let globals = &self.module.globals;
-        // Whether a global is a declaration that no instruction so far may name.
-        let mut is_awaited = globals.table(false);
-        globals.section(Section::Declarations).for_each(|global| is_awaited[global] = true);
-        let mut is_started = globals.operand_table(false);
-        is_started[Ref::NONE] = true;
-        let mut stack: Vec<(Global, usize)> = Vec::new();
+        let mut states = globals.operand_table(State::Settled);
+        globals.section(Section::Declarations).for_each(|global| states[global] = State::Awaited);
         for root in globals.section(Section::Declarations) {
-            if std::mem::replace(&mut is_started[root], true) {
+            let head = globals.head(root);
+            if std::mem::replace(&mut states[root], State::Settled) == State::Settled {
                 continue;
             }
-            let mut is_ready = is_started[globals.type_of(root)];
-            if is_ready && self.plain_constant(root).is_some() {
+            let mut is_ready = states[head.ty] != State::Awaited;
+            if is_ready && self.plain_constant(root, head).is_some() {
                 continue;
             }
-            globals.inst(root).for_each_padded(|arg| is_ready &= is_started[arg]);
-            if is_ready && globals.op(root) != Op::TypeForwardPointer {
+            globals.inst(root).for_each_padded(|arg| is_ready &= states[arg] != State::Awaited);
+            if is_ready && head.op != Op::TypeForwardPointer {
                 self.declaration(root);
             } else {
-                stack.push((root, 0));
+                self.declaration_after_operands(root, &mut states);
             }
-            while let Some((global, checked)) = stack.pop() {
-                let draft = globals.draft(global);
-                let operands = draft.args.iter().chain([&draft.ty]).enumerate().skip(checked);
-                let mut missing = operands.filter_map(|(i, arg)| Some((i, arg.global()?)));
-                let missing = missing.find(|&(_, operand)| {
-                    is_awaited[operand]
-                        && !is_started[operand]
-                        && !self.may_precede(&draft, operand)
+        }
+    }
+
+    #[inline(never)]
+    fn declaration_after_operands(
+        &mut self,
+        root: Global,
+        states: &mut OperandTable<Global, State>,
+    ) {
+        let globals = &self.module.globals;
+        let mut stack = vec![(root, 0)];
+        while let Some((global, checked)) = stack.pop() {
+            let draft = globals.draft(global);
+            let operands = draft.args.iter().chain([&draft.ty]).enumerate().skip(checked);
+            let missing =
+                operands.filter_map(|(i, arg)| Some((i, arg.global()?))).find(|&(_, operand)| {
+                    states[operand] == State::Awaited && !self.may_precede(&draft, operand)
                 });
-                if let Some((index, operand)) = missing {
-                    is_started[operand] = true;
-                    stack.extend([(global, index + 1), (operand, 0)]);
-                    continue;
-                }
-                if let (Op::TypeForwardPointer, Some(pointer)) =
-                    (draft.op, globals.arg(global, 0).global())
-                {
-                    is_awaited[pointer] = false;
-                }
-                self.declaration(global);
+            if let Some((index, operand)) = missing {
+                states[operand] = State::Settled;
+                stack.extend([(global, index + 1), (operand, 0)]);
+                continue;
             }
+            if let (Op::TypeForwardPointer, &[pointer]) = (draft.op, draft.args)
+                && states[pointer] == State::Awaited
+            {
+                states[pointer] = State::Announced;
+            }
+            self.declaration(global);
         }
     }
 
     /// A quick way for what some modules mostly are: one-word constants with nothing attached.
     #[inline(always)]
-    fn plain_constant(&mut self, global: Global) -> Option<()> {
-        let globals = &self.module.globals;
-        let Head { op, ty, is_decorated, .. } = globals.head(global);
+    fn plain_constant(&mut self, global: Global, head: Head) -> Option<()> {
+        let (globals, Head { op, ty, is_decorated, .. }) = (&self.module.globals, head);
         (op == Op::Constant && !is_decorated && !globals.has_locations()).then_some(())?;
         let (inst, ty) = (globals.inst(global), Some(self.ids.known(ty)).filter(|&id| id != 0)?);
         let &[word] = inst.literals() else { return None };

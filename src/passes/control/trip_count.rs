@@ -51,11 +51,14 @@ pub fn count_by(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) ->
     let mut trip = Trip { ed, cx, phis: Vec::new() };
     trip.enter(of);
     for passes in 0..=most {
+        if passes > 0 {
+            // All phis take their next values at once.
+            let next = trip.phis.iter().filter_map(|&(phi, _)| trip.incoming(phi, of.latch));
+            trip.phis = next.collect();
+        }
         if trip.condition(test)? == leaves_when {
             return Some(Trips::Exactly(passes));
         }
-        // All phis take their next values at once.
-        trip.phis = trip.phis.iter().filter_map(|&(phi, _)| trip.incoming(phi, of.latch)).collect();
     }
     Some(Trips::MoreThanAsked)
 }

@@ -6,7 +6,7 @@
 use std::hash::Hasher;
 
 use crate::analysis::Dominators;
-use crate::hash::MixedFx;
+use crate::hash::{MixedFx, RoomyTable};
 use crate::ir::{Block, Draft, Editor, Local, View};
 
 /// What must be equal besides the operands.
@@ -21,36 +21,15 @@ pub enum Circumstance {
 }
 
 struct Entry {
-    hash: u32,
     inst: Local,
     circumstance: Circumstance,
 }
 
-/// A hash table with so much room that a search mostly ends at its first slot.
-pub struct Numbering {
-    /// Places in `entries`, counted from one. The length is a power of two.
-    slots: Vec<u32>,
-    entries: Vec<Entry>,
-}
+pub struct Numbering(RoomyTable<Entry>);
 
 impl Numbering {
     pub fn new(expected: usize) -> Self {
-        let slots = vec![0; (3 * expected).next_power_of_two().max(16)];
-        Self { slots, entries: Vec::with_capacity(expected) }
-    }
-
-    /// The first slot that is free, or whose entry passes the test.
-    #[inline(always)]
-    fn search(&self, hash: u32, test: impl Fn(&Entry) -> bool) -> (usize, Option<usize>) {
-        let mut slot = hash as usize;
-        loop {
-            slot &= self.slots.len() - 1;
-            match (self.slots[slot] as usize).checked_sub(1) {
-                Some(place) if self.entries[place].hash != hash || !test(&self.entries[place]) => {}
-                found => return (slot, found),
-            }
-            slot += 1;
-        }
+        Self(RoomyTable::with_capacity(expected))
     }
 
     /// An instruction like `inst`, or itself, that dominates `block`.
@@ -63,8 +42,7 @@ impl Numbering {
         circumstance: Circumstance,
     ) -> Option<Local> {
         let hash = hash_of(ed, inst, circumstance);
-        let (_, place) = self.search(hash, |entry| entry.is(ed, inst, circumstance));
-        let earlier = self.entries[place?].inst;
+        let earlier = self.0.find(hash, |entry| entry.is(ed, inst, circumstance))?.inst;
         ed.block_of(earlier).filter(|&home| dominators.dominates(home, block)).map(|_| earlier)
     }
 
@@ -79,16 +57,8 @@ impl Numbering {
         circumstance: Circumstance,
     ) -> Option<Local> {
         let hash = hash_of(ed, inst, circumstance);
-        let (slot, place) = self.search(hash, |entry| entry.is(ed, inst, circumstance));
-        let Some(place) = place else {
-            self.entries.push(Entry { hash, inst, circumstance });
-            self.slots[slot] = self.entries.len() as u32;
-            if 2 * self.entries.len() > self.slots.len() {
-                self.grow();
-            }
-            return None;
-        };
-        let earlier = &mut self.entries[place].inst;
+        let is_equal = |entry: &Entry| entry.is(ed, inst, circumstance);
+        let earlier = &mut self.0.find_or_add(hash, Entry { inst, circumstance }, is_equal)?.inst;
         if *earlier != inst
             && ed.block_of(*earlier).is_some_and(|home| dominators.dominates(home, block))
         {
@@ -96,15 +66,6 @@ impl Numbering {
         }
         *earlier = inst;
         None
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.slots = vec![0; 4 * self.slots.len()];
-        for place in 0..self.entries.len() {
-            let (slot, _) = self.search(self.entries[place].hash, |_| false);
-            self.slots[slot] = place as u32 + 1;
-        }
     }
 }
 

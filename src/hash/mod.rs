@@ -3,7 +3,11 @@
 //! The low bits of fxhash ignore the high bits of the last word fed, and `HashMap` picks buckets by
 //! the low bits. A final multiply, with its halves XORed, spreads them.
 
+mod roomy;
+
 use std::hash::{BuildHasherDefault, Hasher};
+
+pub use roomy::RoomyTable;
 
 pub type Hashing = BuildHasherDefault<MixedFx>;
 pub type HashMap<K, V> = std::collections::HashMap<K, V, Hashing>;
@@ -43,12 +47,6 @@ impl Hasher for MixedFx {
         let product = u128::from(self.0.finish()) * 0x9e37_79b9_7f4a_7c15;
         (product >> 64) as u64 ^ product as u64
     }
-}
-
-/// Widens a stored hash for a table that takes buckets from the low bits and tags from the high.
-#[inline]
-pub fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 #[cfg(test)]
