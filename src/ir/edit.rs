@@ -9,6 +9,13 @@ use super::{Block, Brief, Decorations, Draft, Function, Global, Head, Local};
 use super::{Location, Merge, Origin, Ref};
 use crate::grammar::{Effect, Op};
 
+/// A place in a block, to come back to.
+#[derive(Clone, Copy)]
+pub struct Gap {
+    block: Block,
+    previous: Local,
+}
+
 impl Function {
     pub fn new(declaration: Global, expected_insts: usize) -> Self {
         // Room for what passes add, so that the tables seldom move.
@@ -139,6 +146,21 @@ impl Function {
             self.create(block, previous, &draft, Origin { id: 0, location: self.location(anchor) });
         self.link(inst, block, previous, anchor);
         inst
+    }
+
+    /// The gap after all that the block holds so far.
+    #[inline]
+    pub fn end_of(&self, block: Block) -> Gap {
+        Gap { block, previous: self.record(block).last }
+    }
+
+    /// The instruction before the gap must not have been moved or deleted since.
+    #[inline]
+    pub fn insert_into(&mut self, Gap { block, previous }: Gap, draft: Draft, origin: Origin) {
+        let next = self.arena.place(previous.0 as usize);
+        let next = next.map_or(self.record(block).first, |place| place.next);
+        let inst = self.create(block, previous, &draft, origin);
+        self.link(inst, block, previous, next);
     }
 
     /// Adds a phi, whose arguments are pairs of a value and a predecessor, at the top of a block.

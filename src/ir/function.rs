@@ -106,6 +106,12 @@ impl Function {
         self.edits[Effect::Terminator as usize]
     }
 
+    /// Advances with every edit to an instruction that may write memory.
+    #[inline]
+    pub fn write_revision(&self) -> u64 {
+        self.edits[Effect::Writes as usize] + self.edits[Effect::Anything as usize]
+    }
+
     /// False only if no instruction has this effect.
     #[inline]
     pub fn has_had(&self, effect: Effect) -> bool {

@@ -28,6 +28,7 @@ mod view;
 
 pub use decorations::{Decoration, DecorationSets, Decorations, Membership, Traits};
 pub use draft::{Brief, Draft, Head, Location, Origin};
+pub use edit::Gap;
 pub use editor::{Editor, FunctionView};
 pub use function::{Function, Merge};
 pub use globals::{Globals, Section};

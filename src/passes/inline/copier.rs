@@ -228,7 +228,7 @@ impl<'m> Copier<'_, '_, 'm> {
 
     #[inline(always)]
     fn operand(&mut self, frame: &Frame, arg: Ref) -> Ref {
-        self.deferred.settle(self.ed, frame.map(arg))
+        self.deferred.settle(self.ed, frame.map(arg), false)
     }
 
     /// Copies an instruction that names only values, if it has few operands.
@@ -242,7 +242,8 @@ impl<'m> Copier<'_, '_, 'm> {
                 frame.values.set(inst, value);
                 return true;
             }
-            brief.args = brief.args.map(|arg| self.deferred.settle(self.ed, arg));
+            let is_note = brief.head.effect == Effect::Note;
+            brief.args = brief.args.map(|arg| self.deferred.settle(self.ed, arg, is_note));
         }
         let copy = self.ed.add_brief(at.block, &brief);
         frame.values.set(inst, copy);
@@ -257,8 +258,11 @@ impl<'m> Copier<'_, '_, 'm> {
         let it = frame.source.local(inst);
         self.args.clear();
         for &arg in it.args() {
-            let operand = self.operand(frame, arg);
-            self.args.push(operand);
+            self.args.push(self.deferred.settle(
+                self.ed,
+                frame.map(arg),
+                it.effect == Effect::Note,
+            ));
         }
         if matches!(it.effect, Effect::Anything | Effect::Reports) {
             self.outcome
@@ -332,7 +336,7 @@ impl<'m> Copier<'_, '_, 'm> {
         {
             return value;
         }
-        let args = [self.deferred.settle(self.ed, value)];
+        let args = [self.deferred.settle(self.ed, value, false)];
         let ty = self.ed.type_of(args[0]);
         self.ed
             .append(

@@ -2,11 +2,11 @@
 //!
 //! Most variables only carry an argument or an intermediate value from one store to a few loads, and
 //! would be copied just for `ssa` to delete them. So a placeholder stands for a scalar or vector
-//! variable, its stores are remembered, and a load that is sure to see the latest takes its value.
-//! Any other use makes the variable after all, with the stores so far.
+//! variable, its stores are held back, and a load that is sure to see the latest takes its value.
+//! Any other use makes the variable after all, and in the end its stores go where they were met.
 
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Brief, Draft, Editor, Local, Location, Origin, Ref, Traits, View};
+use crate::ir::{Block, Brief, Draft, Editor, Gap, Local, Location, Origin, Ref, Traits, View};
 
 #[derive(Default)]
 pub struct Deferred {
@@ -18,27 +18,60 @@ pub struct Deferred {
 }
 
 enum Variable {
-    Waiting { declaration: Brief, location: Location, latest_store: Option<u32> },
-    Made(Local),
+    /// No code has named it. A note may have made it, which must not change what becomes of the code.
+    Hidden {
+        declaration: Brief,
+        location: Location,
+        made: Option<Local>,
+        content: Option<Content>,
+    },
+    Exposed(Local),
 }
 
+/// What the latest store left in a variable.
 #[derive(Clone, Copy)]
+struct Content {
+    value: Ref,
+    block: Block,
+    /// The end of the path at the store: its place there, and the block.
+    under: (u32, Block),
+    write_revision: u64,
+}
+
 struct Store {
+    variable: u32,
     value: Ref,
     location: Location,
-    block: Block,
-    /// The end of the path when it was met: its place there, and the block.
-    under: (u32, Block),
-    earlier: Option<u32>,
+    gap: Gap,
 }
 
 /// Where an instruction is being copied to.
 #[derive(Clone, Copy)]
 pub struct Position {
     pub block: Block,
-    /// The place on the path of the innermost loop's header. Whatever was stored before that may be
-    /// overwritten on the way round, by a store that is yet to be met.
+    /// The place on the path of the innermost loop's header, or zero outside loops.
     pub loop_start: u32,
+}
+
+impl Variable {
+    fn made(&self) -> Option<Local> {
+        match *self {
+            Self::Hidden { made, .. } => made,
+            Self::Exposed(variable) => Some(variable),
+        }
+    }
+}
+
+impl Content {
+    /// Code that is yet to be met in a loop runs before the next trip. It may store to the variable,
+    /// or hand its address to a write that has been copied already.
+    #[inline]
+    fn is_seen(self, ed: &Editor, path: &[Block], at: Position) -> bool {
+        let (place, under) = self.under;
+        let is_on_every_trip = (self.block == at.block)
+            | ((place >= at.loop_start) & (path.get(place as usize) == Some(&under)));
+        is_on_every_trip & ((at.loop_start == 0) | (self.write_revision == ed.write_revision()))
+    }
 }
 
 impl Deferred {
@@ -51,16 +84,20 @@ impl Deferred {
     #[inline]
     pub fn defer(&mut self, ed: &Editor, declaration: Brief, location: Location) -> Option<Ref> {
         let held = ed.pointee(declaration.head.ty);
-        let is_volatile = declaration.head.is_decorated
-            && ed.decoration_sets().traits(declaration.decorations).contains(Traits::VOLATILE);
-        ((ed.is_scalar(held) || ed.is_vector(held)) && !is_volatile).then(|| {
-            self.variables.push(Variable::Waiting { declaration, location, latest_store: None });
+        let is_plain = !has_trait(ed, &declaration, Traits::VOLATILE);
+        ((ed.is_scalar(held) || ed.is_vector(held)) && is_plain).then(|| {
+            self.variables.push(Variable::Hidden {
+                declaration,
+                location,
+                made: None,
+                content: None,
+            });
             Ref::placeholder(self.variables.len() - 1)
         })
     }
 
     pub fn add_made(&mut self, variable: Local) {
-        self.variables.push(Variable::Made(variable));
+        self.variables.push(Variable::Exposed(variable));
     }
 
     /// What stands for a load or store through a placeholder, if it need not be copied.
@@ -73,30 +110,18 @@ impl Deferred {
         location: Location,
     ) -> Option<Ref> {
         let [pointer, value, ..] = access.args.padded;
-        let Variable::Waiting { latest_store, .. } =
-            &mut self.variables[pointer.placeholder_number()?]
-        else {
-            return None;
-        };
-        let latest = latest_store.map(|index| self.stores[index as usize]);
+        let number = pointer.placeholder_number()?;
+        let Variable::Hidden { content, .. } = &mut self.variables[number] else { return None };
         match (access.head.op, access.head.effect, access.args.len) {
-            (Op::Load, Effect::Reads, 1) => {
-                let Store { value, block, under: (place, under), .. } = latest?;
-                let is_seen = (block == at.block)
-                    | ((place >= at.loop_start) & (self.path.get(place as usize) == Some(&under)));
-                let is_marked = access.head.is_decorated
-                    && ed
-                        .decoration_sets()
-                        .traits(access.decorations)
-                        .contains(Traits::NON_UNIFORM);
-                (is_seen && !is_marked).then_some(value)
+            (Op::Load, Effect::Reads, 1) if !has_trait(ed, access, Traits::NON_UNIFORM) => {
+                content.filter(|it| it.is_seen(ed, &self.path, at)).map(|it| it.value)
             }
             (Op::Store, Effect::Writes, 2) if value.is_value() => {
-                let overwritten = latest.filter(|latest| latest.block == at.block);
-                let earlier = overwritten.map_or(*latest_store, |store| store.earlier);
                 let under = (self.path.len().checked_sub(1)? as u32, *self.path.last()?);
-                *latest_store = Some(self.stores.len() as u32);
-                self.stores.push(Store { value, location, block: at.block, under, earlier });
+                let write_revision = ed.write_revision();
+                *content = Some(Content { value, block: at.block, under, write_revision });
+                let gap = ed.end_of(at.block);
+                self.stores.push(Store { variable: number as u32, value, location, gap });
                 Some(Ref::NONE)
             }
             _ => None,
@@ -105,40 +130,43 @@ impl Deferred {
 
     /// The variable that a placeholder stands for. Any other operand is itself.
     #[inline(always)]
-    pub fn settle(&mut self, ed: &mut Editor, operand: Ref) -> Ref {
-        operand.placeholder_number().map_or(operand, |number| self.make(ed, number).into())
+    pub fn settle(&mut self, ed: &mut Editor, operand: Ref, is_for_note: bool) -> Ref {
+        let number = operand.placeholder_number();
+        number.map_or(operand, |number| self.make(ed, number, is_for_note).into())
     }
 
     #[inline(never)]
-    fn make(&mut self, ed: &mut Editor, number: usize) -> Local {
-        let (variable, mut next) = match self.variables[number] {
-            Variable::Made(variable) => return variable,
-            Variable::Waiting { ref declaration, location, latest_store } => {
-                let variable = ed.add_brief(Block::ENTRY, declaration);
-                ed.set_location(variable, location);
-                (variable, latest_store)
+    fn make(&mut self, ed: &mut Editor, number: usize, is_for_note: bool) -> Local {
+        let variable = match &mut self.variables[number] {
+            Variable::Exposed(variable) => *variable,
+            Variable::Hidden { declaration, location, made, .. } => {
+                *made.get_or_insert_with(|| {
+                    let variable = ed.add_brief(Block::ENTRY, declaration);
+                    ed.set_location(variable, *location);
+                    variable
+                })
             }
         };
-        // No load has been copied, so a store can go anywhere in the rest of its block.
-        while let Some(index) = next {
-            let Store { value, location, block, earlier, .. } = self.stores[index as usize];
-            let (args, last) = ([variable.into(), value], ed.terminator(block));
-            let store =
-                ed.append(block, Draft::untyped(Op::Store, &args), Origin { id: 0, location });
-            if ed.local_head(last).effect == Effect::Terminator {
-                ed.move_before(store, last);
-            }
-            next = earlier;
+        if !is_for_note {
+            self.variables[number] = Variable::Exposed(variable);
         }
-        self.variables[number] = Variable::Made(variable);
         variable
     }
 
-    /// Lists the variables as they were declared, so that a note which made one early changes nothing.
+    /// Gives the variables that were made their stores, and lists them as they were declared.
     pub fn finish(self, ed: &mut Editor) {
-        ed.reorder_variables(self.variables.into_iter().filter_map(|variable| match variable {
-            Variable::Made(variable) => Some(variable),
-            Variable::Waiting { .. } => None,
-        }));
+        // Backwards, since the stores that share a gap each go in ahead of the last.
+        for &Store { variable, value, location, gap } in self.stores.iter().rev() {
+            if let Some(variable) = self.variables[variable as usize].made() {
+                let args = [variable.into(), value];
+                ed.insert_into(gap, Draft::untyped(Op::Store, &args), Origin { id: 0, location });
+            }
+        }
+        ed.reorder_variables(self.variables.iter().filter_map(Variable::made));
     }
+}
+
+#[inline(always)]
+fn has_trait(ed: &Editor, inst: &Brief, wanted: Traits) -> bool {
+    inst.head.is_decorated && ed.decoration_sets().traits(inst.decorations).contains(wanted)
 }

@@ -71,7 +71,8 @@ impl Pass {
         Self::all().find(|pass| pass.name == name)
     }
 
-    /// The place of this name among the function passes. All other names share the next one.
+    /// The place of this name among the function passes. All other names share the next one, so a
+    /// phase can hold only one pass that is not in the catalog.
     pub fn number(name: &str) -> usize {
         let function_passes = Self::all().filter(|pass| matches!(pass.action, Action::Function(_)));
         function_passes.take_while(|pass| pass.name != name).count()
