@@ -220,7 +220,8 @@ impl Intern for Editor<'_> {
         let Pool { first, store, .. } = &mut self.pool;
         let index = store.find(&draft, hash).unwrap_or_else(|| {
             if store.arena.bound() == 0 {
-                *store = InternedArena::with_capacity(28);
+                // All pools last until the phase ends, so small functions must have small ones.
+                *store = InternedArena::with_capacity((self.function.size() / 16).clamp(2, 28));
             }
             let index = store.arena.add(&draft, Origin::default(), ());
             if !has_identity(&draft) {
