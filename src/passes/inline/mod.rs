@@ -142,8 +142,17 @@ fn inline_surveyed(
             queue.extend(graph.callees(index));
         }
     }
+    let mut is_rebuilt = vec![false; summaries.len()];
     for (index, function) in rebuilt {
-        module.functions[index] = function;
+        (module.functions[index], is_rebuilt[index]) = (function, true);
+    }
+    // A variable that was made only for a note must not pass for a use of the calls that stay.
+    if survey.defers_variables && is_queued.iter().filter(|&&stays| stays).count() > 1 {
+        cx.edit_side_by_side(module, |index, ed, cx| {
+            if is_rebuilt[index] {
+                ssa::promote_variables(ed, cx);
+            }
+        });
     }
     is_queued
 }
