@@ -1,5 +1,7 @@
 //! Runs the text files under `tests/passes` and `tests/cases`. `docs/testing.md` has the format.
 
+mod directives;
+mod refusals;
 mod snippet;
 
 use regex_lite::Regex;
@@ -20,17 +22,9 @@ fn every_file_holds() {
     let (mut count, mut failures) = (0, Vec::new());
     for path in paths.filter(|path| path.to_string_lossy().contains(&only)) {
         let text = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-        let mut case = Case { text: "", flags: "", env: "vulkan1.1" };
-        for (text, number) in text.split("\n; ---\n").zip(1..) {
-            case.text = text;
-            case.env = case.values("env").next().unwrap_or(case.env);
-            let own: Vec<&str> = case.values("passes").collect();
-            for flags in if own.is_empty() { vec![case.flags] } else { own } {
-                case.flags = flags;
-                let place = format!("{}, case {number}, {flags}", path.display());
-                failures.extend(case.judge().err().map(|why| format!("{place}: {why}")));
-                count += 1;
-            }
+        for outcome in judge_file(&text) {
+            failures.extend(outcome.err().map(|why| format!("{}, {why}", path.display())));
+            count += 1;
         }
     }
     assert!(count > 0, "no file matches");
@@ -40,6 +34,22 @@ fn every_file_holds() {
         failures.join("\n\n"),
         failures.len()
     );
+}
+
+/// The outcome of each case, with each of its lists of flags.
+fn judge_file(text: &str) -> Vec<Outcome> {
+    let mut outcomes = Vec::new();
+    let mut case = Case { text: "", flags: "", env: "vulkan1.1" };
+    for (text, number) in text.split("\n; ---\n").zip(1..) {
+        case.text = text;
+        case.env = case.values("env").next().unwrap_or(case.env);
+        let own: Vec<&str> = case.values("passes").collect();
+        for flags in if own.is_empty() { vec![case.flags] } else { own } {
+            case.flags = flags;
+            outcomes.push(case.judge().map_err(|why| format!("case {number}, {flags}: {why}")));
+        }
+    }
+    outcomes
 }
 
 #[derive(Clone, Copy)]
@@ -54,19 +64,16 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Outcome {
 }
 
 impl<'t> Case<'t> {
-    /// What follows `; key:` in each line that has it.
     fn values(self, key: &'t str) -> impl Iterator<Item = &'t str> {
-        let value = move |line: &'t str| {
-            line.trim().strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(':')
-        };
-        self.text.lines().filter_map(value).map(str::trim)
+        directives::values(self.text, key)
     }
 
     fn says(self, word: &str) -> bool {
-        self.text.lines().any(|line| line.trim().strip_prefix("; ") == Some(word))
+        directives::says(self.text, word)
     }
 
     fn judge(self) -> Outcome {
+        directives::check(self.text)?;
         let env: TargetEnv = self.env.parse().map_err(|unknown| format!("{unknown}"))?;
         let is_snippet = !self.text.contains("OpMemoryModel");
         let is_recent = !["vulkan1.0", "vulkan1.1", "spv1.0", "spv1.3"].contains(&self.env);
@@ -109,6 +116,10 @@ impl<'t> Case<'t> {
         let warns = |text| output.warnings.iter().any(|warning| warning.to_string().contains(text));
         self.values("warning")
             .try_for_each(|text| require(warns(text), || format!("no warning: {text}")))?;
+        for warning in output.warnings.iter().map(ToString::to_string) {
+            let is_asked_for = self.values("warning").any(|text| warning.contains(text));
+            require(is_asked_for, || format!("it warns: {warning}"))?;
+        }
         // The regression cases say what must hold, and not whether anything must happen.
         let may_go_either_way = self.values("must").next().is_some();
         require(may_go_either_way || output.changed != self.says("unchanged"), || {
@@ -151,8 +162,11 @@ impl<'t> Case<'t> {
 
     fn check_values(self, input: &[u32], output: &[u32], keeps_meaning: bool) -> Outcome {
         let is_exact = self.flags.contains("--strict-float");
-        if keeps_meaning && let Verdict::Different(how) = testing::verify(input, output, is_exact) {
-            return Err(how);
+        let is_excused = self.values("inconclusive").next().is_some();
+        match keeps_meaning.then(|| testing::verify(input, output, is_exact)) {
+            Some(Verdict::Different(how)) => return Err(how),
+            Some(Verdict::Inconclusive(why)) if !is_excused => return Err(why),
+            _ => {}
         }
         for (before, after) in self.values("input").zip(self.values("expect")) {
             let found = testing::dispatch(output, &buffer(before))?;
