@@ -1,6 +1,6 @@
 //! What the fuzz targets share. A finding is a panic.
 
-use spvopt::{ErrorKind, Optimizer, testing};
+use spvopt::{ErrorKind, Optimized, Optimizer, Warning, testing};
 
 const HEADER_WORDS: usize = 5;
 const RECIPES: [&[&str]; 4] = [&["-O"], &["-Os"], &["-O", "--strip-debug"], &["--legalize-hlsl"]];
@@ -12,8 +12,12 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 /// Runs the optimizer. Any error but an internal one is a fair answer to bad input.
 pub fn optimize(words: &[u32], flags: &[&str]) {
     let optimizer = flags.iter().try_fold(Optimizer::new(), |optimizer, flag| optimizer.flag(flag));
-    if let Err(error) = optimizer.expect("the flags exist").run(words) {
-        assert_ne!(error.kind(), ErrorKind::Internal, "{flags:?}: {error}");
+    match optimizer.expect("the flags exist").run(words) {
+        Ok(Optimized { warnings, .. }) => {
+            let is_fault = |warning: &Warning| matches!(warning, Warning::Internal(_));
+            assert!(!warnings.iter().any(is_fault), "{flags:?}: {warnings:?}");
+        }
+        Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{flags:?}: {error}"),
     }
 }
 

@@ -7,8 +7,7 @@ use super::cache::{Cache, Key};
 use super::memo::Memo;
 use super::report::Source;
 use super::{Failure, Workers};
-use crate::Optimizer;
-use crate::binary::{bytes_from_words, words_from_bytes};
+use crate::{Optimizer, Warning};
 
 /// What pipelines that were recorded against a module rely on.
 const ARCHIVE_FLAGS: [&str; 3] =
@@ -53,11 +52,16 @@ impl Recipe {
                 return Ok(Arc::new(product));
             }
             source = Source::Optimizer;
-            let answer = self.run(module);
-            if let (Some((cache, key)), Ok(product)) = (entry, &answer) {
-                cache.store(&key, product);
+            let optimized = self.optimizer.run_bytes(module).map_err(|cause| cause.to_string())?;
+            let product = Product {
+                bytes: optimized.to_bytes(),
+                warnings: optimized.warnings.iter().map(ToString::to_string).collect(),
+            };
+            let has_failed = optimized.warnings.iter().any(Warning::is_internal);
+            if let Some((cache, key)) = entry.filter(|_| !has_failed) {
+                cache.store(&key, &product);
             }
-            answer
+            Ok(Arc::new(product))
         });
         (answer.clone(), source)
     }
@@ -69,15 +73,6 @@ impl Recipe {
             blake3::hash(&description.0)
         });
         blake3::keyed_hash(identity.as_bytes(), module)
-    }
-
-    fn run(&self, module: &[u8]) -> Answer {
-        let words = words_from_bytes(module).map_err(|cause| cause.to_string())?;
-        let optimized = self.optimizer.run(&words).map_err(|cause| cause.to_string())?;
-        Ok(Arc::new(Product {
-            bytes: bytes_from_words(&optimized.words),
-            warnings: optimized.warnings.iter().map(ToString::to_string).collect(),
-        }))
     }
 }
 
@@ -106,5 +101,31 @@ impl Hasher for Description {
 
     fn finish(&self) -> u64 {
         u64::from_le_bytes(blake3::hash(&self.0).as_bytes().as_chunks().0[0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::binary::bytes_from_words;
+    use crate::pipeline::guard_tests::{MISTYPE_SUM, doubling, optimizer_with};
+
+    #[test]
+    fn a_module_that_was_kept_after_a_fault_is_reported_and_not_cached() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path(), None).unwrap();
+        let module = bytes_from_words(&doubling());
+        let twice = |optimizer: Optimizer| {
+            let described = optimizer.clone();
+            let recipe = Recipe { optimizer, described, identity: OnceLock::new() };
+            [(); 2].map(|()| recipe.answer(&module, None, Some(&cache)))
+        };
+        let [_, (_, source)] = twice(Optimizer::new());
+        assert!(source == Source::Cache);
+        for (answer, source) in twice(optimizer_with(&MISTYPE_SUM, "--serial")) {
+            let product = answer.unwrap();
+            assert!(source == Source::Optimizer && product.bytes == module);
+            assert!(product.warnings[0].contains("please report"));
+        }
     }
 }

@@ -66,9 +66,9 @@ impl Subject {
             Kind::Module | Kind::Skipped => words_from_bytes(&fs::read(&input.path)?)?,
         };
         let optimized = optimizer.run(&words)?;
-        if let Some(unknown) = optimized.warnings.iter().find(|w| matches!(w, Warning::Unknown(_)))
-        {
-            return Err(unknown.to_string().into());
+        let is_left_alone = |w: &&Warning| matches!(w, Warning::Unknown(_) | Warning::Internal(_));
+        if let Some(warning) = optimized.warnings.iter().find(is_left_alone) {
+            return Err(warning.to_string().into());
         }
         Ok(Self {
             name: input.path.display().to_string(),

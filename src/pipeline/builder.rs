@@ -95,7 +95,7 @@ impl Optimizer {
         self
     }
 
-    /// Whether the input is validated first. On by default.
+    /// Whether the input and the output are validated. On by default.
     #[must_use]
     pub fn validate(mut self, is_on: bool) -> Self {
         self.skips_validation = !is_on;

@@ -3,9 +3,7 @@
 
 use super::recipes::{self, Step};
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning};
-use crate::binary;
 use crate::interpret::{self, Finding, Verdict};
-use crate::ir::Module;
 
 impl Optimizer {
     /// Every recipe has `simplify` in it.
@@ -22,6 +20,11 @@ impl Optimizer {
         let recipe = if self.has_recipe() { Vec::new() } else { recipes::performance() };
         let steps = [&recipe[..], &self.steps].concat();
         let mut optimized = Self { steps, verifies: false, ..self.clone() }.run(words)?;
+        // Both report the result of their own edits, which "left unchanged" would misdescribe.
+        if let Some(Warning::Internal(fault)) = optimized.warnings.iter().find(|w| w.is_internal())
+        {
+            return Err(Error::new(ErrorKind::Internal, fault));
+        }
         if let Some(step) = self.changer_of_meaning().filter(|_| self.verifies) {
             let why = format!("--{} is meant to change what the module does", step.pass.name);
             optimized.warnings.push(Warning::Unverified(why));
@@ -57,14 +60,6 @@ impl Optimized {
     pub(super) fn swap_bytes(&mut self) {
         self.words.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
-}
-
-/// Reads a module that must be edited, and so cannot be left alone for being newer than the grammar.
-pub(super) fn read_known(words: &[u32]) -> Result<Module, Error> {
-    binary::read(words).map_err(|error| match error.is_unknown() {
-        true => Error::new(ErrorKind::Unsupported, error),
-        false => Error::unreadable(error),
-    })
 }
 
 /// A difference is an error that names the `work`, and an open question a warning.

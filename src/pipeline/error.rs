@@ -1,6 +1,7 @@
 //! Errors and warnings, as the library hands them out.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::binary::ReadError;
 use crate::validate::Invalid;
@@ -43,6 +44,10 @@ impl Error {
         self.kind
     }
 
+    pub(crate) fn internal(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Internal, format!("internal error: {cause}"))
+    }
+
     pub(crate) fn invalid(invalid: &Invalid) -> Self {
         Self::new(if invalid.is_limit() { ErrorKind::Limit } else { ErrorKind::Invalid }, invalid)
     }
@@ -53,16 +58,32 @@ impl Error {
     }
 }
 
+/// Turns a panic into an internal error.
+pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        Err(Error::internal(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")))
+    })
+}
+
 /// Something that a run left undone, though it succeeded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Warning {
-    /// The module uses something newer than spvopt knows, and came back unchanged.
+    /// The module uses something that spvopt does not know or support, and came back unchanged.
     Unknown(String),
     /// A transformation stopped at a growth limit.
     GrowthLimit(String),
     /// Verification could not decide.
     Unverified(String),
+    /// A fault in spvopt, such as invalid output, and so the module came back unchanged.
+    Internal(String),
+}
+
+impl Warning {
+    pub(crate) fn is_internal(&self) -> bool {
+        matches!(self, Self::Internal(_))
+    }
 }
 
 impl fmt::Display for Warning {
@@ -71,6 +92,9 @@ impl fmt::Display for Warning {
             Self::Unknown(what) => write!(f, "left unchanged: {what}"),
             Self::GrowthLimit(what) => write!(f, "growth limit reached: {what}"),
             Self::Unverified(why) => write!(f, "not verified: {why}"),
+            Self::Internal(fault) => {
+                write!(f, "left unchanged; please report this bug, with the module: {fault}")
+            }
         }
     }
 }

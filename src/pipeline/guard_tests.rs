@@ -2,7 +2,8 @@
 
 use super::catalog::{Action, Pass};
 use super::recipes::Step;
-use super::{Error, ErrorKind, Optimizer};
+use super::run::{read_known, run_on};
+use super::{Error, ErrorKind, Optimizer, SpecValues, Warning};
 use crate::grammar::Op;
 use crate::ir::{Block, Editor, Local, View};
 use crate::text::{AssembleOptions, assemble};
@@ -35,12 +36,81 @@ fn find(ed: &Editor, op: Op) -> Local {
     ed.locals_where(|head| head.op == op).next().unwrap()
 }
 
-/// The error of a run in which the faulty pass comes between two sound ones.
-fn error_with(faulty: &'static Pass, guard: &str) -> Error {
-    let mut optimizer = Optimizer::new().flag(guard).unwrap().flag("--ccp").unwrap();
+pub fn doubling() -> Vec<u32> {
+    assemble(DOUBLING, &AssembleOptions::default()).unwrap()
+}
+
+/// The faulty pass comes between two sound ones.
+pub fn optimizer_with(faulty: &'static Pass, flag: &str) -> Optimizer {
+    let mut optimizer = Optimizer::new().flag(flag).unwrap().flag("--ccp").unwrap();
     optimizer.steps.push(Step::new(faulty, None));
-    let words = assemble(DOUBLING, &AssembleOptions::default()).unwrap();
-    optimizer.flag("--merge-blocks").unwrap().run(&words).unwrap_err()
+    optimizer.flag("--merge-blocks").unwrap()
+}
+
+fn error_with(faulty: &'static Pass, guard: &str) -> Error {
+    optimizer_with(faulty, guard).run(&doubling()).unwrap_err()
+}
+
+/// Adds a pointer to a float, which only the validator objects to.
+pub static MISTYPE_SUM: Pass = Pass::new(
+    "mistype-sum",
+    Action::Function(|ed, _| {
+        let (load, sum) = (find(ed, Op::Load), find(ed, Op::FAdd));
+        let pointer = ed.arg(load, 0);
+        ed.set_arg(sum, 0, pointer);
+    }),
+    "",
+);
+
+static PANIC: Pass = Pass::new("panic", Action::Function(|_, _| panic!("planted")), "");
+
+static DROP_LOAD: Pass = Pass::new(
+    "drop-load",
+    Action::Function(|ed, _| {
+        let load = find(ed, Op::Load);
+        ed.remove(load);
+    }),
+    "",
+);
+
+#[test]
+fn after_a_fault_the_input_comes_back_with_a_warning() {
+    let faults =
+        [(&MISTYPE_SUM, "the output is invalid"), (&DROP_LOAD, "not reach"), (&PANIC, "planted")];
+    for (faulty, cause) in faults {
+        let optimized = optimizer_with(faulty, "--serial").run(&doubling()).unwrap();
+        assert!(!optimized.changed && optimized.words == doubling());
+        let [warning @ Warning::Internal(_)] = &optimized.warnings[..] else { panic!("{cause}") };
+        let text = warning.to_string();
+        assert!(text.contains("please report") && text.contains(cause), "{text}");
+    }
+}
+
+#[test]
+fn the_input_cannot_stand_in_for_what_the_user_depends_on() {
+    for flag in ["--strip-debug", "--remove-unused-interface-variables"] {
+        assert_eq!(error_with(&MISTYPE_SUM, flag).kind(), ErrorKind::Internal, "{flag}");
+    }
+    let (faulty, words) = (optimizer_with(&MISTYPE_SUM, "--serial"), doubling());
+    assert!(faulty.clone().flag("--legalize-hlsl").unwrap().run(&words).is_err());
+    assert_eq!(faulty.prepare(&words).unwrap_err().kind(), ErrorKind::Internal);
+    assert_eq!(faulty.run_pipeline(&[&words, &words]).unwrap_err().kind(), ErrorKind::Internal);
+}
+
+#[test]
+fn a_module_derived_from_the_input_is_validated() {
+    let words = doubling();
+    let sound = Optimizer::new().prepare(&words).unwrap().specialize(&SpecValues::new());
+    assert_eq!(sound.unwrap().warnings, []);
+    let faulty = Optimizer::new().follow_up(vec![Step::new(&MISTYPE_SUM, None)]);
+    let error = run_on(&faulty, &words, read_known(&words).unwrap()).unwrap_err();
+    assert!(error.to_string().starts_with("internal error: the output is invalid"), "{error}");
+}
+
+#[test]
+fn skipping_validation_skips_that_of_the_output() {
+    let optimized = optimizer_with(&MISTYPE_SUM, "--skip-validation").run(&doubling()).unwrap();
+    assert!(optimized.changed && optimized.warnings.is_empty());
 }
 
 #[test]
@@ -86,14 +156,13 @@ fn a_deleted_instruction_never_comes_to_name_a_new_one() {
         }),
         "",
     );
-    let error = error_with(&REUSE_SLOT, "--serial").to_string();
+    let error = error_with(&REUSE_SLOT, "--skip-validation").to_string();
     assert!(error.contains("an OpStore uses a value that does not reach it"), "{error}");
 }
 
 #[test]
 fn a_panic_is_an_error_for_that_module() {
-    static PANIC: Pass = Pass::new("panic", Action::Function(|_, _| panic!("planted")), "");
-    let error = error_with(&PANIC, "--serial");
+    let error = error_with(&PANIC, "--skip-validation");
     assert_eq!(
         (error.kind(), error.to_string()),
         (ErrorKind::Internal, "internal error: planted".into())

@@ -7,7 +7,7 @@ mod driver;
 mod error;
 mod flags;
 #[cfg(test)]
-mod guard_tests;
+pub(crate) mod guard_tests;
 mod interop;
 mod legality;
 mod optimizer;

@@ -1,8 +1,7 @@
 //! The library's entry point.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use super::driver::Driver;
+use super::error::catching_panics;
 use super::recipes::Step;
 use super::stats::Stats;
 use super::{Error, ErrorKind, Warning, flags, run};
@@ -99,12 +98,7 @@ impl Optimizer {
         words: &[u32],
         work: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-            Err(Error::new(ErrorKind::Internal, format!("internal error: {cause}")))
-        });
-        outcome.map_err(|error| match error.kind() {
+        catching_panics(work).map_err(|error| match error.kind() {
             ErrorKind::Internal if self.skips_validation => {
                 validate::validate(words, &self.validation)
                     .map_or_else(|invalid| Error::invalid(&invalid), |()| error)

@@ -1,15 +1,15 @@
-//! One run, from words to words: validate, read, transform, write, verify.
+//! One run, from words to words: validate, read, transform, write, validate again, verify.
 
 use std::fmt::Write;
 
 use rayon::prelude::*;
 
-use super::catalog::Action;
 use super::driver::{Driver, Watcher, broken};
+use super::error::catching_panics;
 use super::recipes::Step;
 use super::stats::{Stats, Tally};
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, legality};
-use crate::binary::{self, Header, WriteError};
+use crate::binary::{self, Header, ReadError, WriteError};
 use crate::interpret::{self, Finding};
 use crate::ir::Module;
 use crate::text::{self, DisassembleOptions};
@@ -19,10 +19,9 @@ use crate::validate;
 pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Error> {
     let mut run = Run::new(optimizer, words);
     let output = match run.read()? {
-        Some(module) => run.transform(module)?,
+        Some(module) => run.transform_or_keep_input(module)?,
         None => None,
     };
-    let output = output.filter(|output| output != words);
     if optimizer.legalizes {
         let output = output.as_deref().unwrap_or(words);
         run.stats.time("(validate)", || legality::check(words, output, &optimizer.validation))?;
@@ -34,6 +33,7 @@ pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Err
 }
 
 /// Runs the passes on a module that was derived from `original`, and writes it whatever they do.
+/// The original cannot stand in for it, so invalid output is an error.
 pub(super) fn run_on(
     optimizer: &Optimizer,
     original: &[u32],
@@ -42,7 +42,8 @@ pub(super) fn run_on(
     debug_assert!(optimizer.always_rewrites);
     let mut run = Run::new(optimizer, original);
     let output = run.transform(module)?;
-    Ok(run.conclude(output.filter(|output| output != original)))
+    output.iter().try_for_each(|output| run.check(output))?;
+    Ok(run.conclude(output))
 }
 
 struct Run<'a> {
@@ -68,7 +69,7 @@ impl<'a> Run<'a> {
         Optimized { words, changed, warnings, log, stats }
     }
 
-    /// `None` for a module that is newer than the grammar, and is best left alone.
+    /// `None` for a module that is newer than the grammar or that the IR cannot hold.
     fn read(&mut self) -> Result<Option<Module>, Error> {
         let Optimizer { validation, skips_validation, settings, .. } = self.optimizer;
         let version = Header::read(self.input).map_err(Error::unreadable)?.version;
@@ -93,8 +94,12 @@ impl<'a> Run<'a> {
             verdict => verdict.map_err(|invalid| Error::invalid(&invalid))?,
         }
         match early.unwrap_or_else(|| self.stats.time("(read)", read)) {
+            Ok(module) => Ok(Some(module)),
             Err(error) if error.is_unknown() => self.leave_unknown(error.to_string()),
-            outcome => outcome.map(Some).map_err(Error::unreadable),
+            Err(error) if !skips_validation || may_be_valid(input) => {
+                self.leave_unknown(beyond_the_ir(&error))
+            }
+            Err(error) => Err(Error::unreadable(error)),
         }
     }
 
@@ -106,8 +111,7 @@ impl<'a> Run<'a> {
     }
 
     fn leave_unknown(&mut self, what: String) -> Result<Option<Module>, Error> {
-        let is_required = |step: &&Step| matches!(step.pass.action, Action::Required(_));
-        if let Some(step) = self.optimizer.steps.iter().find(is_required) {
+        if let Some(step) = self.required_step() {
             return Err(Error::new(
                 ErrorKind::Unsupported,
                 format!("--{}: {what}", step.pass.name),
@@ -117,7 +121,44 @@ impl<'a> Run<'a> {
         Ok(None)
     }
 
-    /// `None` if no pass edits the module.
+    fn required_step(&self) -> Option<&'a Step> {
+        self.optimizer.steps.iter().find(|step| step.pass.is_required())
+    }
+
+    /// After a fault of ours the input, which is known to be valid, stands in for the output.
+    fn transform_or_keep_input(&mut self, module: Module) -> Result<Option<Vec<u32>>, Error> {
+        let Optimizer { skips_validation, watch, legalizes, .. } = self.optimizer;
+        let outcome = catching_panics(|| {
+            let output = self.transform(module)?;
+            // Legalized output is held to stricter rules than these afterwards.
+            output.iter().filter(|_| !legalizes).try_for_each(|output| self.check(output))?;
+            Ok(output)
+        });
+        let may_keep = !skips_validation && !watch.validates && self.required_step().is_none();
+        match outcome {
+            Err(fault) if fault.kind() == ErrorKind::Internal && may_keep => {
+                self.warnings.push(Warning::Internal(fault.to_string()));
+                Ok(None)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Holds the output to the rules that the input kept.
+    fn check(&mut self, output: &[u32]) -> Result<(), Error> {
+        let Optimizer { skips_validation, validation, .. } = self.optimizer;
+        if *skips_validation {
+            return Ok(());
+        }
+        let validate = |words| validate::validate(words, validation);
+        match self.stats.time("(validate)", || validate(output)) {
+            Err(invalid) if invalid.is_unknown() && validate(self.input).is_err() => Ok(()),
+            verdict => verdict
+                .map_err(|invalid| Error::internal(format!("the output is invalid: {invalid}"))),
+        }
+    }
+
+    /// `None` if the module comes out as it went in.
     fn transform(&mut self, mut module: Module) -> Result<Option<Vec<u32>>, Error> {
         let Optimizer { steps, watch, reports_stats, always_rewrites, .. } = self.optimizer;
         let mut driver = self.driver(&module);
@@ -141,7 +182,7 @@ impl<'a> Run<'a> {
         if self.has_threads_to_spare() {
             module.functions.into_par_iter().for_each(drop);
         }
-        output.transpose()
+        Ok(output.transpose()?.filter(|output| output != self.input))
     }
 
     fn driver(&self, module: &Module) -> Driver<'a> {
@@ -202,12 +243,34 @@ impl<'a> Run<'a> {
     }
 }
 
+/// Reads a module that must be edited, and so cannot be left alone.
+pub(super) fn read_known(words: &[u32]) -> Result<Module, Error> {
+    binary::read(words).map_err(|error| match error {
+        _ if error.is_unknown() => Error::new(ErrorKind::Unsupported, error),
+        _ if may_be_valid(words) => Error::new(ErrorKind::Unsupported, beyond_the_ir(&error)),
+        _ => Error::unreadable(error),
+    })
+}
+
+/// Whether a module that the reader refuses is valid under some options, or too new to tell.
+fn may_be_valid(words: &[u32]) -> bool {
+    let lenient = validate::Options {
+        before_hlsl_legalization: true,
+        relax_struct_store: true,
+        max_id_bound: Some(u32::MAX),
+        ..Default::default()
+    };
+    validate::validate(words, &lenient).err().is_none_or(|invalid| invalid.is_unknown())
+}
+
+fn beyond_the_ir(error: &ReadError) -> String {
+    format!("{error}, which is not supported")
+}
+
 pub(super) fn write(optimizer: &Optimizer, module: &Module) -> Result<Vec<u32>, Error> {
     let max_id_bound = optimizer.validation.max_id_bound.unwrap_or(validate::DEFAULT_MAX_ID_BOUND);
     binary::write(module, max_id_bound).map_err(|error| match error {
-        WriteError::Dangling(_) => {
-            Error::new(ErrorKind::Internal, format!("internal error: {error}"))
-        }
+        WriteError::Dangling(_) => Error::internal(error),
         _ => Error::new(ErrorKind::Limit, error),
     })
 }

@@ -7,9 +7,10 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::derived::{judge, read_known};
+use super::derived::judge;
 use super::driver::Driver;
 use super::recipes::Step;
+use super::run::read_known;
 use super::variant_recipe::variant_steps;
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, run};
 use super::{SpecConstant, SpecKey, SpecValues};
@@ -52,7 +53,6 @@ pub struct Specializer {
     log: String,
     /// The caller's options, with the passes of a variant.
     optimizer: Optimizer,
-    validates_variants: bool,
 }
 
 impl Optimizer {
@@ -81,7 +81,6 @@ impl Optimizer {
         let optimizer = self.follow_up(variant_steps(&prepared));
         Ok(Specializer {
             is_swapped: original.first() != words.first(),
-            validates_variants: !self.skips_validation && specialize::constrains_values(&prepared),
             original,
             constants,
             prepared,
@@ -189,13 +188,7 @@ impl Specializer {
     fn build(&self, assignment: &Assignment, freezes: bool) -> Result<Optimized, Error> {
         let mut module = self.fix(|id| (assignment.get(&id).copied(), freezes));
         self.drop_empty_shapes(&mut module, assignment)?;
-        let variant = run::run_on(&self.optimizer, &self.original, module)?;
-        if self.validates_variants {
-            validate::validate(&variant.words, &self.optimizer.validation).map_err(|invalid| {
-                Error::new(ErrorKind::Internal, format!("internal error: {invalid}"))
-            })?;
-        }
-        Ok(variant)
+        run::run_on(&self.optimizer, &self.original, module)
     }
 
     /// A size below one is an error. But a length that is computed may come out so for an array that

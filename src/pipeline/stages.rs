@@ -5,8 +5,9 @@
 //! no longer declares it, and a variable shrinks only together with its counterpart: the interface
 //! that remains still matches exactly.
 
-use super::derived::{judge, read_known};
+use super::derived::judge;
 use super::recipes::{self, Step};
+use super::run::read_known;
 use super::{Error, ErrorKind, Optimized, Optimizer, run};
 use crate::grammar::spirv::ExecutionModel;
 use crate::hash::{HashMap, HashSet};

@@ -9,7 +9,7 @@ mod unread;
 mod value;
 
 pub use fold::fold_constants;
-pub use shapes::{EmptyShape, constrains_values, empty_shapes};
+pub use shapes::{EmptyShape, empty_shapes};
 pub use unread::remove_unread_stores;
 pub use value::ValueType;
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::ValueType;
+use crate::grammar::Op;
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode};
-use crate::grammar::{Effect, Op};
-use crate::ir::{Global, Globals, Inst, Module, Ref, Section, View};
+use crate::ir::{Global, Globals, Section, View};
 use crate::text::NumberType;
 
 /// A declaration with a size that is not positive.
@@ -59,26 +59,4 @@ fn sizes(globals: &Globals, declaration: Global) -> Option<(&'static str, Range<
         }
         _ => return None,
     })
-}
-
-/// Whether the validity of the module may depend on the values of its constants. If not, all of them
-/// are mere data, and no variant needs to be validated.
-pub fn constrains_values(module: &Module) -> bool {
-    let globals = &module.globals;
-    let is_open = |&arg: &Ref| globals.op(arg).is_spec_constant();
-    let constrains = |user: Inst| user.args().iter().any(is_open) && !takes_any_value(user);
-    globals.all().map(|global| globals.inst(global)).any(constrains)
-        || module.functions.iter().any(|f| f.locals().map(|local| f.local(local)).any(constrains))
-}
-
-fn takes_any_value(user: Inst) -> bool {
-    use Op::*;
-    match user.op {
-        op if op.is_lanewise() || op.is_spec_constant() || op.is_access_chain() => true,
-        Phi | Select | Bitcast | CopyObject | CompositeConstruct | CompositeExtract
-        | CompositeInsert | VectorShuffle | VectorTimesScalar | MatrixTimesScalar | Dot
-        | BitFieldInsert | BitFieldSExtract | BitFieldUExtract | FunctionCall | Variable => true,
-        Store => user.args().len() == 2,
-        _ => user.glsl().is_some() || matches!(user.effect, Effect::Terminator | Effect::Note),
-    }
 }

@@ -25,8 +25,7 @@ pub enum Action {
     /// Runs on each function, side by side.
     Function(fn(&mut Editor, &Context)),
     Module(fn(&mut Module, &ModuleContext)),
-    /// A module pass that may refuse. What it does is needed, so it cannot just be skipped for a
-    /// module that is newer than the grammar.
+    /// A module pass that may refuse, and whose effect is needed.
     Required(fn(&mut Module, &ModuleContext) -> Result<(), Refusal>),
 }
 
@@ -61,6 +60,11 @@ impl Pass {
 
     pub const fn changing_meaning(self) -> Self {
         Self { keeps_meaning: false, ..self }
+    }
+
+    /// Whether the user depends on its effect, so that the input cannot stand in for the output.
+    pub fn is_required(&self) -> bool {
+        matches!(self.action, Action::Required(_)) || !self.keeps_meaning
     }
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
