@@ -87,6 +87,11 @@ pub fn meaning_preserving_flags() -> Vec<String> {
     passes.map(|pass| format!("--{}", pass.name)).collect()
 }
 
+/// What `--disable` knows each rewrite rule by.
+pub fn rule_names() -> Vec<&'static str> {
+    crate::passes::simplify::rule_names().collect()
+}
+
 /// False for the flag of a pass that is meant to change what a module does.
 pub fn keeps_meaning(flag: &str) -> bool {
     let name = flag.trim_start_matches('-').split('=').next();

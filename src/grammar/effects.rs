@@ -174,6 +174,10 @@ impl Op {
         )
     }
 
+    pub fn is_shift(self) -> bool {
+        matches!(self, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic)
+    }
+
     pub fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }

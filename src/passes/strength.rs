@@ -3,6 +3,7 @@
 //! Signed division is left alone, since it rounds towards zero and a shift does not.
 
 use super::Context;
+use super::precision::is_relaxed;
 use super::simplify::Term;
 use crate::grammar::Op;
 use crate::ir::{Decorations, Draft, Editor, Local, Ref, Traits, View};
@@ -35,7 +36,8 @@ fn cheaper(ed: &Editor, inst: Local) -> Option<(Op, Ref, Term)> {
             Op::UMod => (Op::BitwiseAnd, power - 1),
             _ => return None,
         };
-        Some((op, value, Term::Splat(ty, bits)))
+        // At 16 bits a larger power is zero, but a shift by its logarithm is undefined.
+        (!is_relaxed(ed, inst) || power < 1 << 16).then_some((op, value, Term::Splat(ty, bits)))
     };
     with_power(a, b).or_else(|| op.is_commutative().then(|| with_power(b, a))?)
 }

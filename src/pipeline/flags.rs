@@ -3,7 +3,7 @@
 use super::catalog::Pass;
 use super::recipes::{self, Step};
 use super::{Error, ErrorKind, Optimizer};
-use crate::passes::simplify::FAMILIES;
+use crate::passes::simplify::{family_names, rule_names};
 
 type Apply = fn(&mut Optimizer, &str) -> Result<(), String>;
 
@@ -56,7 +56,7 @@ static SETTINGS: &[Setting] = &[
     Setting { name: "--max-id-bound", value: Some("N"), apply: set_max_id_bound,
         help: "The highest id bound allowed in the input and the output" },
     Setting { name: "--disable", value: Some("NAME"), apply: disable,
-        help: "Switch off one pass or rule family" },
+        help: "Switch off one pass, rule or family of rules" },
     switch!("--strict-float", settings.strict_float,
         "Allow only the rewrites that keep every bit of every float"),
     switch!("--preserve-bindings", settings.preserve_bindings,
@@ -112,13 +112,13 @@ fn disable(optimizer: &mut Optimizer, name: &str) -> Result<(), String> {
     optimizer
         .settings
         .disabled
-        .push(known.ok_or("no pass or rule family has this name; see --list-passes")?);
+        .push(known.ok_or("no pass, rule or family of rules has this name; see --list-passes")?);
     Ok(())
 }
 
 /// What `--disable` takes.
 pub(crate) fn switchable_names() -> impl Iterator<Item = &'static str> {
-    Pass::all().map(|pass| pass.name).chain(FAMILIES.iter().map(|family| family.name))
+    Pass::all().map(|pass| pass.name).chain(family_names()).chain(rule_names())
 }
 
 pub(super) fn apply(optimizer: &mut Optimizer, flag: &str) -> Result<(), Error> {

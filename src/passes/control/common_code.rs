@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::analysis::{Address, Cfg, Region, root_of};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Local, Ref, View};
-use crate::passes::Context;
+use crate::passes::{Context, precision};
 
 /// How far into each arm to look.
 const MOST_CANDIDATES: usize = 32;
@@ -95,7 +95,8 @@ fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, header: Block, merge: B
         && !(ed.is_special_conversion(a_value) || ed.is_special_conversion(b_value))
     {
         let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);
-        let value = ed.add_phi(merge, Draft::new(Op::Phi, ty, &args));
+        let decorations = precision::of_choice(ed, [a_value, b_value]);
+        let value = ed.add_phi(merge, Draft::new(Op::Phi, ty, &args).decorated(decorations));
         let anchor = ed.after_phis(merge);
         let location = ed.location(ed.terminator(header));
         ed.move_before(a, anchor);

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{compares_singles, is_single};
+use super::relax::{compares_singles, is_single};
 use crate::grammar::spirv::{Capability, Decoration};
 use crate::grammar::{Glsl, Op, is_lanewise_glsl};
 use crate::hash::HashMap;

@@ -1,51 +1,65 @@
-//! `RelaxedPrecision`: putting it on all float arithmetic, and turning it into 16-bit arithmetic.
+//! `RelaxedPrecision`, which lets a device work on as few as 16 bits: what every pass must know of
+//! it, and the passes that add and remove it.
 
 mod half;
+mod relax;
+
+pub use relax::relax_float_ops;
 
 pub use self::half::convert_relaxed_to_half;
+use crate::grammar::Op;
+use crate::ir::{Decorations, Ref, Traits, Type, View};
 
-use super::{ModuleContext, Refusal};
-use crate::grammar::spirv;
-use crate::grammar::{Effect, Op};
-use crate::ir::{Decoration, Local, Module, Traits, Type, View};
+/// The magnitudes that Vulkan promises a relaxed float can have.
+const FLOAT_RANGE: std::ops::RangeInclusive<f32> = 1.0 / 16384.0..=16384.0;
 
-pub fn relax_float_ops(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
-    let is_shader = cx.features(module).is_shader();
-    for index in 0..module.functions.len() {
-        let view = module.view(index);
-        let insts: Vec<Local> = view.locals().filter(|&inst| can_relax(&view, inst)).collect();
-        if let Some(&inst) = insts.first().filter(|_| !is_shader) {
-            return Err(Refusal::at(&view, inst, "only a shader can have RelaxedPrecision"));
+pub fn is_relaxed(view: &impl View, value: impl Into<Ref>) -> bool {
+    view.traits(value).contains(Traits::RELAXED)
+}
+
+/// Whether a scalar constant is within the range of every device's relaxed numbers.
+pub fn fits_relaxed(view: &impl View, ty: Type, bits: u64) -> bool {
+    match (view.op(ty), view.literals(ty)) {
+        (Op::TypeFloat, [32]) => {
+            let magnitude = f32::from_bits(bits as u32).abs();
+            magnitude == 0.0 || FLOAT_RANGE.contains(&magnitude)
         }
-        for inst in insts {
-            let mut list = module.view(index).decorations(inst).to_vec();
-            list.push(Decoration::new(spirv::Decoration::RelaxedPrecision, &[]));
-            let relaxed = module.globals.intern_decorations(list);
-            module.functions[index].set_decorations(inst, relaxed);
+        (Op::TypeInt, [32, 0]) => u16::try_from(bits).is_ok(),
+        (Op::TypeInt, [32, _]) => i16::try_from(bits as i32).is_ok(),
+        // The decoration means nothing for any other type.
+        _ => true,
+    }
+}
+
+/// The decorations for a new phi or select: `RelaxedPrecision` if it chooses among relaxed values,
+/// and constants that 16 bits hold exactly. Without it, a device would widen each of them.
+pub fn of_choice(view: &impl View, values: impl IntoIterator<Item = Ref>) -> Decorations {
+    let mut relaxed = Decorations::NONE;
+    for value in values {
+        if view.traits(value) == Traits::RELAXED {
+            relaxed = view.inst(value).decorations;
+        } else if !is_relaxed(view, value) && !is_exact_in_16_bits(view, value) {
+            return Decorations::NONE;
         }
     }
-    Ok(())
+    relaxed
 }
 
-/// A bitcast is about exact bits, and a call or a parameter has the precision of what it brings.
-fn can_relax(view: &impl View, inst: Local) -> bool {
-    let it = view.inst(inst);
-    let computes = matches!(it.effect, Effect::Pure | Effect::Derivative | Effect::Reads)
-        || it.op == Op::ImageRead;
-    computes
-        && !matches!(it.op, Op::Bitcast | Op::Undef)
-        && !view.traits(inst).contains(Traits::RELAXED)
-        && (is_single(view, view.type_of(inst)) || compares_singles(view, inst))
-}
-
-/// A 32-bit float, or a vector or matrix of them.
-fn is_single(view: &impl View, ty: Type) -> bool {
-    let scalar = view.inst(view.scalar_type(ty));
-    scalar.op == Op::TypeFloat && scalar.literals() == [32]
-}
-
-fn compares_singles(view: &impl View, inst: Local) -> bool {
-    view.op(inst).is_lanewise()
-        && view.op(view.scalar_type(view.type_of(inst))) == Op::TypeBool
-        && matches!(*view.args(inst), [a, _] if is_single(view, view.type_of(a)))
+fn is_exact_in_16_bits(view: &impl View, value: Ref) -> bool {
+    let ty = view.type_of(value);
+    let is_exact = |scalar: Ref| {
+        let (ty, Some(bits)) = (view.type_of(scalar), view.scalar_bits(scalar)) else {
+            return false;
+        };
+        let float = f32::from_bits(bits as u32);
+        fits_relaxed(view, ty, bits)
+            && (view.op(ty) != Op::TypeFloat || ::half::f16::from_f32(float).to_f32() == float)
+    };
+    match view.op(value) {
+        Op::Undef | Op::ConstantNull => true,
+        Op::ConstantComposite => {
+            view.is_vector(ty) && view.args(value).iter().copied().all(is_exact)
+        }
+        _ => is_exact(value),
+    }
 }

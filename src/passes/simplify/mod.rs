@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use memory::{Content, Memory};
 use numbering::{Circumstance, Numbering};
-pub use rules::{FAMILIES, fold};
+pub use rules::{family_names, fold, rule_names};
 use smallvec::SmallVec;
 pub use term::Term;
 

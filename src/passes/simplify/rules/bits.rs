@@ -42,7 +42,7 @@ fn bits_by_definition(it: &Site, value: Ref, depth: u32) -> Option<u64> {
 
 /// A mask that keeps every bit that can be set, or none of them.
 pub fn idle_mask(it: &Site) -> Option<Term> {
-    let (x, mask) = it.own_constant().filter(|_| it.op == Op::BitwiseAnd)?;
+    let (x, mask) = it.own_constant()?;
     let (bits, mask) = (possible_bits(it, x, MOST_DEPTH)?, it.splat_bits(mask)?);
     match bits & mask {
         0 => it.splat(0),
@@ -51,7 +51,7 @@ pub fn idle_mask(it: &Site) -> Option<Term> {
 }
 
 pub fn shifted_out(it: &Site) -> Option<Term> {
-    let (x, count) = it.own_constant().filter(|_| it.op == Op::ShiftRightLogical)?;
+    let (x, count) = it.own_constant()?;
     let count =
         it.splat_bits(count).filter(|&count| Some(count) < it.width(it.ty).map(u64::from))?;
     (possible_bits(it, x, MOST_DEPTH)?.checked_shr(count as u32)? == 0).then(|| it.splat(0))?
@@ -68,11 +68,7 @@ pub fn small_dividend(it: &Site) -> Option<Term> {
 pub fn decided_comparison(it: &Site) -> Option<Term> {
     use Op::*;
     let (x, constant) = it.own_constant()?;
-    let is_unsigned = matches!(
-        it.op,
-        ULessThan | UGreaterThanEqual | ULessThanEqual | UGreaterThan | IEqual | INotEqual
-    );
-    let constant = it.splat_bits(constant).filter(|_| is_unsigned)?;
+    let constant = it.splat_bits(constant)?;
     let bits = possible_bits(it, x, MOST_DEPTH)?;
     let holds = match it.op {
         ULessThan | UGreaterThanEqual if bits < constant || constant == 0 => {

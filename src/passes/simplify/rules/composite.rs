@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Cue, Rule, Site, constant, lanes};
-use crate::grammar::Op;
+use crate::grammar::Op::*;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
@@ -11,35 +11,29 @@ use crate::passes::simplify::Term;
 const MOST_INSERTS: usize = 64;
 
 const ASSEMBLY: Cue = Cue::BARE.or(Cue::from(&[
-    Op::CompositeInsert,
-    Op::CompositeConstruct,
-    Op::VectorShuffle,
-    Op::CompositeExtract,
-    Op::CopyLogical,
+    CompositeInsert,
+    CompositeConstruct,
+    VectorShuffle,
+    CompositeExtract,
+    CopyLogical,
 ]));
-const PART: Cue = Cue::from(&[Op::CompositeExtract]);
+const PART: Cue = Cue::from(&[CompositeExtract]);
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    match op {
-        Op::CompositeExtract => &[(ASSEMBLY, extract_from_source)],
-        Op::CompositeInsert => &[
-            (Cue::ALWAYS, insert_changes_nothing),
-            (Cue::ALWAYS, lanes::rebuild),
-            (Cue::ALWAYS, inserts_fill_whole),
-        ],
-        Op::CompositeConstruct => {
-            &[(Cue::ALWAYS, lanes::rebuild), (PART, construct_restores_whole)]
-        }
-        Op::VectorShuffle => {
-            &[(Cue::ALWAYS, lanes::rebuild), (Cue::ALWAYS, lanes::shuffle_of_one_source)]
-        }
-        Op::VectorExtractDynamic | Op::VectorInsertDynamic => &[(Cue::GLOBAL, constant_lane)],
-        Op::CopyObject => &[(Cue::ALWAYS, copy)],
-        Op::CopyLogical => &[(Cue::ALWAYS, copy_of_copy)],
-        Op::Transpose => &[(Cue::ALWAYS, double_transpose)],
-        _ => &[],
-    }
-}
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::new("extract-from-source", extract_from_source, ASSEMBLY, &[CompositeExtract]),
+    Rule::new("insert-changes-nothing", insert_changes_nothing, Cue::ALWAYS, &[CompositeInsert]),
+    Rule::new("rebuild-vector", lanes::rebuild, Cue::ALWAYS,
+        &[CompositeInsert, CompositeConstruct, VectorShuffle]),
+    Rule::new("inserts-fill-whole", inserts_fill_whole, Cue::ALWAYS, &[CompositeInsert]),
+    Rule::new("construct-restores-whole", construct_restores_whole, PART, &[CompositeConstruct]),
+    Rule::new("shuffle-of-one-source", lanes::shuffle_of_one_source, Cue::ALWAYS, &[VectorShuffle]),
+    Rule::new("constant-lane", constant_lane, Cue::GLOBAL,
+        &[VectorExtractDynamic, VectorInsertDynamic]),
+    Rule::new("copy-object", copy, Cue::ALWAYS, &[CopyObject]),
+    Rule::new("copy-of-copy", copy_of_copy, Cue::ALWAYS, &[CopyLogical]),
+    Rule::new("double-transpose", double_transpose, Cue::ALWAYS, &[Transpose]),
+];
 
 fn copy(it: &Site) -> Option<Term> {
     it.operands().map(|[value]| value.into())
@@ -47,17 +41,17 @@ fn copy(it: &Site) -> Option<Term> {
 
 fn copy_of_copy(it: &Site) -> Option<Term> {
     let [copy] = it.operands()?;
-    let [original] = it.defined_by(copy, Op::CopyLogical)?;
+    let [original] = it.defined_by(copy, CopyLogical)?;
     Some(if it.type_of(original) == it.ty {
         original.into()
     } else {
-        it.make(Op::CopyLogical, [original])
+        it.make(CopyLogical, [original])
     })
 }
 
 fn double_transpose(it: &Site) -> Option<Term> {
     let [transposed] = it.operands()?;
-    it.defined_by(transposed, Op::Transpose).map(|[matrix]| matrix.into())
+    it.defined_by(transposed, Transpose).map(|[matrix]| matrix.into())
 }
 
 /// An extract takes its part from wherever that was put in.
@@ -68,7 +62,7 @@ fn extract_from_source(it: &Site) -> Option<Term> {
         let source = it.inst(whole);
         let Some(&index) = path.first() else { break };
         match (source.op, source.args()) {
-            (Op::CompositeInsert, &[part, rest]) => {
+            (CompositeInsert, &[part, rest]) => {
                 let at = source.literals();
                 let shared = at.iter().zip(&path).take_while(|(a, b)| a == b).count();
                 if shared == at.len() {
@@ -79,7 +73,7 @@ fn extract_from_source(it: &Site) -> Option<Term> {
                     break;
                 }
             }
-            (Op::CompositeConstruct | Op::VectorShuffle, _) if it.is_vector(it.type_of(whole)) => {
+            (CompositeConstruct | VectorShuffle, _) if it.is_vector(it.type_of(whole)) => {
                 match lanes::step(it, whole, index) {
                     Some(lanes::Lane::Scalar(scalar)) => return Some(scalar.into()),
                     Some(lanes::Lane::Of(vector, lane)) => (whole, path[0]) = (vector, lane),
@@ -87,17 +81,15 @@ fn extract_from_source(it: &Site) -> Option<Term> {
                     None => break,
                 }
             }
-            (Op::CompositeConstruct, parts) if it.part_count(it.type_of(whole)).is_some() => {
+            (CompositeConstruct, parts) if it.part_count(it.type_of(whole)).is_some() => {
                 (whole, path) = (*parts.get(index as usize)?, path[1..].into());
             }
             // A column that is also used whole may as well be extracted from.
-            (Op::CompositeExtract, &[outer]) if path.len() < 8 => {
+            (CompositeExtract, &[outer]) if path.len() < 8 => {
                 path.insert_from_slice(0, source.literals());
                 whole = outer;
             }
-            (Op::CopyLogical, &[original]) if it.is_scalar(it.scalar_type(it.ty)) => {
-                whole = original
-            }
+            (CopyLogical, &[original]) if it.is_scalar(it.scalar_type(it.ty)) => whole = original,
             _ => break,
         }
     }
@@ -116,14 +108,14 @@ fn insert_changes_nothing(it: &Site) -> Option<Term> {
     if it.literals.is_empty() {
         return Some(part.into());
     }
-    let is_own_part = it.defined_by(part, Op::CompositeExtract) == Some([whole])
-        && it.literals(part) == it.literals;
+    let is_own_part =
+        it.defined_by(part, CompositeExtract) == Some([whole]) && it.literals(part) == it.literals;
     if is_own_part || it.is_undef(part) {
         return Some(whole.into());
     }
-    let [_, older] = it.defined_by(whole, Op::CompositeInsert)?;
+    let [_, older] = it.defined_by(whole, CompositeInsert)?;
     let overwrites = it.literals(whole).starts_with(it.literals);
-    overwrites.then(|| Term::with_literals(Op::CompositeInsert, it.ty, [part, older], it.literals))
+    overwrites.then(|| Term::with_literals(CompositeInsert, it.ty, [part, older], it.literals))
 }
 
 /// Inserts that leave nothing of an aggregate, or that go into a construct, are a construct.
@@ -137,27 +129,27 @@ fn inserts_fill_whole(it: &Site) -> Option<Term> {
             parts.get_mut(index).filter(|slot| slot.is_none()).map(|slot| *slot = part)
         };
         match (source.op, source.args(), source.literals()) {
-            (Op::CompositeInsert, &[part, rest], &[index]) => {
+            (CompositeInsert, &[part, rest], &[index]) => {
                 fill(index as usize, part);
                 whole = rest;
             }
-            (Op::CompositeConstruct | Op::ConstantComposite, old, _) => {
+            (CompositeConstruct | ConstantComposite, old, _) => {
                 old.iter().enumerate().for_each(|(index, &part)| _ = fill(index, part));
                 break;
             }
             _ => break,
         }
     }
-    (!parts.contains(&Ref::NONE)).then(|| it.make(Op::CompositeConstruct, parts))
+    (!parts.contains(&Ref::NONE)).then(|| it.make(CompositeConstruct, parts))
 }
 
 /// A construct of all the parts of one aggregate, in order, is that aggregate.
 fn construct_restores_whole(it: &Site) -> Option<Term> {
     let &first = it.args.first().filter(|_| it.part_count(it.ty) == Some(it.args.len() as u32))?;
-    let [source] = it.defined_by(first, Op::CompositeExtract)?;
+    let [source] = it.defined_by(first, CompositeExtract)?;
     let (_, prefix) = it.literals(first).split_last()?;
     let is_in_place = |(&part, index): (&Ref, u32)| {
-        it.defined_by(part, Op::CompositeExtract) == Some([source])
+        it.defined_by(part, CompositeExtract) == Some([source])
             && it.literals(part).split_last() == Some((&index, prefix))
     };
     let source_type = prefix.iter().fold(it.type_of(source), |ty, &index| it.part_type(ty, index));
@@ -173,7 +165,7 @@ fn constant_lane(it: &Site) -> Option<Term> {
     match *rest {
         [vector] => Some(Term::extract(it.ty, vector, &[lane])),
         [vector, part] => {
-            Some(Term::with_literals(Op::CompositeInsert, it.ty, [part, vector], &[lane]))
+            Some(Term::with_literals(CompositeInsert, it.ty, [part, vector], &[lane]))
         }
         _ => None,
     }

@@ -2,19 +2,19 @@
 
 use super::{Cue, Rule, Site};
 use crate::analysis::Float;
-use crate::grammar::Op;
+use crate::grammar::Op::*;
 use crate::ir::View;
 use crate::passes::simplify::Term;
 
-const CONVERSION: Cue = Cue::from(&[Op::UConvert, Op::SConvert, Op::FConvert]);
+const CONVERSION: Cue = Cue::from(&[UConvert, SConvert, FConvert]);
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    match op {
-        Op::Bitcast => &[(Cue::ALWAYS, cast_to_own_type), (Cue::ALWAYS, cast_of_cast)],
-        Op::UConvert | Op::SConvert | Op::FConvert => &[(CONVERSION, narrow_after_widening)],
-        _ => &[],
-    }
-}
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::new("cast-to-own-type", cast_to_own_type, Cue::ALWAYS, &[Bitcast]),
+    Rule::new("cast-of-cast", cast_of_cast, Cue::ALWAYS, &[Bitcast]),
+    Rule::new("narrow-after-widening", narrow_after_widening, CONVERSION,
+        &[UConvert, SConvert, FConvert]),
+];
 
 fn cast_to_own_type(it: &Site) -> Option<Term> {
     it.operands().filter(|&[value]| it.type_of(value) == it.ty).map(|[value]| value.into())
@@ -22,9 +22,9 @@ fn cast_to_own_type(it: &Site) -> Option<Term> {
 
 fn cast_of_cast(it: &Site) -> Option<Term> {
     let [cast] = it.operands()?;
-    let [value] = it.defined_by(cast, Op::Bitcast)?;
+    let [value] = it.defined_by(cast, Bitcast)?;
     let is_number = |ty| it.width(ty).is_some() && it.cx.features.computes_with(it, ty);
-    (is_number(it.type_of(value)) && is_number(it.ty)).then(|| it.make(Op::Bitcast, [value]))
+    (is_number(it.type_of(value)) && is_number(it.ty)).then(|| it.make(Bitcast, [value]))
 }
 
 /// Widening loses nothing, so narrowing back gives the original.
@@ -33,10 +33,8 @@ fn narrow_after_widening(it: &Site) -> Option<Term> {
     let source = it.inst(wide);
     let narrow = source.arg(0);
     let is_round_trip = match (source.op, it.op) {
-        (Op::FConvert, Op::FConvert) => {
-            it.allows(Float::empty()) && it.allows_of(wide, Float::empty())
-        }
-        (Op::UConvert | Op::SConvert, Op::UConvert | Op::SConvert) => {
+        (FConvert, FConvert) => it.allows(Float::empty()) && it.allows_of(wide, Float::empty()),
+        (UConvert | SConvert, UConvert | SConvert) => {
             source.decorations.is_empty() && !it.is_special_conversion(it.inst)
         }
         _ => false,

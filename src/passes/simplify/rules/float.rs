@@ -2,7 +2,7 @@
 
 use super::{Cue, Rule, Site};
 use crate::analysis::Float;
-use crate::grammar::Op;
+use crate::grammar::Op::*;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
@@ -10,40 +10,26 @@ use crate::passes::simplify::Term;
 const DROPS_AN_OPERATION: Float = Float::empty();
 const FINITE: Float = Float::NO_NAN.union(Float::NO_INF);
 
-const NEGATION: Cue = Cue::from(&[Op::FNegate]);
-const CONSTRUCT: Cue = Cue::from(&[Op::CompositeConstruct]);
+const NEGATION: Cue = Cue::from(&[FNegate]);
+const CONSTRUCT: Cue = Cue::from(&[CompositeConstruct]);
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    match op {
-        Op::FAdd => {
-            &[(Cue::NEUTRAL, add_zero), (NEGATION, add_negation), (Cue::NESTED, gather_terms)]
-        }
-        Op::FSub => &[
-            (Cue::NEUTRAL, add_zero),
-            (Cue::NEUTRAL, sub_from_zero),
-            (Cue::TWINS, sub_self),
-            (NEGATION, add_negation),
-            (Cue::NESTED, gather_terms),
-        ],
-        Op::FMul => &[
-            (Cue::NEUTRAL, scale_by_constant),
-            (Cue::NESTED, gather_factors),
-            (NEGATION, cancel_negations),
-            (CONSTRUCT, multiply_by_splat),
-        ],
-        Op::FDiv => &[
-            (Cue::NEUTRAL, divide_by_one),
-            (Cue::NESTED, gather_factors),
-            (NEGATION, cancel_negations),
-        ],
-        Op::VectorTimesScalar | Op::MatrixTimesScalar => {
-            &[(Cue::NEUTRAL, scale_by_constant), (Cue::NESTED, scale_twice)]
-        }
-        Op::FNegate => &[(NEGATION, double_negation)],
-        Op::Dot => &[(Cue::GLOBAL, dot_with_axis)],
-        _ => &[],
-    }
-}
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::new("add-float-zero", add_zero, Cue::NEUTRAL, &[FAdd, FSub]),
+    Rule::new("subtract-from-zero", sub_from_zero, Cue::NEUTRAL, &[FSub]),
+    Rule::new("subtract-itself", sub_self, Cue::TWINS, &[FSub]),
+    Rule::new("add-float-negation", add_negation, NEGATION, &[FAdd, FSub]),
+    Rule::new("gather-float-terms", gather_terms, Cue::NESTED, &[FAdd, FSub]),
+    Rule::new("scale-by-constant", scale_by_constant, Cue::NEUTRAL,
+        &[FMul, VectorTimesScalar, MatrixTimesScalar]),
+    Rule::new("divide-float-by-one", divide_by_one, Cue::NEUTRAL, &[FDiv]),
+    Rule::new("gather-factors", gather_factors, Cue::NESTED, &[FMul, FDiv]),
+    Rule::new("cancel-negations", cancel_negations, NEGATION, &[FMul, FDiv]),
+    Rule::new("multiply-by-splat", multiply_by_splat, CONSTRUCT, &[FMul]),
+    Rule::new("scale-twice", scale_twice, Cue::NESTED, &[VectorTimesScalar, MatrixTimesScalar]),
+    Rule::new("double-float-negation", double_negation, NEGATION, &[FNegate]),
+    Rule::new("dot-with-axis", dot_with_axis, Cue::GLOBAL, &[Dot]),
+];
 
 /// `x + 0` is `x`, except that `-0 + 0` is `+0`.
 fn add_zero(it: &Site) -> Option<Term> {
@@ -55,7 +41,7 @@ fn add_zero(it: &Site) -> Option<Term> {
 fn sub_from_zero(it: &Site) -> Option<Term> {
     let [zero, x] = it.operands()?;
     (it.float_value(zero)? == 0.0 && it.allows(Float::NO_SIGNED_ZERO))
-        .then(|| it.make(Op::FNegate, [x]))
+        .then(|| it.make(FNegate, [x]))
 }
 
 /// `x - x` is zero, unless `x` is infinite or NaN.
@@ -64,13 +50,13 @@ fn sub_self(it: &Site) -> Option<Term> {
 }
 
 fn negated(it: &Site, value: Ref) -> Option<Ref> {
-    let [x] = it.defined_by(value, Op::FNegate)?;
+    let [x] = it.defined_by(value, FNegate)?;
     (it.allows(DROPS_AN_OPERATION) && it.allows_of(value, DROPS_AN_OPERATION)).then_some(x)
 }
 
 /// `x + -y` is `x - y`, and `x - -y` is `x + y`.
 fn add_negation(it: &Site) -> Option<Term> {
-    let opposite = if it.op == Op::FAdd { Op::FSub } else { Op::FAdd };
+    let opposite = if it.op == FAdd { FSub } else { FAdd };
     it.either_way(|x, y| Some(it.make(opposite, [x, negated(it, y)?])))
 }
 
@@ -82,7 +68,7 @@ fn double_negation(it: &Site) -> Option<Term> {
 fn cancel_negations(it: &Site) -> Option<Term> {
     let [a, b] = it.operands()?;
     let flipped =
-        |constant| it.is_constant(constant).then(|| it.compute(Op::FNegate, it.ty, &[constant]))?;
+        |constant| it.is_constant(constant).then(|| it.compute(FNegate, it.ty, &[constant]))?;
     let args = match (negated(it, a), negated(it, b)) {
         (Some(a), Some(b)) => [a.into(), b.into()],
         (Some(a), None) => [a.into(), flipped(b)?],
@@ -99,7 +85,7 @@ fn scale_by_constant(it: &Site) -> Option<Term> {
         0.0 if it.allows(FINITE | Float::NO_SIGNED_ZERO) => it.splat(0),
         _ if it.type_of(x) != it.ty || !it.allows(DROPS_AN_OPERATION) => None,
         1.0 => Some(x.into()),
-        -1.0 if it.op != Op::MatrixTimesScalar => Some(it.make(Op::FNegate, [x])),
+        -1.0 if it.op != MatrixTimesScalar => Some(it.make(FNegate, [x])),
         _ => None,
     })
 }
@@ -129,18 +115,18 @@ fn ordinary(it: &Site, constant: Term) -> Option<Term> {
 /// `(x * a) * b`, with a division in either place, is one operation.
 fn gather_factors(it: &Site) -> Option<Term> {
     let (inner, b) = it.own_constant()?;
-    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, Op::FMul | Op::FDiv))?;
+    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, FMul | FDiv))?;
     let (x, a) = it.with_constant(inner, inner_op)?;
-    let needed = if (inner_op, it.op) == (Op::FMul, Op::FMul) {
+    let needed = if (inner_op, it.op) == (FMul, FMul) {
         Float::REASSOCIATE
     } else {
         Float::REASSOCIATE | Float::RECIPROCAL
     };
     (it.allows(needed) && it.allows_of(inner, needed)).then_some(())?;
     let (op, constant) = match (inner_op, it.op) {
-        (Op::FDiv, Op::FMul) => (Op::FMul, it.compute(Op::FDiv, it.ty, &[b, a])?),
-        (Op::FMul, Op::FDiv) => (Op::FMul, it.compute(Op::FDiv, it.ty, &[a, b])?),
-        (op, _) => (op, it.compute(Op::FMul, it.ty, &[a, b])?),
+        (FDiv, FMul) => (FMul, it.compute(FDiv, it.ty, &[b, a])?),
+        (FMul, FDiv) => (FMul, it.compute(FDiv, it.ty, &[a, b])?),
+        (op, _) => (op, it.compute(FMul, it.ty, &[a, b])?),
     };
     Some(it.make(op, [x.into(), ordinary(it, constant)?]))
 }
@@ -149,28 +135,28 @@ fn scale_twice(it: &Site) -> Option<Term> {
     let (inner, b) = it.own_constant()?;
     let (x, a) = it.with_constant(inner, it.op)?;
     (it.allows(Float::REASSOCIATE) && it.allows_of(inner, Float::REASSOCIATE)).then_some(())?;
-    Some(it.make(it.op, [x.into(), ordinary(it, it.compute(Op::FMul, it.type_of(a), &[a, b])?)?]))
+    Some(it.make(it.op, [x.into(), ordinary(it, it.compute(FMul, it.type_of(a), &[a, b])?)?]))
 }
 
 /// `(x ± a) ± b` is one operation. Not if the constants cancel: that is how shaders round on purpose.
 fn gather_terms(it: &Site) -> Option<Term> {
     let (inner, b) = it.own_constant()?;
-    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, Op::FAdd | Op::FSub))?;
+    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, FAdd | FSub))?;
     let (x, a) = it.with_constant(inner, inner_op)?;
     (it.allows(Float::REASSOCIATE) && it.allows_of(inner, Float::REASSOCIATE)).then_some(())?;
-    let sum = it.compute(if inner_op == it.op { Op::FAdd } else { Op::FSub }, it.ty, &[a, b])?;
+    let sum = it.compute(if inner_op == it.op { FAdd } else { FSub }, it.ty, &[a, b])?;
     Some(it.make(inner_op, [x.into(), ordinary(it, sum)?]))
 }
 
 /// A vector times one scalar in every lane needs no vector of that scalar.
 fn multiply_by_splat(it: &Site) -> Option<Term> {
     it.either_way(|vector, splat| {
-        let construct = (it.op(splat) == Op::CompositeConstruct).then(|| it.inst(splat))?;
+        let construct = (it.op(splat) == CompositeConstruct).then(|| it.inst(splat))?;
         let scalar = construct.arg(0);
         let is_splat = it.is_vector(it.ty)
             && it.is_scalar(it.type_of(scalar))
             && construct.args().iter().all(|&lane| lane == scalar);
-        is_splat.then(|| it.make(Op::VectorTimesScalar, [vector, scalar]))
+        is_splat.then(|| it.make(VectorTimesScalar, [vector, scalar]))
     })
 }
 

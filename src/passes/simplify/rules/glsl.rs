@@ -1,29 +1,21 @@
 //! The instructions of GLSL.std.450.
 
-use super::{Cue, Rule, Site};
+use super::{Rule, Site};
 use crate::analysis::Float;
-use crate::grammar::{Glsl, Op};
+use crate::grammar::Glsl::{self, *};
+use crate::grammar::Op;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    if op == Op::ExtInst { &[(Cue::ALWAYS, by_instruction)] } else { &[] }
-}
-
-fn by_instruction(it: &Site) -> Option<Term> {
-    use Glsl::*;
-    match it.inst(it.inst).glsl()? {
-        UMin | SMin | UMax | SMax => of_equal_operands(it),
-        inst @ (FMin | FMax) if it.allows(Float::NO_NAN) => {
-            of_equal_operands(it).or_else(|| min_of_max(it, inst))
-        }
-        inst @ (FAbs | Floor | Ceil | Trunc | RoundEven | FSign) => repeated(it, inst),
-        FClamp if it.allows(Float::NO_NAN) => repeated(it, FClamp),
-        FMix => mix_at_an_end(it),
-        Pow => small_power(it),
-        _ => None,
-    }
-}
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::glsl("min-or-max-of-equals", of_equal_operands, &[UMin, SMin, UMax, SMax, FMin, FMax]),
+    Rule::glsl("min-of-max", min_of_max, &[FMin, FMax]),
+    Rule::glsl("idempotent-function", repeated,
+        &[FAbs, Floor, Ceil, Trunc, RoundEven, FSign, FClamp]),
+    Rule::glsl("mix-at-an-end", mix_at_an_end, &[FMix]),
+    Rule::glsl("small-power", small_power, &[Pow]),
+];
 
 /// The operands of `value`, if it is this instruction.
 fn operands_of<'a>(it: &'a Site, value: Ref, inst: Glsl) -> Option<&'a [Ref]> {
@@ -32,26 +24,29 @@ fn operands_of<'a>(it: &'a Site, value: Ref, inst: Glsl) -> Option<&'a [Ref]> {
 }
 
 fn of_equal_operands(it: &Site) -> Option<Term> {
-    it.operands().filter(|[a, b]| a == b).map(|[x, _]| x.into())
+    let [x, _] = it.operands().filter(|[a, b]| a == b)?;
+    (!matches!(it.glsl()?, FMin | FMax) || it.allows(Float::NO_NAN)).then_some(x.into())
 }
 
 /// Doing it again, with the same bounds if it has any, changes nothing.
-fn repeated(it: &Site, inst: Glsl) -> Option<Term> {
+fn repeated(it: &Site) -> Option<Term> {
+    let inst = it.glsl().filter(|&inst| inst != FClamp || it.allows(Float::NO_NAN))?;
     let (&inner, bounds) = it.args.get(1..)?.split_first()?;
     (operands_of(it, inner, inst)?.get(1..)? == bounds).then_some(inner.into())
 }
 
 /// `min(max(x, low), high)`, either way round, is a clamp if the bounds are in order.
-fn min_of_max(it: &Site, outer: Glsl) -> Option<Term> {
+fn min_of_max(it: &Site) -> Option<Term> {
+    let outer = it.glsl().filter(|_| it.allows(Float::NO_NAN))?;
     let constant_last = |[a, b]: [Ref; 2]| if it.is_constant(a) { (b, a) } else { (a, b) };
     let (inner, outer_bound) = constant_last(it.operands()?);
-    let opposite = if outer == Glsl::FMin { Glsl::FMax } else { Glsl::FMin };
+    let opposite = if outer == FMin { FMax } else { FMin };
     let (x, inner_bound) = constant_last(operands_of(it, inner, opposite)?.try_into().ok()?);
     let (low, high) =
-        if outer == Glsl::FMin { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
+        if outer == FMin { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
     let is_clamp =
         it.float_value(low)? <= it.float_value(high)? && it.allows_of(inner, Float::NO_NAN);
-    is_clamp.then(|| Term::glsl(it.args[0], Glsl::FClamp, it.ty, [x, low, high]))
+    is_clamp.then(|| Term::glsl(it.args[0], FClamp, it.ty, [x, low, high]))
 }
 
 fn mix_at_an_end(it: &Site) -> Option<Term> {

@@ -1,77 +1,54 @@
 //! Integer and bit arithmetic. Integers wrap, so these hold for every input.
 
 use super::{Cue, Rule, Site, bits};
-use crate::grammar::Op;
+use crate::grammar::Op::{self, *};
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
-const SUM: Cue = Cue::from(&[Op::IAdd]);
-const DIFFERENCE: Cue = Cue::from(&[Op::ISub]);
-const NEGATION: Cue = Cue::from(&[Op::SNegate, Op::Not]);
-const CAST: Cue = Cue::from(&[Op::Bitcast]);
+const SUM: Cue = Cue::from(&[IAdd]);
+const DIFFERENCE: Cue = Cue::from(&[ISub]);
+const NEGATION: Cue = Cue::from(&[SNegate, Not]);
+const CAST: Cue = Cue::from(&[Bitcast]);
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    match op {
-        Op::IAdd => &[
-            (Cue::NEUTRAL, identity),
-            (Cue::NESTED, gather_constants),
-            (Cue::GLOBAL_FIRST, constant_last),
-            (DIFFERENCE, add_undoes_sub),
-            (NEGATION, add_negation),
-            (CAST, skip_sign_casts),
-        ],
-        Op::ISub => &[
-            (Cue::NEUTRAL, identity),
-            (Cue::TWINS, same_operands),
-            (Cue::NESTED, gather_constants),
-            (SUM, sub_undoes_add),
-            (NEGATION, add_negation),
-            (CAST, skip_sign_casts),
-        ],
-        Op::IMul => &[
-            (Cue::NEUTRAL, identity),
-            (Cue::NEUTRAL, absorbing),
-            (Cue::NESTED, regroup_constants),
-            (CAST, skip_sign_casts),
-        ],
-        Op::UDiv | Op::UMod => &[(Cue::NEUTRAL, by_one), (Cue::GLOBAL, bits::small_dividend)],
-        Op::SDiv | Op::SMod | Op::SRem => &[(Cue::NEUTRAL, by_one)],
-        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => &[
-            (Cue::NEUTRAL, identity),
-            (Cue::NEUTRAL, absorbing),
-            (Cue::TWINS, same_operands),
-            (Cue::NESTED, regroup_constants),
-            (Cue::GLOBAL, bits::idle_mask),
-            (CAST, skip_sign_casts),
-        ],
-        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => &[
-            (Cue::NEUTRAL, identity),
-            (Cue::NEUTRAL, shift_of_zero),
-            (Cue::NESTED, shift_twice),
-            (Cue::GLOBAL, bits::shifted_out),
-            (CAST, skip_sign_casts),
-        ],
-        Op::SNegate | Op::Not => &[(NEGATION, undoes_itself)],
-        Op::IEqual
-        | Op::INotEqual
-        | Op::ULessThan
-        | Op::SLessThan
-        | Op::UGreaterThan
-        | Op::SGreaterThan
-        | Op::ULessThanEqual
-        | Op::SLessThanEqual
-        | Op::UGreaterThanEqual
-        | Op::SGreaterThanEqual => &[
-            (Cue::TWINS, compare_with_itself),
-            (Cue::GLOBAL, bits::decided_comparison),
-            (CAST, skip_sign_casts),
-        ],
-        Op::ConvertSToF | Op::ConvertUToF | Op::AccessChain | Op::InBoundsAccessChain => {
-            &[(CAST, skip_sign_casts)]
-        }
-        _ => &[],
-    }
-}
+const SHIFTS: &[Op] = &[ShiftLeftLogical, ShiftRightLogical, ShiftRightArithmetic];
+#[rustfmt::skip]
+const COMPARISONS: &[Op] = &[
+    IEqual, INotEqual, ULessThan, SLessThan, UGreaterThan, SGreaterThan, ULessThanEqual,
+    SLessThanEqual, UGreaterThanEqual, SGreaterThanEqual,
+];
+
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::new("integer-identity", identity, Cue::NEUTRAL,
+        &[IAdd, ISub, IMul, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeftLogical,
+            ShiftRightLogical, ShiftRightArithmetic]),
+    Rule::new("absorbing-constant", absorbing, Cue::NEUTRAL,
+        &[IMul, BitwiseAnd, BitwiseOr, BitwiseXor]),
+    Rule::new("same-integer-operands", same_operands, Cue::TWINS,
+        &[ISub, BitwiseAnd, BitwiseOr, BitwiseXor]),
+    Rule::new("gather-integer-terms", gather_constants, Cue::NESTED, &[IAdd, ISub]),
+    Rule::new("regroup-constants", regroup_constants, Cue::NESTED,
+        &[IMul, BitwiseAnd, BitwiseOr, BitwiseXor]),
+    Rule::new("constant-last", constant_last, Cue::GLOBAL_FIRST, &[IAdd]),
+    Rule::new("add-undoes-sub", add_undoes_sub, DIFFERENCE, &[IAdd]),
+    Rule::new("sub-undoes-add", sub_undoes_add, SUM, &[ISub]),
+    Rule::new("add-integer-negation", add_negation, NEGATION, &[IAdd, ISub]),
+    Rule::new("divide-integer-by-one", by_one, Cue::NEUTRAL, &[UDiv, UMod, SDiv, SMod, SRem]),
+    Rule::new("small-dividend", bits::small_dividend, Cue::GLOBAL, &[UDiv, UMod]),
+    Rule::new("idle-mask", bits::idle_mask, Cue::GLOBAL, &[BitwiseAnd]),
+    Rule::new("shift-of-zero", shift_of_zero, Cue::NEUTRAL, SHIFTS),
+    Rule::new("shift-twice", shift_twice, Cue::NESTED, SHIFTS),
+    Rule::new("shifted-out", bits::shifted_out, Cue::GLOBAL, &[ShiftRightLogical]),
+    Rule::new("double-integer-negation", undoes_itself, NEGATION, &[SNegate, Not]),
+    Rule::new("compare-with-itself", compare_with_itself, Cue::TWINS, COMPARISONS),
+    Rule::new("decided-comparison", bits::decided_comparison, Cue::GLOBAL,
+        &[IEqual, INotEqual, ULessThan, UGreaterThan, ULessThanEqual, UGreaterThanEqual]),
+    Rule::new("skip-sign-casts", skip_sign_casts, CAST,
+        &[IAdd, ISub, IMul, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeftLogical,
+            ShiftRightLogical, ShiftRightArithmetic, IEqual, INotEqual, ULessThan, SLessThan,
+            UGreaterThan, SGreaterThan, ULessThanEqual, SLessThanEqual, UGreaterThanEqual,
+            SGreaterThanEqual, ConvertSToF, ConvertUToF, AccessChain, InBoundsAccessChain]),
+];
 
 pub(super) fn all_ones(it: &Site, value: Ref) -> Option<u64> {
     Some(u64::MAX >> (64 - it.width(it.type_of(value))?.clamp(1, 64)))
@@ -82,8 +59,8 @@ fn identity(it: &Site) -> Option<Term> {
     it.either_way(|x, constant| {
         let bits = it.splat_bits(constant)?;
         let neutral = match it.op {
-            Op::IMul => 1,
-            Op::BitwiseAnd => all_ones(it, x)?,
+            IMul => 1,
+            BitwiseAnd => all_ones(it, x)?,
             _ => 0,
         };
         (bits == neutral).then_some(x.into())
@@ -93,21 +70,21 @@ fn identity(it: &Site) -> Option<Term> {
 /// `x * 0`, `x & 0` and `x | !0` do not depend on `x`. `x ^ !0` is `!x`.
 fn absorbing(it: &Site) -> Option<Term> {
     it.either_way(|x, constant| match (it.op, it.splat_bits(constant)?) {
-        (Op::IMul | Op::BitwiseAnd, 0) => it.splat(0),
-        (Op::BitwiseOr, bits) if bits == all_ones(it, x)? => it.splat(bits),
-        (Op::BitwiseXor, bits) if bits == all_ones(it, x)? => Some(it.make(Op::Not, [x])),
+        (IMul | BitwiseAnd, 0) => it.splat(0),
+        (BitwiseOr, bits) if bits == all_ones(it, x)? => it.splat(bits),
+        (BitwiseXor, bits) if bits == all_ones(it, x)? => Some(it.make(Not, [x])),
         _ => None,
     })
 }
 
 fn same_operands(it: &Site) -> Option<Term> {
     let [x, _] = it.operands().filter(|[a, b]| a == b)?;
-    if matches!(it.op, Op::ISub | Op::BitwiseXor) { it.splat(0) } else { Some(x.into()) }
+    if matches!(it.op, ISub | BitwiseXor) { it.splat(0) } else { Some(x.into()) }
 }
 
 fn by_one(it: &Site) -> Option<Term> {
     let [x, _] = it.operands().filter(|&[_, divisor]| it.splat_bits(divisor) == Some(1))?;
-    if matches!(it.op, Op::UDiv | Op::SDiv) { Some(x.into()) } else { it.splat(0) }
+    if matches!(it.op, UDiv | SDiv) { Some(x.into()) } else { it.splat(0) }
 }
 
 /// `(x op a) op b` is `x op (a op b)`.
@@ -120,9 +97,9 @@ fn regroup_constants(it: &Site) -> Option<Term> {
 /// `(x ± a) ± b` is one addition or subtraction.
 fn gather_constants(it: &Site) -> Option<Term> {
     let (inner, b) = it.own_constant()?;
-    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, Op::IAdd | Op::ISub))?;
+    let inner_op = Some(it.op(inner)).filter(|op| matches!(op, IAdd | ISub))?;
     let (x, a) = it.with_constant(inner, inner_op)?;
-    let sum = if inner_op == it.op { Op::IAdd } else { Op::ISub };
+    let sum = if inner_op == it.op { IAdd } else { ISub };
     Some(it.make(inner_op, [x.into(), it.compute(sum, it.ty, &[a, b])?]))
 }
 
@@ -134,7 +111,7 @@ fn constant_last(it: &Site) -> Option<Term> {
 /// `(x - y) + y` is `x`.
 fn add_undoes_sub(it: &Site) -> Option<Term> {
     it.either_way(|difference, y| {
-        let [x, subtrahend] = it.defined_by(difference, Op::ISub)?;
+        let [x, subtrahend] = it.defined_by(difference, ISub)?;
         (subtrahend == y).then_some(x.into())
     })
 }
@@ -142,7 +119,7 @@ fn add_undoes_sub(it: &Site) -> Option<Term> {
 /// `(x + y) - y` is `x`.
 fn sub_undoes_add(it: &Site) -> Option<Term> {
     let [sum, subtrahend] = it.operands()?;
-    match it.defined_by(sum, Op::IAdd)? {
+    match it.defined_by(sum, IAdd)? {
         [x, y] | [y, x] if y == subtrahend => Some(x.into()),
         _ => None,
     }
@@ -151,8 +128,8 @@ fn sub_undoes_add(it: &Site) -> Option<Term> {
 /// `x + -y` is `x - y`, and `x - -y` is `x + y`.
 fn add_negation(it: &Site) -> Option<Term> {
     it.either_way(|x, negation| {
-        let [y] = it.defined_by(negation, Op::SNegate)?;
-        Some(it.make(if it.op == Op::IAdd { Op::ISub } else { Op::IAdd }, [x, y]))
+        let [y] = it.defined_by(negation, SNegate)?;
+        Some(it.make(if it.op == IAdd { ISub } else { IAdd }, [x, y]))
     })
 }
 
@@ -175,7 +152,6 @@ fn shift_twice(it: &Site) -> Option<Term> {
 }
 
 fn compare_with_itself(it: &Site) -> Option<Term> {
-    use Op::*;
     it.operands().filter(|[a, b]| a == b)?;
     it.splat(
         matches!(
@@ -188,9 +164,9 @@ fn compare_with_itself(it: &Site) -> Option<Term> {
 
 /// The integer under a bitcast that only changes signedness.
 pub(super) fn under_sign_cast(it: &Site, value: Ref) -> Option<Ref> {
-    let [inner] = it.defined_by(value.local()?, Op::Bitcast)?;
+    let [inner] = it.defined_by(value.local()?, Bitcast)?;
     let (from, to) = (it.type_of(inner), it.type_of(value));
-    let is_integer = |ty| it.op(it.scalar_type(ty)) == Op::TypeInt;
+    let is_integer = |ty| it.op(it.scalar_type(ty)) == TypeInt;
     (is_integer(from) && is_integer(to) && it.lanes(from) == it.lanes(to)).then_some(inner)
 }
 

@@ -1,37 +1,33 @@
 //! Booleans and selects.
 
 use super::{Cue, Rule, Site};
-use crate::grammar::{Op, Version};
+use crate::grammar::Op::{self, *};
+use crate::grammar::Version;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
-const NEGATION: Cue = Cue::from(&[Op::LogicalNot]);
-const CHOICE: Cue = Cue::from(&[Op::Select]);
-const CONSTRUCT: Cue = Cue::from(&[Op::CompositeConstruct]);
+const NEGATION: Cue = Cue::from(&[LogicalNot]);
+const CHOICE: Cue = Cue::from(&[Select]);
+const CONSTRUCT: Cue = Cue::from(&[CompositeConstruct]);
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    match op {
-        Op::LogicalNot => &[(Cue::ALWAYS, negate_operand)],
-        Op::LogicalAnd | Op::LogicalOr => {
-            &[(Cue::GLOBAL, with_constant), (Cue::ALWAYS, with_itself)]
-        }
-        Op::LogicalEqual | Op::LogicalNotEqual => &[(Cue::GLOBAL, equals_constant)],
-        Op::Select => &[
-            (Cue::ALWAYS, decided_select),
-            (Cue::ALWAYS, select_of_booleans),
-            (NEGATION, select_on_negation),
-            (CHOICE, select_twice),
-            (CONSTRUCT, scalar_condition),
-        ],
-        Op::IEqual | Op::INotEqual => &[(CHOICE, compare_choice)],
-        Op::Any | Op::All => &[(CONSTRUCT, of_one_condition)],
-        _ => &[],
-    }
-}
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::new("negate-condition", negate_operand, Cue::ALWAYS, &[LogicalNot]),
+    Rule::new("logic-with-constant", with_constant, Cue::GLOBAL, &[LogicalAnd, LogicalOr]),
+    Rule::new("logic-with-itself", with_itself, Cue::ALWAYS, &[LogicalAnd, LogicalOr]),
+    Rule::new("equals-boolean-constant", equals_constant, Cue::GLOBAL,
+        &[LogicalEqual, LogicalNotEqual]),
+    Rule::new("decided-select", decided_select, Cue::ALWAYS, &[Select]),
+    Rule::new("select-of-booleans", select_of_booleans, Cue::ALWAYS, &[Select]),
+    Rule::new("select-on-negation", select_on_negation, NEGATION, &[Select]),
+    Rule::new("select-twice", select_twice, CHOICE, &[Select]),
+    Rule::new("scalar-condition", scalar_condition, CONSTRUCT, &[Select]),
+    Rule::new("compare-choice", compare_choice, CHOICE, &[IEqual, INotEqual]),
+    Rule::new("any-or-all-of-splat", of_one_condition, CONSTRUCT, &[Any, All]),
+];
 
 /// The comparison that holds exactly when this one does not.
 fn opposite(op: Op) -> Option<Op> {
-    use Op::*;
     const PAIRS: [(Op, Op); 12] = [
         (IEqual, INotEqual),
         (LogicalEqual, LogicalNotEqual),
@@ -53,7 +49,7 @@ fn negate_operand(it: &Site) -> Option<Term> {
     let [operand] = it.operands()?;
     let source = it.inst(operand);
     match source.op {
-        Op::LogicalNot => Some(source.arg(0).into()),
+        LogicalNot => Some(source.arg(0).into()),
         op if source.decorations == it.inst(it.inst).decorations => {
             Some(it.make(opposite(op)?, source.args().iter().copied()))
         }
@@ -63,22 +59,22 @@ fn negate_operand(it: &Site) -> Option<Term> {
 
 fn with_constant(it: &Site) -> Option<Term> {
     it.either_way(|x, constant| {
-        let is_neutral = (it.splat_bits(constant)? != 0) == (it.op == Op::LogicalAnd);
+        let is_neutral = (it.splat_bits(constant)? != 0) == (it.op == LogicalAnd);
         Some(if is_neutral { x.into() } else { constant.into() })
     })
 }
 
 fn with_itself(it: &Site) -> Option<Term> {
-    it.either_way(|x, y| match it.defined_by(y, Op::LogicalNot) {
-        Some([negated]) if negated == x => it.splat((it.op == Op::LogicalOr).into()),
+    it.either_way(|x, y| match it.defined_by(y, LogicalNot) {
+        Some([negated]) if negated == x => it.splat((it.op == LogicalOr).into()),
         _ => (x == y).then_some(x.into()),
     })
 }
 
 fn equals_constant(it: &Site) -> Option<Term> {
     it.either_way(|x, constant| {
-        let is_same = (it.splat_bits(constant)? != 0) == (it.op == Op::LogicalEqual);
-        Some(if is_same { x.into() } else { it.make(Op::LogicalNot, [x]) })
+        let is_same = (it.splat_bits(constant)? != 0) == (it.op == LogicalEqual);
+        Some(if is_same { x.into() } else { it.make(LogicalNot, [x]) })
     })
 }
 
@@ -89,13 +85,13 @@ fn decided_select(it: &Site) -> Option<Term> {
         Some(_) => Some(yes.into()),
         None if yes == no || it.is_undef(no) => Some(yes.into()),
         None if it.is_undef(yes) => Some(no.into()),
-        None if it.op(condition) == Op::ConstantComposite => {
+        None if it.op(condition) == ConstantComposite => {
             let count = it.lanes(it.ty);
             let lane = |(lane, &bit): (u32, &Ref)| {
                 if it.scalar_bits(bit)? == 0 { lane.checked_add(count) } else { Some(lane) }
             };
             let lanes: Vec<u32> = (0..).zip(it.args(condition)).map(lane).collect::<Option<_>>()?;
-            Some(Term::with_literals(Op::VectorShuffle, it.ty, [yes, no], &lanes))
+            Some(Term::with_literals(VectorShuffle, it.ty, [yes, no], &lanes))
         }
         None => None,
     }
@@ -107,11 +103,11 @@ fn select_of_booleans(it: &Site) -> Option<Term> {
         it.operands().filter(|&[condition, _, _]| it.type_of(condition) == it.ty)?;
     let is = |value, truth: u64| it.splat_bits(value) == Some(truth);
     if is(yes, 0) && is(no, 1) {
-        Some(it.make(Op::LogicalNot, [condition]))
+        Some(it.make(LogicalNot, [condition]))
     } else if is(no, 0) || no == condition {
-        Some(it.make(Op::LogicalAnd, [condition, yes]))
+        Some(it.make(LogicalAnd, [condition, yes]))
     } else if is(yes, 1) || yes == condition {
-        Some(it.make(Op::LogicalOr, [condition, no]))
+        Some(it.make(LogicalOr, [condition, no]))
     } else {
         None
     }
@@ -119,22 +115,21 @@ fn select_of_booleans(it: &Site) -> Option<Term> {
 
 fn select_on_negation(it: &Site) -> Option<Term> {
     let [condition, yes, no] = it.operands()?;
-    it.defined_by(condition, Op::LogicalNot)
-        .map(|[opposite]| it.make(Op::Select, [opposite, no, yes]))
+    it.defined_by(condition, LogicalNot).map(|[opposite]| it.make(Select, [opposite, no, yes]))
 }
 
 /// An arm that selects on the same condition is already decided.
 fn select_twice(it: &Site) -> Option<Term> {
     let [condition, yes, no] = it.operands()?;
     let decided = |arm, side: usize| {
-        it.defined_by::<3>(arm, Op::Select)
+        it.defined_by::<3>(arm, Select)
             .filter(|inner| inner[0] == condition)
             .map(|inner| inner[side])
     };
     match (decided(yes, 1), decided(no, 2)) {
         (None, None) => None,
         (new_yes, new_no) => {
-            Some(it.make(Op::Select, [condition, new_yes.unwrap_or(yes), new_no.unwrap_or(no)]))
+            Some(it.make(Select, [condition, new_yes.unwrap_or(yes), new_no.unwrap_or(no)]))
         }
     }
 }
@@ -142,8 +137,8 @@ fn select_twice(it: &Site) -> Option<Term> {
 fn splatted(it: &Site, vector: Ref) -> Option<Ref> {
     let construct = it.inst(vector);
     let first = construct.arg(0);
-    let is_splat = construct.op == Op::CompositeConstruct
-        && construct.args().iter().all(|&lane| lane == first);
+    let is_splat =
+        construct.op == CompositeConstruct && construct.args().iter().all(|&lane| lane == first);
     (is_splat && it.is_scalar(it.type_of(first))).then_some(first)
 }
 
@@ -151,7 +146,7 @@ fn splatted(it: &Site, vector: Ref) -> Option<Ref> {
 fn scalar_condition(it: &Site) -> Option<Term> {
     let [condition, yes, no] =
         it.operands().filter(|_| it.cx.features.version >= Version::v1(4))?;
-    Some(it.make(Op::Select, [splatted(it, condition)?, yes, no]))
+    Some(it.make(Select, [splatted(it, condition)?, yes, no]))
 }
 
 fn of_one_condition(it: &Site) -> Option<Term> {
@@ -163,11 +158,11 @@ fn compare_choice(it: &Site) -> Option<Term> {
     it.either_way(|choice, constant| {
         let bits = it.splat_bits(constant)?;
         let [condition, yes, no] =
-            it.defined_by(choice, Op::Select).filter(|&[c, _, _]| it.type_of(c) == it.ty)?;
-        let holds = |arm| Some((it.splat_bits(arm)? == bits) == (it.op == Op::IEqual));
+            it.defined_by(choice, Select).filter(|&[c, _, _]| it.type_of(c) == it.ty)?;
+        let holds = |arm| Some((it.splat_bits(arm)? == bits) == (it.op == IEqual));
         match (holds(yes)?, holds(no)?) {
             (true, false) => Some(condition.into()),
-            (false, true) => Some(it.make(Op::LogicalNot, [condition])),
+            (false, true) => Some(it.make(LogicalNot, [condition])),
             (both, _) => it.splat(both.into()),
         }
     })

@@ -8,17 +8,14 @@ use crate::passes::simplify::Term;
 /// Chains are joined only up to this length, so that a long run of them stays linear in size.
 const MOST_INDICES: usize = 16;
 
-const CHAIN: Cue = Cue::from(&[Op::AccessChain, Op::InBoundsAccessChain]);
+const CHAINS: &[Op] = &[Op::AccessChain, Op::InBoundsAccessChain];
 
-pub fn rules(op: Op) -> &'static [Rule] {
-    match op {
-        Op::AccessChain | Op::InBoundsAccessChain => {
-            &[(Cue::BARE, chain_without_indices), (CHAIN, chain_of_chain)]
-        }
-        Op::Image => &[(Cue::ALWAYS, image_of_pair)],
-        _ => &[],
-    }
-}
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    Rule::new("chain-without-indices", chain_without_indices, Cue::BARE, CHAINS),
+    Rule::new("chain-of-chain", chain_of_chain, Cue::from(CHAINS), CHAINS),
+    Rule::new("image-of-pair", image_of_pair, Cue::ALWAYS, &[Op::Image]),
+];
 
 fn chain_without_indices(it: &Site) -> Option<Term> {
     it.operands().filter(|&[base]| it.type_of(base) == it.ty).map(|[base]| base.into())
