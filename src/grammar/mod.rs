@@ -4,6 +4,7 @@ pub mod debug;
 mod effects;
 mod extended;
 mod forms;
+pub mod limits;
 mod operands;
 mod target;
 #[cfg(test)]

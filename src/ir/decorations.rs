@@ -15,6 +15,21 @@ pub struct Decorations(u32);
 
 impl Decorations {
     pub const NONE: Self = Self(0);
+    /// Every module has these sets, so that a function pass can use them.
+    pub const RELAXED: Self = Self(1);
+    pub const NON_UNIFORM: Self = Self(2);
+    const RELAXED_AND_NON_UNIFORM: Self = Self(3);
+
+    /// `RelaxedPrecision` and `NonUniform`, as far as the traits have them. A phi or a copy that
+    /// stands for a value keeps these, and may not be allowed the value's other decorations.
+    pub fn marks(traits: Traits) -> Self {
+        match (traits.contains(Traits::RELAXED), traits.contains(Traits::NON_UNIFORM)) {
+            (false, false) => Self::NONE,
+            (true, false) => Self::RELAXED,
+            (false, true) => Self::NON_UNIFORM,
+            (true, true) => Self::RELAXED_AND_NON_UNIFORM,
+        }
+    }
 
     pub fn is_empty(self) -> bool {
         self == Self::NONE
@@ -136,12 +151,20 @@ pub struct DecorationSets {
 
 impl Default for DecorationSets {
     fn default() -> Self {
-        Self {
+        let mut sets = Self {
             sets: vec![Set { range: 0..0, traits: Traits::empty() }],
             decorations: Vec::with_capacity(64),
             by_content: RoomyTable::with_capacity(40),
             all_traits: Traits::empty(),
+        };
+        for (set, kinds) in [
+            (Decorations::RELAXED, &[Kind::RelaxedPrecision][..]),
+            (Decorations::NON_UNIFORM, &[Kind::NonUniform]),
+            (Decorations::RELAXED_AND_NON_UNIFORM, &[Kind::RelaxedPrecision, Kind::NonUniform]),
+        ] {
+            assert_eq!(sets.intern(kinds.iter().map(|&kind| Decoration::new(kind, &[]))), set);
         }
+        Self { all_traits: Traits::empty(), ..sets }
     }
 }
 
@@ -172,6 +195,7 @@ impl DecorationSets {
         let is_equal = |set: &Decorations| decorations[sets[set.0 as usize].range.clone()] == *new;
         if let Some(&mut equal) = by_content.find_or_add(hash, set, is_equal) {
             decorations.truncate(start);
+            *all_traits |= sets[equal.0 as usize].traits;
             return equal;
         }
         let traits = new.iter().map(Traits::of).collect();

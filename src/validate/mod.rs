@@ -28,7 +28,7 @@ pub use error::Invalid;
 use crate::grammar::TargetEnv;
 
 /// The specification's universal limit on the id bound.
-pub const DEFAULT_MAX_ID_BOUND: u32 = 0x3f_ffff;
+pub const DEFAULT_MAX_ID_BOUND: u32 = crate::grammar::limits::MAX_ID_BOUND;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {

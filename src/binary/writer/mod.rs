@@ -7,7 +7,7 @@ mod ids;
 
 use ids::Ids;
 
-use super::{HEADER_WORDS, Header};
+use super::{HEADER_WORDS, Header, MAX_WORDS};
 use crate::grammar::{Op, weave};
 use crate::ir::{Draft, Few, Inst, Location, Module, Ref, Section, Type};
 
@@ -17,6 +17,8 @@ pub enum WriteError {
     TooManyIds(u32),
     #[error("an Op{} in the result has more operands than an instruction can hold", .0.name())]
     TooManyOperands(Op),
+    #[error("the result is larger than the limit of {} MiB", MAX_WORDS >> 18)]
+    TooLarge,
     #[error("an Op{} uses a value that does not reach it", .0.name())]
     Dangling(Op),
 }
@@ -82,6 +84,9 @@ impl<'m> Writer<'m> {
         let &Module { version, generator, .. } = self.module;
         let header = Header { version, generator, bound: self.ids.bound() };
         self.out[..HEADER_WORDS].copy_from_slice(&header.words());
+        if self.out.len() > MAX_WORDS {
+            return Err(WriteError::TooLarge);
+        }
         self.error.map_or(Ok(self.out), Err)
     }
 

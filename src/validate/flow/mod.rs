@@ -14,9 +14,8 @@ use super::module::{Module, Role};
 use super::ty::{BOOL, Form, INT, Id};
 use crate::binary::RawInst;
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_SWITCH_CASES;
 use crate::grammar::spirv::{Capability, LoopControl};
-
-const MAX_SWITCH_CASES: usize = 16_383;
 
 struct Block<'w> {
     label: Id,

@@ -12,10 +12,9 @@ use super::graph::{Dominators, ENTRY, Graph, Node};
 use super::{Body, targets};
 use crate::binary::RawInst;
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_NESTING;
 use crate::validate::error::{Check, Locate, within_limit};
 use crate::validate::module::Module;
-
-const MAX_NESTING: usize = 1023;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Kind {

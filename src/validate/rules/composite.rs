@@ -2,12 +2,12 @@
 
 use crate::binary::RawInst;
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_INDEXES;
 
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::Module;
 use crate::validate::ty::{Form, Id, Ty};
 
-pub const MAX_INDEXES: usize = 255;
 const UNDEFINED_LANE: u32 = u32::MAX;
 
 pub fn construct(module: &Module, inst: &RawInst, result: &Ty) -> Check {

@@ -1,9 +1,10 @@
 //! Loads, stores, access chains, and what may be done with a logical pointer.
 
-use super::composite::{MAX_INDEXES, match_logically};
+use super::composite::match_logically;
 use super::sync;
 use crate::binary::RawInst;
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_INDEXES;
 use crate::grammar::spirv::{Capability, MemoryAccess, StorageClass};
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::Module;

@@ -2,14 +2,11 @@
 
 use crate::binary::RawInst;
 use crate::grammar::Op;
+use crate::grammar::limits::{MAX_MEMBERS, MAX_PARAMETERS, MAX_STRUCT_DEPTH};
 use crate::grammar::spirv::{AddressingModel, Capability, Dim, StorageClass};
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::{Module, Role};
 use crate::validate::ty::{FLOAT, Form, Holds, INT, Id, NUMBER, Scalar, Ty};
-
-const MAX_MEMBERS: usize = 16_383;
-const MAX_PARAMETERS: usize = 255;
-const MAX_STRUCT_DEPTH: u8 = 255;
 
 /// Aggregates and pointers may be declared twice, to be decorated differently.
 pub fn must_be_unique(op: Op) -> bool {

@@ -14,13 +14,12 @@ use super::opcodes::{self, Class, Plan};
 use super::rules;
 use super::ty::{Id, Ty};
 use crate::binary::{HEADER_WORDS, RawInst};
+use crate::grammar::limits::{MAX_GLOBAL_VARIABLES, MAX_LOCAL_VARIABLES};
 use crate::grammar::{Context, Op};
 use crate::hash::HashSet;
 
 /// Room for the names, or the decorations, of most shaders.
 const USUAL_ANNOTATIONS: usize = 1024;
-const MAX_GLOBAL_VARIABLES: usize = 65_535;
-const MAX_LOCAL_VARIABLES: usize = 524_287;
 
 /// What the scan leaves for the checks that need every definition.
 #[derive(Default)]
