@@ -22,6 +22,9 @@
 //! The default features add the program (`cli`) and the C ABI (`capi`). A Rust client needs
 //! neither: depend on the crate with `default-features = false`.
 
+// These macros panic when the stream is full.
+#![cfg_attr(not(test), deny(clippy::print_stdout, clippy::print_stderr))]
+
 mod analysis;
 mod binary;
 mod eval;
@@ -41,6 +44,8 @@ mod batch;
 mod bench;
 #[cfg(feature = "capi")]
 mod capi;
+#[cfg(feature = "cli")]
+mod support;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

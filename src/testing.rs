@@ -98,6 +98,13 @@ pub fn keeps_meaning(flag: &str) -> bool {
     name.and_then(Pass::named).is_none_or(|pass| pass.keeps_meaning)
 }
 
+/// What `spvopt batch` makes of an archive, and how many of its entries fail.
+#[cfg(feature = "cli")]
+pub fn rewrite_archive(archive: &[u8], optimizer: Optimizer) -> std::io::Result<(Vec<u8>, u64)> {
+    let (output, report) = crate::batch::rewrite_in_memory(archive, optimizer)?;
+    Ok((output, report.totals.failed))
+}
+
 pub fn count_instructions(words: &[u32]) -> usize {
     binary::instructions(words).count()
 }

@@ -185,3 +185,76 @@ fn an_entry_too_large_to_load_is_copied_and_later_ones_are_still_optimized() {
     assert_says(&sandbox.succeed("batch -O a.foz -o out"), "4 modules");
     assert_rewritten(&before, &entries(&sandbox.read("out/a.foz")));
 }
+
+#[test]
+fn an_entry_with_too_much_json_is_named_and_copied() {
+    let mut before = entries(PLAIN);
+    let victim = before.iter().position(|entry| is_module(entry)).unwrap();
+    let json = format!(r#"{{"version":6,"shaderModules":{{}},"x":[{}0]}}"#, "{},".repeat(10_000));
+    before[victim].splice(56.., json.bytes());
+    for field in [STORED_SIZE, SIZE] {
+        set_number(&mut before[victim], field, json.len());
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.foz", archive(&before));
+    sandbox.fail("batch -O a.foz -o out", "JSON has more than the limit of 10000 values");
+    let mut after = entries(&sandbox.read("out/a.foz"));
+    assert_eq!(after.remove(victim), before.remove(victim));
+    assert_rewritten(&before, &after);
+}
+
+#[test]
+fn a_cut_anywhere_costs_only_the_entry_that_it_is_in() {
+    let (sandbox, whole) = (Sandbox::new(), entries(DEFLATE));
+    let last = whole.iter().find(|entry| is_module(entry)).unwrap();
+    for length in 1..last.len() {
+        sandbox.write(&format!("in/{length}"), archive(&[whole[0].clone(), last[..length].into()]));
+    }
+    sandbox.succeed("batch -q in -o out");
+    let outputs: Vec<_> = sandbox.tree("out").into_values().collect();
+    assert_eq!(outputs, vec![archive(&whole[..1]); last.len() - 1]);
+}
+
+#[test]
+fn a_size_that_swallows_the_next_entry_loses_nothing() {
+    let mut before = entries(DEFLATE);
+    let victim = before.iter().position(|entry| is_module(entry)).unwrap();
+    let both = before[victim].len() + before[victim + 1].len();
+    set_number(&mut before[victim], STORED_SIZE, both - 56);
+    set_number(&mut before[victim], CHECKSUM, 0);
+    let (sandbox, before) = (Sandbox::new(), archive(&before[victim..victim + 2]));
+    sandbox.write("a.foz", &before);
+    sandbox.fail("batch -O a.foz -o out", "ends before its stored size");
+    assert_eq!(sandbox.read("out/a.foz"), before);
+}
+
+/// Without a pass, nothing is rewritten. So whatever the exit status, every byte must come through.
+#[test]
+fn no_flipped_bit_in_a_header_loses_an_entry() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
+    let all = entries(DEFLATE);
+    for has_checksums in [true, false] {
+        let mut choose = |is_wanted: fn(&[u8]) -> bool| {
+            let wanted: Vec<_> = all.iter().filter(|entry| is_wanted(entry)).collect();
+            random.choice(wanted).unwrap().clone()
+        };
+        let mut chosen = [
+            choose(|entry| number(entry, FORMAT) == 1),
+            choose(is_module),
+            choose(|entry| number(entry, FORMAT) == 2 && !is_module(entry)),
+        ];
+        for entry in chosen.iter_mut().filter(|_| !has_checksums) {
+            set_number(entry, CHECKSUM, 0);
+        }
+        for (victim, bit) in (0..3).flat_map(|victim| (0..56 * 8).map(move |bit| (victim, bit))) {
+            let mut damaged = chosen.clone();
+            damaged[victim][bit / 8] ^= 1 << (bit % 8);
+            sandbox.write(&format!("in/{has_checksums}-{victim}-{bit}"), archive(&damaged));
+        }
+    }
+    let said = sandbox.fail("batch -j 1 in -o out", "the entry is damaged").stderr;
+    assert!(!String::from_utf8_lossy(&said).contains("cut off"));
+    for (name, before) in sandbox.tree("in") {
+        assert!(sandbox.read(&format!("out/{name}")) == before, "{name}");
+    }
+}

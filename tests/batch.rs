@@ -169,6 +169,31 @@ mod unix {
         sandbox.fail("batch in -o out", "dangling.spv: ");
     }
 
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_list_from_find_is_taken_byte_for_byte() {
+        let sandbox = Sandbox::new();
+        sandbox.write("module", module(0));
+        let script = r#"set -e; mkdir in
+            for name in 'two\nlines' 'space ' '\351t\351' 'return\r'; do
+                cp module "in/$(printf "$name")"
+            done
+            find in -type f -print0 | spvopt batch --files-from - -o out
+            diff -r in out
+            printf 'in/\351t\351\n' | spvopt batch --files-from - -o lines"#;
+        assert_says(&expect_status(0, sandbox.shell(script)), "4 modules");
+    }
+
+    #[test]
+    fn verify_finds_the_modules_that_batch_does() {
+        let sandbox = Sandbox::with_modules(1);
+        sandbox.write("in/bare", module(1));
+        expect_status(0, sandbox.shell("ln -s . in/loop; ln -s none in/idle"));
+        sandbox.succeed("batch -O in -o in/out --cache in/cache");
+        let printed = String::from_utf8(sandbox.succeed("verify in in/out").stdout).unwrap();
+        assert!(printed.ends_with("2 same, 0 different, 0 inconclusive, 0 failed\n"), "{printed}");
+    }
+
     #[test]
     fn a_write_that_fails_keeps_the_old_output_and_leaves_no_temporary_file() {
         let sandbox = Sandbox::with_modules(1);

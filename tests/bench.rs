@@ -159,6 +159,6 @@ fn names_stay_text_in_the_table_and_the_page() {
 
     let page = String::from_utf8(sandbox.read("new/page.html")).unwrap();
     assert!(!page.contains("<script") && !page.contains("NaN"));
-    assert_eq!(page.matches("in/&lt;script>&amp;").count(), 2);
+    assert_eq!(page.matches("in/&lt;script&gt;&amp;").count(), 2);
     assert_eq!(page.matches("<circle").count(), 1 + 2);
 }

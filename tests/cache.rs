@@ -1,8 +1,9 @@
 //! `spvopt batch --cache` and `spvopt cache`.
 
 use std::fs;
+use std::process::Stdio;
 
-use crate::sandbox::{Sandbox, assert_says, module};
+use crate::sandbox::{Sandbox, assert_says, expect_status, module};
 
 /// Runs into a new folder, checks it against a run with no cache, and counts the hits.
 fn hits(sandbox: &Sandbox, flags: &str, options: &str) -> u64 {
@@ -49,12 +50,28 @@ fn damage_is_noticed_and_repaired() {
 #[test]
 fn processes_share_a_cache_and_an_output_folder() {
     let sandbox = Sandbox::with_modules(60);
-    let start = |_| sandbox.command("batch -q -O in -o shared --cache c").spawn().unwrap();
-    for mut child in [0; 4].map(start) {
-        assert!(child.wait().unwrap().success());
+    let start =
+        |_| sandbox.command("batch -q -O in -o shared --cache c").stderr(Stdio::piped()).spawn();
+    for child in [0; 4].map(start) {
+        let said = expect_status(0, child.unwrap().wait_with_output().unwrap()).stderr;
+        assert_eq!(String::from_utf8_lossy(&said), "");
     }
     assert_eq!(hits(&sandbox, "-O", ""), 60);
     assert_eq!(sandbox.tree("shared"), sandbox.tree("plain"));
+}
+
+/// The size limit kills the program in the middle of its first write, which is that of an entry.
+#[cfg(unix)]
+#[test]
+fn an_unfinished_entry_is_neither_damage_nor_an_entry() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.shell("ulimit -c 0; ulimit -f 0; spvopt batch -O in -o out --cache c");
+    assert_eq!(sandbox.names("c").len(), 1);
+    assert!(sandbox.succeed("cache stats c").stdout.starts_with(b"entries: 0"));
+
+    assert_eq!(hits(&sandbox, "-O", ""), 0);
+    assert_eq!(sandbox.json("r.json")["warnings"], serde_json::json!([]));
+    assert_eq!(sandbox.names("c").len(), 1);
 }
 
 #[test]

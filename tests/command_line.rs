@@ -92,12 +92,38 @@ fn help_lists_the_optimizer_flags_where_they_are_taken() {
 #[test]
 fn a_closed_pipe_is_no_failure() {
     let sandbox = Sandbox::with_modules(1);
-    for args in ["in/0.spv -o -", "--help", "batch in -o out --report -"] {
+    for args in
+        ["in/0.spv -o -", "-O --stats in/0.spv -o b", "--help", "batch in -o out --report -"]
+    {
         let writer = std::io::pipe().unwrap().1;
         let mut command = sandbox.command(args);
         let status = command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
         assert_eq!(status.code(), Some(0), "{args}");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_or_closed_standard_error_does_not_cost_the_output() {
+    for redirection in ["2>/dev/full", "2>&-"] {
+        let sandbox = Sandbox::with_modules(1);
+        expect_status(0, sandbox.shell(&format!("spvopt -O --stats in/0.spv -o b {redirection}")));
+        assert_eq!(sandbox.read("b"), optimized("-O", &module(0)));
+    }
+}
+
+/// If the zeros were read, they would be refused as no module and as no text.
+#[test]
+fn a_file_past_the_size_limit_is_refused_unread() {
+    let sandbox = Sandbox::new();
+    for (name, mebibytes) in [("a.spv", 256), ("a.spvasm", 1024)] {
+        File::create(sandbox.path(name)).unwrap().set_len((mebibytes << 20) + 1).unwrap();
+        let message = format!("{name}: it is larger than the limit of {mebibytes} MiB");
+        for command in ["-o out", "dis", "validate", "bench", "specialize --list"] {
+            sandbox.fail(&format!("{command} {name}"), &message);
+        }
+    }
+    sandbox.fail("batch a.spv --in-place", "larger than the limit of 256 MiB");
 }
 
 #[cfg(unix)]

@@ -11,6 +11,9 @@ mod drop_in;
 mod engine;
 mod file_tests;
 mod inlining;
+mod layers;
+#[cfg(unix)]
+mod overwriting;
 mod random;
 mod reports;
 mod sandbox;

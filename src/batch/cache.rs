@@ -1,8 +1,7 @@
 //! The result cache: one self-checking file per result. docs/formats.md has the layout.
 //!
 //! There is no index and no lock, so there is nothing for processes to agree on and nothing else
-//! to damage. Entries are written in place: all writers of one key write the same bytes, and a
-//! half-written entry fails its check like any damaged one.
+//! to damage. An entry appears whole or not at all, so one that fails its check is damaged.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
@@ -13,9 +12,10 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::WalkDir;
 
-use super::atomic::folder_of;
-use super::engine::Product;
-use super::{At, Failure};
+use super::product::Product;
+use crate::support::atomic::{AtomicFile, is_temporary, remove_abandoned};
+use crate::support::paths::folder_of;
+use crate::support::{At, Failure};
 
 pub type Key = blake3::Hash;
 
@@ -77,12 +77,9 @@ impl Cache {
     /// A result that cannot be stored costs only time, so it is reported once, by `finish`.
     pub fn store(&self, key: &Key, product: &Product) {
         let (path, entry) = (self.path_of(key), encode(key, product));
-        let written = fs::write(&path, &entry).or_else(|_| {
-            self.make_way(&path)?;
-            fs::write(&path, &entry)
-        });
+        let write = || AtomicFile::fresh(&path)?.commit_with(&entry);
+        let written = write().or_else(|_| self.make_way(&path).and_then(|()| write()));
         if let Err(cause) = written {
-            fs::remove_file(&path).ok();
             self.first_write_error.get_or_init(|| Failure::at(&path, cause));
         } else if self.bytes_since_trim.fetch_add(entry.len() as u64, Relaxed) > self.limit() / 4 {
             self.trim();
@@ -111,9 +108,12 @@ impl Cache {
         damaged.into_iter().chain(unwritten).collect()
     }
 
-    /// Removes the least recently used entries that do not fit.
+    /// Removes the least recently used entries that do not fit, and what killed runs left.
     fn trim(&self) {
         self.bytes_since_trim.store(0, Relaxed);
+        for folder in fs::read_dir(&self.store).into_iter().flatten().flatten() {
+            remove_abandoned(&folder.path());
+        }
         let mut entries: Vec<_> = self.entries().collect();
         entries.sort_unstable_by_key(|entry| entry.last_use);
         let mut total = 0;
@@ -128,8 +128,8 @@ impl Cache {
     /// Entries that vanish meanwhile were removed by another process, and are left out.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         WalkDir::new(&self.store).into_iter().filter_map(|found| {
-            let found = found.ok().filter(|found| found.file_type().is_file())?;
-            let file = found.metadata().ok()?;
+            let found = found.ok().filter(|found| !is_temporary(found.file_name()))?;
+            let file = found.metadata().ok().filter(|file| file.is_file())?;
             Some(Entry {
                 last_use: file.modified().ok()?,
                 size: file.len(),
@@ -206,10 +206,10 @@ mod tests {
     fn the_least_recently_used_entry_goes_first() {
         let folder = tempfile::tempdir().unwrap();
         let keys = [b"a", b"b", b"c"].map(|name| blake3::hash(name));
-        let roomy = Cache::new(folder.path(), None).unwrap();
+        let large = Cache::new(folder.path(), None).unwrap();
         for (key, days) in keys.iter().zip([3, 2, 1]) {
-            roomy.store(key, &product());
-            let file = File::options().write(true).open(roomy.path_of(key)).unwrap();
+            large.store(key, &product());
+            let file = File::options().write(true).open(large.path_of(key)).unwrap();
             file.set_modified(SystemTime::now() - 24 * days * USE_PRECISION).unwrap();
         }
 

@@ -5,25 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use super::cache::{Cache, Key};
 use super::memo::Memo;
+use super::product::{Answer, Product};
 use super::report::Source;
-use super::{Failure, Workers};
+use crate::support::{Failure, Workers};
 use crate::{Optimizer, Warning};
 
 /// What pipelines that were recorded against a module rely on.
 const ARCHIVE_FLAGS: [&str; 3] =
     ["--preserve-bindings", "--preserve-interface", "--preserve-spec-constants"];
 
-/// An optimized module.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Product {
-    pub bytes: Vec<u8>,
-    pub warnings: Vec<String>,
-}
-
-/// A product, or why there is none.
-pub type Answer = Result<Arc<Product>, String>;
-
-pub struct Recipe {
+pub struct Engine {
     optimizer: Optimizer,
     /// As the user gave it, whatever the workers.
     described: Optimizer,
@@ -31,7 +22,7 @@ pub struct Recipe {
     identity: OnceLock<blake3::Hash>,
 }
 
-impl Recipe {
+impl Engine {
     fn new(described: Optimizer, workers: &Workers) -> Result<Self, Failure> {
         let optimizer = workers.adapt(described.clone())?;
         Ok(Self { optimizer, described, identity: OnceLock::new() })
@@ -76,17 +67,17 @@ impl Recipe {
     }
 }
 
-pub struct Recipes {
-    pub for_files: Recipe,
-    pub for_archives: Recipe,
+pub struct Engines {
+    pub for_files: Engine,
+    pub for_archives: Engine,
 }
 
-impl Recipes {
+impl Engines {
     pub fn new(optimizer: Optimizer, workers: &Workers) -> Result<Self, Failure> {
         let preserving = ARCHIVE_FLAGS.into_iter().try_fold(optimizer.clone(), Optimizer::flag)?;
         Ok(Self {
-            for_files: Recipe::new(optimizer, workers)?,
-            for_archives: Recipe::new(preserving, workers)?,
+            for_files: Engine::new(optimizer, workers)?,
+            for_archives: Engine::new(preserving, workers)?,
         })
     }
 }
@@ -117,8 +108,8 @@ mod tests {
         let module = bytes_from_words(&doubling());
         let twice = |optimizer: Optimizer| {
             let described = optimizer.clone();
-            let recipe = Recipe { optimizer, described, identity: OnceLock::new() };
-            [(); 2].map(|()| recipe.answer(&module, None, Some(&cache)))
+            let engine = Engine { optimizer, described, identity: OnceLock::new() };
+            [(); 2].map(|()| engine.answer(&module, None, Some(&cache)))
         };
         let [_, (_, source)] = twice(Optimizer::new());
         assert!(source == Source::Cache);

@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::complain;
-use super::engine::Answer;
+use super::product::Answer;
 use super::report::{Record, Report, Source, Status};
 use crate::binary::{HEADER_WORDS, MAGIC, has_magic};
+use crate::support::console::complain;
 
 const PROGRESS: &str = "{wide_bar} {percent:>3}%  {decimal_bytes_per_sec}  {eta} left";
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::engine::Answer;
+use super::product::Answer;
 
 /// Answers are remembered for this much of the latest input.
 pub const MEMO_BYTES: u64 = 32 << 20;

@@ -4,15 +4,18 @@
 
 use std::cmp::Reverse;
 use std::fs;
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::atomic::{create_folder, folder_of, remove_abandoned};
-use super::inputs::{Input, Kind};
 use super::memo::{MEMO_BYTES, Memo};
-use super::{At, Failure, Shard, Workers};
+use super::shard::Shard;
 use crate::hash::{HashMap, HashSet};
+use crate::support::atomic::{create_folder, remove_abandoned};
+use crate::support::inputs::{Input, Kind};
+use crate::support::overwrite::{self, Clash};
+use crate::support::paths::folder_of;
+use crate::support::{At, Failure, ReportFile, Workers};
 
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
@@ -23,11 +26,13 @@ pub enum Destination<'a> {
 pub struct Job {
     pub input: Input,
     pub output: PathBuf,
+    pub is_in_place: bool,
     /// Shared by the inputs of one size, since only they can be equal, and freed with the last.
     pub memo: Option<Arc<Memo>>,
 }
 
-pub struct Plan {
+pub struct Plan<'a> {
+    destination: Destination<'a>,
     pub archives: Vec<Job>,
     /// The largest first, so that no thread is left alone with a long one at the end.
     pub modules: Vec<Job>,
@@ -35,16 +40,32 @@ pub struct Plan {
     pub others: Vec<Input>,
 }
 
-impl Plan {
+impl Job {
+    pub fn cannot_write(&self, cause: &io::Error) -> String {
+        format!("cannot write {}: {cause}", self.output.display())
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// `lists` and `reports` are the other files that the run reads and writes.
     pub fn new(
         inputs: Vec<Input>,
-        destination: Destination,
+        destination: Destination<'a>,
         shard: Option<Shard>,
+        lists: &[PathBuf],
+        reports: &[ReportFile],
     ) -> Result<Self, Failure> {
         let (mut others, inputs): (Vec<_>, _) = inputs
             .into_iter()
             .partition(|input| matches!(input.kind, Kind::Skipped | Kind::Unreadable(_)));
         let mut jobs = assign_outputs(inputs, destination)?;
+
+        let kept = jobs.iter().filter(|job| !job.is_in_place).map(|job| &job.input);
+        let kept = kept.chain(others.iter().filter(|input| input.kind != Kind::Skipped));
+        let kept = kept.map(|input| &input.path).chain(lists).map(PathBuf::as_path);
+        let written = jobs.iter().map(|job| &*job.output).chain(ReportFile::paths(reports));
+        overwrite::check(kept, written).map_err(|clash| explain(clash, &jobs))?;
+
         if let Some(shard) = shard {
             jobs.retain(|job| shard.holds(&job.input.name));
             others.retain(|input| shard.holds(&input.name));
@@ -56,7 +77,7 @@ impl Plan {
             let memo = Arc::new(Memo::default());
             same_size.iter_mut().for_each(|job| job.memo = Some(memo.clone()));
         }
-        Ok(Self { archives, modules: jobs, others })
+        Ok(Self { destination, archives, modules: jobs, others })
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
@@ -80,12 +101,11 @@ impl Plan {
 
     /// Makes the output folders and clears them of what killed runs left. Returns whether all are
     /// new, in which case there is no old output to compare with.
-    pub fn prepare_folders(&self, destination: Destination) -> Result<bool, Failure> {
+    pub fn prepare_folders(&self) -> Result<bool, Failure> {
         let mut all_are_new = false;
-        if let Destination::Folder(root) = destination {
-            all_are_new =
-                fs::metadata(root).is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        if let Destination::Folder(root) = self.destination {
             create_folder(root)?;
+            all_are_new = fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_none());
         }
         let mut seen = HashSet::default();
         for folder in self.jobs().map(|job| folder_of(&job.output)) {
@@ -115,46 +135,33 @@ fn assign_outputs(inputs: Vec<Input>, destination: Destination) -> Result<Vec<Jo
             }
             Destination::InPlace => input.path.canonicalize().at(&input.path)?,
         };
-        jobs.push(Job { input, output, memo: None });
+        let is_in_place = matches!(destination, Destination::InPlace);
+        jobs.push(Job { input, output, is_in_place, memo: None });
     }
     jobs.sort_unstable_by(|a, b| a.output.cmp(&b.output).then(a.input.name.cmp(&b.input.name)));
     let real = |job: &Job| job.input.path.canonicalize().ok();
     jobs.dedup_by(|one, other| one.output == other.output && real(one) == real(other));
-
-    if let Destination::Folder(root) = destination {
-        refuse_collisions(&jobs)?;
-        refuse_overwriting_inputs(&jobs, root)?;
-    }
     Ok(jobs)
 }
 
-/// Paths sort by their parts, so a file is also next to any folder of the same name.
-fn refuse_collisions(sorted: &[Job]) -> Result<(), Failure> {
-    match sorted.windows(2).find(|pair| pair[1].output.starts_with(&pair[0].output)) {
-        Some([one, other]) => Err(Failure::new(format_args!(
-            "{} and {} would both write {}; --base DIR keeps the paths below DIR",
-            one.input.path.display(),
-            other.input.path.display(),
-            one.output.display()
-        ))),
-        _ => Ok(()),
-    }
-}
-
-fn refuse_overwriting_inputs(sorted: &[Job], root: &Path) -> Result<(), Failure> {
-    let Ok(real_root) = root.canonicalize() else { return Ok(()) };
-    let mut places = HashMap::default();
-    for path in sorted.iter().map(|job| &job.input.path) {
-        let folder = folder_of(path);
-        let place = places.entry(folder.as_os_str()).or_insert_with(|| {
-            Some(root.join(folder.canonicalize().ok()?.strip_prefix(&real_root).ok()?))
-        });
-        if let (Some(place), Some(name)) = (place, path.file_name())
-            && sorted.binary_search_by(|job| job.output.cmp(&place.join(name))).is_ok()
-        {
-            let cause = "an output would overwrite this input; to replace inputs, use --in-place";
-            return Err(Failure::at(path, cause));
+/// Adds the option that would help, if there is one.
+fn explain(clash: Clash, jobs: &[Job]) -> Failure {
+    match &clash {
+        Clash::Input { output, .. } if jobs.iter().any(|job| job.output == *output) => {
+            Failure::new(format_args!("{clash}; to replace inputs, use --in-place"))
         }
+        Clash::Outputs(first, second) if second.starts_with(first) => {
+            let mut writers = jobs.iter().filter(|job| [first, second].contains(&&job.output));
+            let Some((one, other)) = writers.next().zip(writers.next()) else {
+                return clash.into();
+            };
+            Failure::new(format_args!(
+                "{} and {} would both write {}; --base DIR keeps the paths below DIR",
+                one.input.path.display(),
+                other.input.path.display(),
+                first.display()
+            ))
+        }
+        _ => clash.into(),
     }
-    Ok(())
 }

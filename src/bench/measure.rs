@@ -11,11 +11,11 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
-use super::report::{ModuleTimes, Scaling, Stage};
 use super::statistics::Sample;
+use super::times::{ModuleTimes, Scaling, Stage};
 use super::workload::Subject;
 use crate::Optimizer;
-use crate::batch::{Failure, Workers};
+use crate::support::{Failure, Workers};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Rounds {

@@ -5,18 +5,22 @@
 //! The [`report`] is the data; [`sections`] words it once, for both the table and the page.
 
 mod baseline;
+mod comparison;
 mod measure;
+mod numbers;
 mod plot;
 mod render;
 mod report;
 mod rival;
 mod sections;
 mod statistics;
+mod times;
 mod workload;
 
-pub use baseline::{Baseline, Comparison, Tolerance};
+pub use baseline::{Baseline, Tolerance};
+pub use comparison::Comparison;
 pub use measure::{Bench, Rounds};
-pub use render::{page, table};
+pub use render::table;
 pub use report::{Report, Setup};
 pub use rival::Rival;
 pub use workload::Workload;

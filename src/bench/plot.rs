@@ -1,9 +1,8 @@
 //! Plots as inline SVG, coloured by the page's style.
 
-use std::fmt::{self, Display, Formatter};
+use maud::{Markup, Render, html};
 
-use super::render::Escaped;
-use super::sections::{count, time};
+use super::numbers::{count, time};
 
 const WIDTH: f64 = 560.0;
 const HEIGHT: f64 = 280.0;
@@ -64,39 +63,32 @@ struct Frame {
 
 impl Frame {
     fn x(&self, value: f64) -> f64 {
-        self.x.place(value, LEFT, RIGHT)
+        self.x.place(value, LEFT, RIGHT).round()
     }
 
     fn y(&self, value: f64) -> f64 {
-        self.y.place(value, BOTTOM, TOP)
+        self.y.place(value, BOTTOM, TOP).round()
     }
 
-    fn grid(&self, f: &mut Formatter) -> fmt::Result {
-        for &tick in &self.x.ticks {
-            let (x, y, label) = (self.x(tick), BOTTOM + 16.0, (self.x.label)(tick));
-            writeln!(f, r#"<path class="grid" d="M{x:.1} {TOP}V{BOTTOM}"/>"#)?;
-            writeln!(f, r#"<text x="{x:.1}" y="{y}">{label}</text>"#)?;
+    fn grid(&self) -> Markup {
+        html! {
+            @for &tick in &self.x.ticks {
+                line .grid x1=(self.x(tick)) y1=(TOP) x2=(self.x(tick)) y2=(BOTTOM) {}
+                text x=(self.x(tick)) y=(BOTTOM + 16.0) { ((self.x.label)(tick)) }
+            }
+            @for &tick in &self.y.ticks {
+                line .grid x1=(LEFT) y1=(self.y(tick)) x2=(RIGHT) y2=(self.y(tick)) {}
+                text .left x=(LEFT - 8.0) y=(self.y(tick)) { ((self.y.label)(tick)) }
+            }
+            text x=(LEFT.midpoint(RIGHT)) y=(HEIGHT - 8.0) { (self.caption) }
         }
-        for &tick in &self.y.ticks {
-            let (x, y, label) = (LEFT - 8.0, self.y(tick), (self.y.label)(tick));
-            writeln!(f, r#"<path class="grid" d="M{LEFT} {y:.1}H{RIGHT}"/>"#)?;
-            writeln!(f, r#"<text class="left" x="{x}" y="{y:.1}">{label}</text>"#)?;
-        }
-        let (x, y) = (LEFT.midpoint(RIGHT), HEIGHT - 8.0);
-        writeln!(f, r#"<text x="{x}" y="{y}">{}</text>"#, self.caption)
     }
 
-    fn line(
-        &self,
-        f: &mut Formatter,
-        class: &str,
-        corners: impl Iterator<Item = (f64, f64)>,
-    ) -> fmt::Result {
-        write!(f, r#"<polyline class="{class}" points=""#)?;
-        for (x, y) in corners {
-            write!(f, "{:.1},{:.1} ", self.x(x), self.y(y))?;
+    fn line(&self, class: &str, corners: impl Iterator<Item = (f64, f64)>) -> Markup {
+        html! {
+            polyline class=(class)
+                points={ @for (x, y) in corners { (self.x(x)) "," (self.y(y)) " " } } {}
         }
-        writeln!(f, r#""/>"#)
     }
 }
 
@@ -117,25 +109,22 @@ impl Plot {
     }
 }
 
-impl Display for Plot {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+impl Render for Plot {
+    fn render(&self) -> Markup {
         let frame = self.frame();
-        let caption = frame.caption;
-        writeln!(f, r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{caption}">"#)?;
-        frame.grid(f)?;
-        if let Self::SpeedUp(points) = self {
-            frame.line(f, "ideal", points.iter().map(|point| (point.x, point.x)))?;
-            frame.line(f, "measured", points.iter().map(|point| (point.x, point.y)))?;
-        }
         let (Self::TimeBySize(points) | Self::SpeedUp(points)) = self;
-        for point in points {
-            let (x, y, label) = (frame.x(point.x), frame.y(point.y), Escaped(&point.label));
-            writeln!(
-                f,
-                r#"<circle cx="{x:.1}" cy="{y:.1}" r="4"><title>{label}</title></circle>"#
-            )?;
+        html! {
+            svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(frame.caption) {
+                (frame.grid())
+                @if let Self::SpeedUp(_) = self {
+                    (frame.line("ideal", points.iter().map(|point| (point.x, point.x))))
+                    (frame.line("measured", points.iter().map(|point| (point.x, point.y))))
+                }
+                @for Point { x, y, label } in points {
+                    circle cx=(frame.x(*x)) cy=(frame.y(*y)) r="4" { title { (label) } }
+                }
+            }
         }
-        writeln!(f, "</svg>")
     }
 }
 

@@ -1,9 +1,11 @@
 //! A report as a table for the terminal, or as one page with no script.
 
-use std::fmt::{self, Display, Formatter, Write};
+use maud::{Markup, Render, html};
 
 use super::report::Report;
 use super::sections::{Row, Section, preamble, sections};
+use crate::support::Document;
+use crate::support::page::page;
 
 pub fn table(report: &Report) -> String {
     let mut lines = preamble(report);
@@ -29,53 +31,43 @@ fn aligned(section: &Section) -> Vec<String> {
     rows.iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
 }
 
-pub fn page(report: &Report) -> String {
-    Page(report).to_string()
-}
-
-struct Page<'a>(&'a Report);
-
-impl Display for Page<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let style = concat!(include_str!("../batch/report/page.css"), include_str!("page.css"));
-        writeln!(f, "{}<style>\n{style}</style>", include_str!("page.html"))?;
-        writeln!(f, "<main>\n<h1>spvopt bench</h1>")?;
-        preamble(self.0).iter().try_for_each(|line| write_note(f, line))?;
-        sections(self.0).iter().try_for_each(|section| write_section(f, section))?;
-        writeln!(f, "</main>")
+impl Document for Report {
+    fn page(&self) -> Markup {
+        let main = html! {
+            @for line in preamble(self) { p .quiet { (line) } }
+            @for section in sections(self) { (section) }
+        };
+        page("spvopt bench", include_str!("page.css"), main, None)
     }
 }
 
-fn write_section(f: &mut Formatter, section: &Section) -> fmt::Result {
-    writeln!(f, "<h2>{}</h2>", Escaped(&section.title))?;
-    write!(f, "<div class=\"pair\"><div class=\"wide\"><table>\n<tr>")?;
-    section.header.iter().try_for_each(|cell| write!(f, "<th>{}", Escaped(cell)))?;
-    for Row { cells, bar, is_bad } in &section.rows {
-        f.write_str(if *is_bad { "\n<tr class=\"failed\">" } else { "\n<tr>" })?;
-        cells.iter().try_for_each(|cell| write!(f, "<td>{}", Escaped(cell)))?;
-        if let Some(percent) = bar.map(|bar| 100.0 * bar) {
-            write!(f, r#"<td><svg><rect width="{percent:.1}%" height="100%"/></svg>"#)?;
+impl Render for Section {
+    fn render(&self) -> Markup {
+        html! {
+            h2 { (self.title) }
+            div .pair {
+                div .wide {
+                    table {
+                        tr { @for cell in &self.header { th { (cell) } } }
+                        @for row in &self.rows { (row) }
+                    }
+                }
+                @if let Some(plot) = &self.plot { (plot) }
+            }
+            @for note in &self.notes { p .quiet { (note) } }
         }
     }
-    writeln!(f, "\n</table></div>")?;
-    section.plot.iter().try_for_each(|plot| plot.fmt(f))?;
-    writeln!(f, "</div>")?;
-    section.notes.iter().try_for_each(|note| write_note(f, note))
 }
 
-fn write_note(f: &mut Formatter, note: &str) -> fmt::Result {
-    writeln!(f, r#"<p class="quiet">{}</p>"#, Escaped(note))
-}
-
-/// Text as the content of an element, in HTML or SVG. Not for attributes.
-pub struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            _ => f.write_char(character),
-        })
+impl Render for Row {
+    fn render(&self) -> Markup {
+        html! {
+            tr .failed[self.is_bad] {
+                @for cell in &self.cells { td { (cell) } }
+                @if let Some(bar) = self.bar {
+                    td { svg { rect width=(format!("{:.1}%", 100.0 * bar)) height="100%" {} } }
+                }
+            }
+        }
     }
 }

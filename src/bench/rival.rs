@@ -11,11 +11,12 @@ use serde::Serialize;
 use tempfile::TempDir;
 
 use super::measure::{Bench, Rounds, timed};
-use super::report::{ModuleTimes, Summary};
 use super::statistics::{Sample, Spread};
+use super::times::{ModuleTimes, Summary};
 use super::workload::Size;
-use crate::batch::{At, Failure, assemble_for};
 use crate::binary::{bytes_from_words, words_from_bytes};
+use crate::support::io::assemble_for;
+use crate::support::{At, Failure};
 
 const EMPTY_SHADER: &str = r#"; Version: 1.0
          OpCapability Shader

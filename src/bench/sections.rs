@@ -2,11 +2,13 @@
 
 use indicatif::{DecimalBytes, HumanCount};
 
-use super::baseline::{Change, Comparison, Metric, Verdict};
+use super::comparison::{Change, Comparison, Metric, Verdict};
+use super::numbers::{count, figure, time};
 use super::plot::{Plot, Point};
-use super::report::{ModuleTimes, Report, Stage};
+use super::report::Report;
 use super::rival::{Contest, Entrant};
 use super::statistics::Spread;
+use super::times::{ModuleTimes, Stage};
 
 const SLOWEST_SHOWN: usize = 5;
 
@@ -236,28 +238,6 @@ fn left_out(failures: &[String]) -> Vec<String> {
 
 fn modules(count: usize) -> String {
     format!("{} module{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
-}
-
-pub fn count(value: f64) -> String {
-    HumanCount(value.round() as u64).to_string()
-}
-
-/// With at least three digits.
-fn figure(value: f64) -> String {
-    match value {
-        ..1.0 => format!("{value:.3}"),
-        ..10.0 => format!("{value:.2}"),
-        ..100.0 => format!("{value:.1}"),
-        _ => count(value),
-    }
-}
-
-pub fn time(seconds: f64) -> String {
-    match seconds {
-        ..1e-3 => format!("{} µs", figure(seconds * 1e6)),
-        ..1.0 => format!("{} ms", figure(seconds * 1e3)),
-        _ => format!("{} s", figure(seconds)),
-    }
 }
 
 fn spread(seconds: Spread) -> String {

@@ -3,15 +3,14 @@
 //! Each is optimized once as it is loaded. One that fails, or that the optimizer does not
 //! understand and hands back, is left out: it would count as very fast.
 
-use std::fs;
 use std::iter::Sum;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::batch::{Failure, Filter, Input, Kind, Search, assemble_for};
 use crate::binary::{self, ReadError, bytes_from_words, words_from_bytes};
 use crate::grammar::{Op, decode_string};
+use crate::support::Failure;
+use crate::support::inputs::{Input, Kind};
 use crate::{Optimizer, TargetEnv, Warning};
 
 #[derive(Default)]
@@ -32,13 +31,7 @@ pub struct Subject {
 }
 
 impl Workload {
-    pub fn load(
-        roots: &[PathBuf],
-        optimizer: &Optimizer,
-        target: Option<TargetEnv>,
-    ) -> Result<Self, Failure> {
-        let search = Search { filter: Filter::new(&[], &[])?, base: None, written: Vec::new() };
-        let mut inputs = search.find(roots)?;
+    pub fn load(mut inputs: Vec<Input>, optimizer: &Optimizer, target: Option<TargetEnv>) -> Self {
         inputs.sort_by(|a, b| b.size.cmp(&a.size).then_with(|| a.path.cmp(&b.path)));
         inputs.dedup_by(|a, b| a.path == b.path);
 
@@ -49,7 +42,7 @@ impl Workload {
                 Err(cause) => workload.left_out.push(Failure::at(&input.path, cause).to_string()),
             }
         }
-        Ok(workload)
+        workload
     }
 }
 
@@ -62,8 +55,7 @@ impl Subject {
         let words = match &input.kind {
             Kind::Unreadable(cause) => return Err(cause.as_str().into()),
             Kind::Archive => return Err("it is an archive; bench takes only modules".into()),
-            Kind::Assembly => assemble_for(&fs::read(&input.path)?, target)?,
-            Kind::Module | Kind::Skipped => words_from_bytes(&fs::read(&input.path)?)?,
+            _ => words_from_bytes(&input.read(target)?)?,
         };
         let optimized = optimizer.run(&words)?;
         let is_left_alone = |w: &&Warning| matches!(w, Warning::Unknown(_) | Warning::Internal(_));
@@ -128,6 +120,7 @@ impl Sum for Size {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::support::io::assemble_for;
 
     #[test]
     fn code_leaves_out_declarations_and_debug_information() {

@@ -1,36 +1,11 @@
 //! C's pointers as Rust's types. `name` is the parameter's, for the error.
 
 use std::ffi::{CStr, CString, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr;
 
-use super::error::Failure;
 use crate::{Error, ErrorKind};
 
 pub fn misuse(cause: String) -> Error {
     Error::new(ErrorKind::Usage, cause)
-}
-
-/// Runs the body of a function that can fail. No panic gets out.
-pub fn call(body: impl FnOnce() -> Result<(), Error>) -> *mut Failure {
-    let panicked = |_| Err(Error::new(ErrorKind::Internal, "internal error: a panic"));
-    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) {
-        Ok(()) => ptr::null_mut(),
-        Err(error) => hand_over(Failure::from(error)),
-    }
-}
-
-/// Runs the body of a function that makes an object. On failure `*out` is null.
-pub unsafe fn create<T>(
-    out: *mut *mut T,
-    name: &str,
-    make: impl FnOnce() -> Result<T, Error>,
-) -> *mut Failure {
-    call(|| {
-        let out = &mut unsafe { slots(out, 1, name) }?[0];
-        *out = hand_over(make()?);
-        Ok(())
-    })
 }
 
 pub fn hand_over<T>(object: T) -> *mut T {

@@ -1,8 +1,10 @@
-//! Errors, as C holds them.
+//! Errors, as C holds them, and the calls that return them.
 
 use std::ffi::{CString, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
 
-use super::boundary::{c_string, destroy, peek};
+use super::boundary::{c_string, destroy, hand_over, peek, slots};
 use crate::{Error, ErrorKind};
 
 /// Why a call failed.
@@ -46,6 +48,28 @@ impl From<Error> for Failure {
         };
         Self { status, message: c_string(error) }
     }
+}
+
+/// Runs the body of a function that can fail. No panic gets out.
+pub fn call(body: impl FnOnce() -> Result<(), Error>) -> *mut Failure {
+    let panicked = |_| Err(Error::new(ErrorKind::Internal, "internal error: a panic"));
+    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) {
+        Ok(()) => ptr::null_mut(),
+        Err(error) => hand_over(Failure::from(error)),
+    }
+}
+
+/// Runs the body of a function that makes an object. On failure `*out` is null.
+pub unsafe fn create<T>(
+    out: *mut *mut T,
+    name: &str,
+    make: impl FnOnce() -> Result<T, Error>,
+) -> *mut Failure {
+    call(|| {
+        let out = &mut unsafe { slots(out, 1, name) }?[0];
+        *out = hand_over(make()?);
+        Ok(())
+    })
 }
 
 /// The class of an error, or `SPVOPT_STATUS_OK` for null.

@@ -4,8 +4,8 @@ use std::ffi::{CString, c_char};
 use std::ptr;
 use std::sync::LazyLock;
 
-use super::boundary::{array, c_string, create, destroy, object, peek, text};
-use super::error::Failure;
+use super::boundary::{array, c_string, destroy, object, peek, text};
+use super::error::{Failure, create};
 use super::output::Output;
 use crate::pipeline::Pass;
 

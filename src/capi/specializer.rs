@@ -3,8 +3,8 @@
 use std::ffi::{CString, c_char, c_void};
 use std::ptr;
 
-use super::boundary::{array, c_string, create, destroy, misuse, object, peek, text};
-use super::error::Failure;
+use super::boundary::{array, c_string, destroy, misuse, object, peek, text};
+use super::error::{Failure, create};
 use super::optimizer::Optimizer;
 use super::output::Output;
 use crate::{Error, SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};

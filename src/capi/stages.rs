@@ -1,7 +1,7 @@
 //! Optimizing across the stages of a pipeline, from C.
 
-use super::boundary::{array, call, create, destroy, hand_over, object, peek, slots};
-use super::error::Failure;
+use super::boundary::{array, destroy, hand_over, object, peek, slots};
+use super::error::{Failure, call, create};
 use super::optimizer::Optimizer;
 use super::output::Output;
 use crate::live_inputs;

@@ -2,8 +2,8 @@
 
 use std::ffi::CStr;
 
-use super::boundary::{c_string, call};
-use super::error::{Status, spvopt_error_destroy, spvopt_error_message, spvopt_error_status};
+use super::boundary::c_string;
+use super::error::{Status, call, spvopt_error_destroy, spvopt_error_message, spvopt_error_status};
 
 #[test]
 fn a_panic_becomes_an_error() {

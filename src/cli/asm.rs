@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::{At, Outcome, io};
 use crate::grammar::TargetEnv;
+use crate::support::overwrite;
 use crate::text::{AssembleOptions, assemble};
 
 #[derive(clap::Args)]
@@ -26,6 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Outcome {
+        overwrite::check_named(&self.input, &self.output)?;
         let options = AssembleOptions {
             version: self.target_env.map(TargetEnv::max_version),
             preserve_numeric_ids: self.preserve_numeric_ids,

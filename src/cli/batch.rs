@@ -10,10 +10,9 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{Failure, Outcome, exit_status, io};
-use crate::batch::{
-    BUILD, Batch, Cache, Destination, Filter, Ledger, Plan, Recipes, ReportFile, Run, Search,
-    Shard, Workers,
-};
+use crate::batch::{Batch, Cache, Destination, Engines, Ledger, Plan, Run, Shard};
+use crate::support::inputs::{Filter, Search};
+use crate::support::{BUILD, ReportFile, Workers};
 
 static STOP: AtomicBool = AtomicBool::new(false);
 static SIGNAL: AtomicUsize = AtomicUsize::new(0);
@@ -29,7 +28,7 @@ pub struct Args {
     /// Replace the inputs
     #[arg(long, conflicts_with = "output")]
     in_place: bool,
-    /// Read more inputs from a list, one a line; - is standard input
+    /// Read more inputs from a list, one a line or as find -print0 writes it; - is standard input
     #[arg(long, value_name = "LIST")]
     files_from: Vec<PathBuf>,
     /// Put each input under OUTDIR at its path relative to DIR
@@ -67,19 +66,19 @@ impl Args {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
         let workers = Workers::new(self.jobs)?;
-        let recipes = Recipes::new(self.flags.optimizer_without_log()?, &workers)?;
+        let engines = Engines::new(self.flags.optimizer_without_log()?, &workers)?;
         let cache = self.cache.as_ref().map(|folder| Cache::new(folder, self.cache_limit));
         let cache = cache.transpose()?;
         let destination = self.output.as_deref().map_or(Destination::InPlace, Destination::Folder);
-        let plan = Plan::new(self.search()?.find(&self.roots()?)?, destination, self.shard)?;
+        let inputs = self.search()?.find(&self.roots()?)?;
+        let plan = Plan::new(inputs, destination, self.shard, &self.files_from, &self.report)?;
         self.report.iter().try_for_each(ReportFile::prepare)?;
 
         stop_gently_on_signals().map_err(Failure::new)?;
         let input_bytes = plan.jobs().map(|job| job.input.size).sum();
         let ledger = Ledger::new(input_bytes, !self.quiet, !self.report.is_empty());
         let (target, stop) = (self.flags.target(), &STOP);
-        Batch { destination, recipes, target, cache, workers: &workers, ledger: &ledger, stop }
-            .run(plan)?;
+        Batch { engines, target, cache, workers: &workers, ledger: &ledger, stop }.run(plan)?;
 
         let mut report = ledger.close();
         let (seconds, interrupted) = (started.elapsed().as_secs_f64(), STOP.load(Ordering::SeqCst));
@@ -112,13 +111,10 @@ impl Args {
         })
     }
 
-    /// A list's lines may also end in a zero byte, as those of `find -print0` do.
     fn roots(&self) -> Result<Vec<PathBuf>, Failure> {
         let mut roots = self.inputs.clone();
         for list in &self.files_from {
-            let list = io::read_text(list)?;
-            let lines = list.split(['\n', '\0']).map(str::trim_end).filter(|line| !line.is_empty());
-            roots.extend(lines.map(PathBuf::from));
+            roots.extend(io::read_paths(list)?);
         }
         Ok(roots)
     }

@@ -9,10 +9,11 @@ use clap::value_parser;
 use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::{ReportFile, is_shader_file};
 use crate::bench::{
-    Baseline, Bench, Comparison, Report, Rival, Rounds, Setup, Tolerance, Workload, page, table,
+    Baseline, Bench, Comparison, Report, Rival, Rounds, Setup, Tolerance, Workload, table,
 };
+use crate::support::inputs::{Kind, Search, is_shader_file};
+use crate::support::{ReportFile, overwrite};
 
 /// The exit status that tells a regression from a failure.
 const REGRESSED: u8 = 2;
@@ -75,11 +76,17 @@ impl Args {
         }
         let rival = self.against.as_deref().map(|program| self.rival(program)).transpose()?;
         let files = self.files();
+        let inputs = Search::default().find(&self.inputs)?;
+        let read = inputs.iter().filter(|input| input.kind != Kind::Skipped);
+        overwrite::check(read.map(|input| &*input.path), ReportFile::paths(&files))?;
+        if let Some(baseline) = &self.baseline {
+            let mut written = ReportFile::paths(&files).into_iter();
+            written.try_for_each(|file| overwrite::check_named(baseline, file))?;
+        }
         files.iter().try_for_each(ReportFile::prepare)?;
 
         let serial = optimizer.clone().parallel(false);
-        let Workload { modules, left_out } =
-            Workload::load(&self.inputs, &serial, self.flags.target())?;
+        let Workload { modules, left_out } = Workload::load(inputs, &serial, self.flags.target());
         left_out.iter().for_each(io::complain);
         if modules.is_empty() {
             return Err(Failure::new("there is no module to measure"));
@@ -126,18 +133,19 @@ impl Args {
             Some("-") => ReportFile::Stream,
             _ => ReportFile::Json(path),
         });
-        self.report.iter().cloned().chain(saved).collect()
+        // Standard output gets the JSON once.
+        let mut files: Vec<_> = self.report.iter().cloned().chain(saved).collect();
+        files.sort();
+        files.dedup();
+        files
     }
 }
 
 fn publish(report: &Report, files: &[ReportFile]) -> Result<(), Failure> {
-    let wants_json = files.iter().any(|file| matches!(file, ReportFile::Stream));
-    io::print(if wants_json { report.to_json() } else { table(report) })?;
-    files.iter().try_for_each(|file| match file {
-        ReportFile::Json(path) => io::write_output(path, report.to_json().as_bytes()),
-        ReportFile::Html(path) => io::write_output(path, page(report).as_bytes()),
-        ReportFile::Stream => Ok(()),
-    })
+    if !files.iter().any(|file| matches!(file, ReportFile::Stream)) {
+        io::print(table(report))?;
+    }
+    files.iter().try_for_each(|file| file.write(report))
 }
 
 /// Those above one, in ascending order.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{At, Outcome, io};
+use crate::support::overwrite;
 use crate::text::{DisassembleOptions, disassemble};
 
 #[derive(clap::Args)]
@@ -25,6 +26,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Outcome {
         let Self { input, output, raw_id: raw_ids, no_header } = self;
+        overwrite::check_named(&input, &output)?;
         let options = DisassembleOptions { raw_ids, no_header, ..Default::default() };
         let text = disassemble(&io::read_module(&input)?, &options).at(io::input_name(&input))?;
         io::write_output(&output, text.as_bytes())?;

@@ -7,8 +7,8 @@ use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::{At, Cli, Outcome, flags, io};
-use crate::batch::create_folder;
 use crate::pipeline::switchable_names;
+use crate::support::atomic::create_folder;
 
 #[derive(clap::Args)]
 pub struct Completions {

@@ -9,7 +9,6 @@ mod bench;
 mod cache;
 mod dis;
 mod flags;
-mod io;
 mod manual;
 mod optimize;
 mod pipeline;
@@ -24,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::batch::{At, Failure};
+use crate::support::{At, Failure, io};
 
 /// What a subcommand returns: its exit status, or a failure to print.
 type Outcome = Result<ExitCode, Failure>;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use super::flags::OptimizerFlags;
 use super::{At, Outcome, io, manual};
 use crate::ErrorKind;
-use crate::batch::Workers;
+use crate::support::{Workers, overwrite};
 
 /// A fast SPIR-V optimizer
 #[derive(clap::Parser)]
@@ -33,6 +33,7 @@ impl Args {
     pub fn run(self) -> Outcome {
         let Some(output) = self.output else { return manual::list_passes() };
         let optimizer = self.flags.optimizer()?;
+        overwrite::check_named(&self.input, &output)?;
         let words = io::read_module_for(&self.input, self.flags.target())?;
         let name = io::input_name(&self.input);
         let optimized = if self.jobs.is_some() {

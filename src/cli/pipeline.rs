@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, io};
-use crate::batch::{create_folder, has_suffix};
+use crate::support::atomic::create_folder;
+use crate::support::overwrite;
+use crate::support::paths::{has_suffix, is_same_path};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +25,14 @@ impl Args {
     pub fn run(self) -> Outcome {
         let optimizer = self.flags.optimizer()?;
         let outputs = self.output_paths()?;
+        // Naming the stages' own folder asks for them to be replaced.
+        let pairs = self.stages.iter().zip(&outputs);
+        let kept: Vec<_> = pairs.filter(|(stage, output)| !is_same_path(stage, output)).collect();
+        let replaces_stages = kept.len() < self.stages.len();
+        overwrite::check(
+            kept.iter().map(|(stage, _)| stage.as_path()),
+            outputs.iter().map(PathBuf::as_path),
+        )?;
         let read = |path: &PathBuf| io::read_module_for(path, self.flags.target());
         let modules = self.stages.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let modules: Vec<&[u32]> = modules.iter().map(Vec::as_slice).collect();
@@ -31,6 +41,12 @@ impl Args {
             None => failed.error.into(),
         })?;
         create_folder(&self.output)?;
+        if replaces_stages {
+            io::complain(format_args!(
+                "{}: warning: the originals are replaced by stages that work only together",
+                self.output.display()
+            ));
+        }
         for ((stage, output), result) in self.stages.iter().zip(outputs).zip(results) {
             io::report(stage, &result);
             io::write_module(&output, &result.words)?;

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::{At, Outcome, io};
-use crate::batch::{Report, ReportFile};
+use crate::batch::Report;
+use crate::support::{ReportFile, overwrite};
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -27,8 +28,11 @@ pub fn report_file() -> impl TypedValueParser<Value = ReportFile> {
 impl Args {
     pub fn run(self) -> Outcome {
         let Self::Merge { inputs, output } = self;
+        let written = ReportFile::paths(&output);
+        overwrite::check([], written.iter().copied())?;
         let mut parts = Vec::new();
         for path in &inputs {
+            written.iter().try_for_each(|file| overwrite::check_named(path, file))?;
             let name = io::input_name(path);
             parts.push((name, Report::parse(&io::read_text(path)?).at(name)?));
         }

@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::{Workers, create_folder};
 use crate::hash::{HashMap, HashSet};
+use crate::support::atomic::create_folder;
+use crate::support::{Workers, overwrite};
 use crate::{SpecKey, SpecValue, SpecValues, Specializer};
 
 #[derive(clap::Args)]
@@ -76,8 +77,12 @@ impl Args {
             .fold(SpecValues::new(), |values, (key, text)| with_text(values, key, text.clone()));
         let common = common.freeze(self.freeze);
         if let Some(variants) = variants {
+            let inputs = self.variants.iter().chain([&self.input]).map(PathBuf::as_path);
+            let outputs: Vec<_> = variants.iter().map(|variant| variant.path(output)).collect();
+            overwrite::check(inputs, outputs.iter().map(PathBuf::as_path))?;
             return make_all(&specializer, &variants, &common, output, &workers);
         }
+        overwrite::check_named(&self.input, output)?;
         let variant = workers.install(|| specializer.specialize(&common)).at(name)?;
         io::report(name, &variant);
         io::write_module(output, &variant.words).map(|()| ExitCode::SUCCESS)
@@ -113,6 +118,10 @@ fn read_variants(path: &Path) -> Result<Vec<Variant>, Failure> {
 }
 
 impl Variant {
+    fn path(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{}.spv", self.name))
+    }
+
     fn values(&self, common: &SpecValues) -> SpecValues {
         let values = self.set.iter().fold(common.clone(), |values, (key, value)| {
             with_text(values, key, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
@@ -131,7 +140,7 @@ fn make_all(
 ) -> Outcome {
     create_folder(folder)?;
     let digests = workers.map(variants.iter(), |variant| {
-        let path = folder.join(format!("{}.spv", variant.name));
+        let path = variant.path(folder);
         let made = specializer.specialize(&variant.values(common));
         let made =
             made.map_err(|cause| Failure::new(format!("variant {}: {cause}", variant.name)))?;

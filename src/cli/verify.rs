@@ -4,8 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::{At, Failure, Outcome, exit_status, io};
-use crate::batch::{Workers, has_suffix};
 use crate::interpret::{Finding, Options, Verdict, parse_constant, verify_stages};
+use crate::support::Workers;
+use crate::support::inputs::{Input, Kind, Search};
+use crate::support::paths::has_suffix;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -104,7 +106,7 @@ impl Args {
         if !self.after.is_dir() {
             return Err(Failure::at(&self.after, "it is not a folder, as BEFORE is"));
         }
-        let names = modules_under(&self.before)?;
+        let names = modules_under(&self.before, &self.after)?;
         let verdicts = Workers::new(self.jobs)?
             .map(names.iter(), |name| self.judge(&[self.before.join(name), self.after.join(name)]));
         let mut findings = Vec::new();
@@ -130,16 +132,17 @@ impl Args {
     }
 }
 
-/// The relative paths of the modules in a folder, sorted.
-fn modules_under(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let mut names = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-        let entry = entry.at(folder)?;
-        let is_module = has_suffix(entry.path(), "spv") || has_suffix(entry.path(), "spvasm");
-        if is_module && entry.file_type().is_file() {
-            names.push(entry.path().strip_prefix(folder).at(entry.path())?.to_owned());
-        }
-    }
+/// The relative paths of the modules in a folder, sorted. `after` may lie inside it.
+fn modules_under(folder: &Path, after: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let is_wanted = |input: &Input| match input.kind {
+        Kind::Unreadable(_) => true,
+        // The entries of a cache also start as modules do.
+        Kind::Module => has_suffix(&input.path, "spv") || after.join(&input.name).exists(),
+        _ => has_suffix(&input.path, "spvasm") && input.path.is_file(),
+    };
+    let inputs = Search { written: vec![after], ..Search::default() }.find(&[folder.into()])?;
+    let mut names: Vec<_> = inputs.into_iter().filter(is_wanted).map(|input| input.name).collect();
+    names.sort();
     if names.is_empty() {
         return Err(Failure::at(folder, "it holds no .spv or .spvasm file"));
     }

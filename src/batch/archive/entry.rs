@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use flate2::Compression;
 use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 
-use super::{MAX_PAYLOAD_BYTES, Unusable, damaged};
+use super::unusable::{MAX_PAYLOAD_BYTES, Unusable, damaged};
 
 pub const HEADER_BYTES: usize = 56;
 /// The header starts with the tag and the hash, in hexadecimal.
@@ -116,8 +116,30 @@ impl Entry {
         let mut bounded = ZlibDecoder::new(&self.stored[..]).take(u64::from(size) + 1);
         if bounded.read_to_end(&mut payload).map_err(damaged)? != size as usize {
             return Err(damaged(format_args!("it does not decompress to the stated {size} bytes")));
+        } else if !bounded.get_ref().get_ref().is_empty() {
+            return Err(damaged("its compressed data ends before its stored size"));
         }
         Ok(payload.into())
+    }
+
+    /// Whether the payload is all there, and ends where the header says.
+    pub fn is_whole(&self) -> bool {
+        self.check().is_ok() && self.decompress().is_ok()
+    }
+
+    /// Whether a payload that is shorter than its header says can be the start of just one entry.
+    /// If it holds another header or a finished zlib stream, the size is what is wrong.
+    pub fn is_unfinished(&self) -> bool {
+        let is_header = |bytes: &[u8]| {
+            let header = Header(bytes.try_into().expect("the window has this length"));
+            header.has_sound_sizes() && header.has_sound_key()
+        };
+        let stream_ends = || {
+            let limit = u64::from(MAX_PAYLOAD_BYTES);
+            io::copy(&mut ZlibDecoder::new(&self.stored[..]).take(limit), &mut io::sink()).is_ok()
+        };
+        let is_compressed = self.header.get(Field::Format) == ZLIB && !self.stored.is_empty();
+        !(self.stored.windows(HEADER_BYTES).any(is_header) || is_compressed && stream_ends())
     }
 
     /// An entry with the same key and format.

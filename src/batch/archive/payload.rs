@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{MAX_PAYLOAD_BYTES, Unusable, damaged};
+use super::unusable::{MAX_JSON_VALUES, MAX_PAYLOAD_BYTES, Unusable, damaged};
 
 pub struct Payload {
     /// The bytes of each module, by the hash that pipelines know it under.
@@ -42,6 +42,11 @@ impl Payload {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
         let mut parts = bytes.splitn(2, |&byte| byte == 0);
         let (json, varints) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        // The text itself may be long, since it can hold a module in Base64.
+        let mut before_values = json.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{'));
+        if before_values.nth(MAX_JSON_VALUES).is_some() {
+            return Err(Unusable::TooManyValues);
+        }
         let index: Index = serde_json::from_slice(json).map_err(damaged)?;
         if !matches!(index.version, 5 | 6) {
             return Err(Unusable::Version(index.version));

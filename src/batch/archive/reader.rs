@@ -1,18 +1,13 @@
 //! Cutting an archive into entries, a bounded number at a time.
 
-use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 
-use super::MAX_PAYLOAD_BYTES;
 use super::entry::{Entry, HEADER_BYTES, Header};
+use super::unusable::MAX_PAYLOAD_BYTES;
+use crate::support::inputs::ARCHIVE_MAGIC;
 
-const MAGIC: &[u8] = b"\x81FOSSILIZEDB";
 /// Enough that threads seldom wait at a window's end.
 const WINDOW_BYTES: u64 = 8 << 20;
-
-pub fn has_magic(bytes: &[u8]) -> bool {
-    bytes.starts_with(MAGIC)
-}
 
 /// What stands at the reader's position in place of an entry that it can load.
 pub enum Obstacle {
@@ -25,27 +20,36 @@ pub enum Obstacle {
     Garbage,
 }
 
-pub struct Reader {
+pub struct Reader<R> {
     pub file_header: [u8; 16],
-    file: BufReader<File>,
+    file: BufReader<R>,
     position: u64,
+    /// Where the entry before the position starts, if it was loaded.
+    previous: Option<u64>,
     /// Taken at the start: a capture may still be appending.
     length: u64,
 }
 
-impl Reader {
-    pub fn new(mut file: File) -> io::Result<Self> {
-        let length = file.metadata()?.len();
+impl<R: Read + Seek> Reader<R> {
+    pub fn new(mut file: R) -> io::Result<Self> {
+        let length = file.seek(SeekFrom::End(0))?;
+        file.rewind()?;
         let mut file_header = [0; 16];
         let refuse = |why: &str| Err(io::Error::other(format!("not a Fossilize archive: {why}")));
         if length < file_header.len() as u64 {
             return refuse("it ends inside the 16 bytes of the header");
         }
         file.read_exact(&mut file_header)?;
-        match file_header.strip_prefix(MAGIC) {
+        match file_header.strip_prefix(ARCHIVE_MAGIC) {
             Some([0, 0, 0, 5 | 6]) => {
                 let file = BufReader::with_capacity(1 << 16, file);
-                Ok(Self { file_header, file, position: file_header.len() as u64, length })
+                Ok(Self {
+                    file_header,
+                    file,
+                    position: file_header.len() as u64,
+                    previous: None,
+                    length,
+                })
             }
             Some([0, 0, 0, version]) => Err(io::Error::other(format!(
                 "Fossilize version {version} is not supported; 5 and 6 are"
@@ -75,30 +79,59 @@ impl Reader {
     }
 
     fn next_entry(&mut self) -> io::Result<Result<Entry, Obstacle>> {
-        if self.remaining() < HEADER_BYTES as u64 {
-            return Ok(Err(if self.remaining() == 0 { Obstacle::End } else { Obstacle::CutOff }));
-        }
-        let mut header = Header([0; HEADER_BYTES]);
-        self.file.read_exact(&mut header.0)?;
-        if let Some(obstacle) = self.obstacle_in(header) {
-            self.file.seek_relative(-(HEADER_BYTES as i64))?;
-            return Ok(Err(obstacle));
-        }
-        let mut stored = vec![0; header.stored_size() as usize];
-        self.file.read_exact(&mut stored)?;
-        self.position += header.entry_size();
-        Ok(Ok(Entry { header, stored }))
+        let obstacle = match self.remaining() {
+            0 => Obstacle::End,
+            rest if rest < HEADER_BYTES as u64 => self.judge_tail(None)?,
+            rest => {
+                let header = self.read_header()?;
+                match (
+                    header.has_sound_key(),
+                    header.has_sound_sizes(),
+                    header.entry_size() <= rest,
+                ) {
+                    (true, true, false) => self.judge_tail(Some(header))?,
+                    (_, _, false) | (false, false, _) => Obstacle::Garbage,
+                    _ if header.stored_size() > MAX_PAYLOAD_BYTES => Obstacle::Huge(header),
+                    _ => {
+                        self.previous = Some(self.position);
+                        self.position += header.entry_size();
+                        return self.read_payload(header, header.stored_size().into()).map(Ok);
+                    }
+                }
+            }
+        };
+        self.file.seek(SeekFrom::Start(self.position))?;
+        Ok(Err(obstacle))
     }
 
-    /// A damaged size must not pass for a cut-off tail, or all later entries would be dropped.
-    fn obstacle_in(&self, header: Header) -> Option<Obstacle> {
-        let fits = header.entry_size() <= self.remaining();
-        match (header.has_sound_key(), header.has_sound_sizes(), fits) {
-            (true, true, false) => Some(Obstacle::CutOff),
-            (_, _, false) | (false, false, _) => Some(Obstacle::Garbage),
-            _ if header.stored_size() > MAX_PAYLOAD_BYTES => Some(Obstacle::Huge(header)),
-            _ => None,
+    /// A tail is dropped, so a damaged size must not pass for one: neither the size in the tail's
+    /// own `header`, which has just been read, nor that of the entry before.
+    fn judge_tail(&mut self, header: Option<Header>) -> io::Result<Obstacle> {
+        if let Some(header) = header {
+            let rest = self.remaining() - HEADER_BYTES as u64;
+            if rest > MAX_PAYLOAD_BYTES.into() || !self.read_payload(header, rest)?.is_unfinished()
+            {
+                return Ok(Obstacle::Garbage);
+            }
         }
+        if let Some(previous) = self.previous {
+            self.file.seek(SeekFrom::Start(previous))?;
+            let header = self.read_header()?;
+            if !self.read_payload(header, header.stored_size().into())?.is_whole() {
+                return Ok(Obstacle::Garbage);
+            }
+        }
+        Ok(Obstacle::CutOff)
+    }
+
+    fn read_header(&mut self) -> io::Result<Header> {
+        let mut header = Header([0; HEADER_BYTES]);
+        self.file.read_exact(&mut header.0).map(|()| header)
+    }
+
+    fn read_payload(&mut self, header: Header, length: u64) -> io::Result<Entry> {
+        let mut stored = vec![0; length as usize];
+        self.file.read_exact(&mut stored).map(|()| Entry { header, stored })
     }
 
     /// Passes the next bytes on without holding them.
@@ -106,7 +139,7 @@ impl Reader {
         if io::copy(&mut self.file.by_ref().take(length), output)? < length {
             return Err(ErrorKind::UnexpectedEof.into());
         }
-        self.position += length;
+        (self.previous, self.position) = (None, self.position + length);
         Ok(())
     }
 }

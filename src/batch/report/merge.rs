@@ -2,21 +2,14 @@
 
 use std::path::Path;
 
-use super::{FORMAT, Report, Run, Stamp, VERSION};
-use crate::batch::{Failure, Shard};
+use super::{Report, Run, STAMP};
+use crate::batch::shard::Shard;
 use crate::hash::{HashMap, HashSet};
+use crate::support::Failure;
 
 impl Report {
     pub fn parse(json: &str) -> Result<Self, String> {
-        let stamp: Stamp = serde_json::from_str(json)
-            .map_err(|cause| format!("not a JSON report of spvopt: {cause}"))?;
-        if stamp != Stamp::default() {
-            let Stamp { format, version } = stamp;
-            return Err(format!(
-                "it is {format} version {version}, not {FORMAT} version {VERSION}"
-            ));
-        }
-        serde_json::from_str(json).map_err(|cause| format!("the report is damaged: {cause}"))
+        STAMP.parse(json, "a JSON report of spvopt")
     }
 
     /// Refuses to count a module twice.

@@ -1,33 +1,21 @@
 //! What a run did, as data. The JSON form is described in docs/formats.md and is versioned: a
-//! field may be added, but changing or removing one needs a new [`VERSION`].
+//! field may be added, but changing or removing one needs a new version in [`STAMP`].
 
-mod file;
 mod merge;
+mod page;
 
 use std::fmt::{self, Display};
 
 use indicatif::{DecimalBytes, HumanCount};
 use serde::{Deserialize, Serialize};
 
-pub use self::file::ReportFile;
-use super::Shard;
+use super::shard::Shard;
+use crate::support::Stamp;
+use crate::support::inputs::Input;
 
-const FORMAT: &str = "spvopt-report";
-const VERSION: u32 = 1;
+const STAMP: Stamp = Stamp::new("spvopt-report", 1);
 
-#[derive(Serialize, Deserialize, PartialEq, Eq)]
-struct Stamp {
-    format: String,
-    version: u32,
-}
-
-impl Default for Stamp {
-    fn default() -> Self {
-        Self { format: FORMAT.into(), version: VERSION }
-    }
-}
-
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     #[serde(flatten)]
     stamp: Stamp,
@@ -100,6 +88,13 @@ pub struct Totals {
     pub instructions_after: u64,
 }
 
+impl Default for Report {
+    fn default() -> Self {
+        let (runs, totals, warnings, modules) = Default::default();
+        Self { stamp: STAMP, runs, totals, warnings, modules }
+    }
+}
+
 impl Report {
     /// Puts the modules in an order that does not depend on threads or shards.
     pub fn sort(&mut self) {
@@ -108,6 +103,14 @@ impl Report {
 }
 
 impl Record {
+    pub fn blank(input: &Input) -> Self {
+        Self {
+            name: input.name.display().to_string(),
+            input: input.path.display().to_string(),
+            ..Self::default()
+        }
+    }
+
     pub fn failed(self, cause: impl Display) -> Self {
         Self {
             status: Status::Failed,

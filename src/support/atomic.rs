@@ -13,21 +13,20 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::{At, Failure};
+use super::failure::{At, Failure};
+use super::paths::{MAX_LINKS, folder_of};
 
 const PREFIX: &str = ".spvopt-";
 const SUFFIX: &str = ".tmp";
-/// Linux gives up after as many.
-const MAX_LINKS: usize = 40;
 
-/// An output being written. Dropped without [`Draft::commit`], it leaves nothing behind.
-pub struct Draft {
+/// An output being written. Dropped without [`AtomicFile::commit`], it leaves nothing behind.
+pub struct AtomicFile {
     pub file: File,
     /// The temporary file and its destination. Devices and pipes are written directly.
     rename: Option<(TempPath, PathBuf)>,
 }
 
-impl Draft {
+impl AtomicFile {
     /// Starts to replace whatever `path` names, through symbolic links, keeping its permissions.
     pub fn replacing(path: &Path) -> io::Result<Self> {
         let mut path = path.to_owned();
@@ -36,10 +35,10 @@ impl Draft {
                 Err(error) if error.kind() == ErrorKind::NotFound => return Self::fresh(&path),
                 Err(error) => return Err(error),
                 Ok(old) if old.is_file() => {
-                    let draft = Self::fresh(&path)?;
+                    let pending = Self::fresh(&path)?;
                     // Some file systems have no permissions to set.
-                    draft.file.set_permissions(old.permissions()).ok();
-                    return Ok(draft);
+                    pending.file.set_permissions(old.permissions()).ok();
+                    return Ok(pending);
                 }
                 Ok(link) if link.is_symlink() && !names_descriptor(&path) => {
                     path = folder_of(&path).join(fs::read_link(&path)?);
@@ -86,7 +85,7 @@ impl Draft {
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    Draft::replacing(path)?.commit_with(bytes)
+    AtomicFile::replacing(path)?.commit_with(bytes)
 }
 
 /// Leaves a file that already holds `bytes` untouched, so that build systems see no change.
@@ -154,10 +153,6 @@ pub fn create_folder(path: &Path) -> Result<(), Failure> {
     }
 }
 
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -167,12 +162,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (abandoned, output) = (folder.path().join(".spvopt-old.tmp"), folder.path().join("a"));
         fs::write(&abandoned, "half").unwrap();
-        let draft = Draft::fresh(&output).unwrap();
+        let pending = AtomicFile::fresh(&output).unwrap();
 
         remove_abandoned(folder.path());
 
         assert!(!abandoned.exists() && !output.exists());
-        draft.commit_with(b"whole").unwrap();
+        pending.commit_with(b"whole").unwrap();
         assert_eq!(fs::read(output).unwrap(), b"whole");
     }
 
@@ -186,13 +181,13 @@ mod tests {
     }
 
     #[test]
-    fn a_draft_that_only_starts_like_the_old_file_replaces_it() {
+    fn a_file_that_only_starts_like_the_old_file_replaces_it() {
         let folder = tempfile::tempdir().unwrap();
         let output = folder.path().join("a");
         for content in ["ab", "abc", "ab", "ax", ""] {
-            let mut draft = Draft::replacing(&output).unwrap();
-            draft.file.write_all(content.as_bytes()).unwrap();
-            draft.commit_if_different().unwrap();
+            let mut pending = AtomicFile::replacing(&output).unwrap();
+            pending.file.write_all(content.as_bytes()).unwrap();
+            pending.commit_if_different().unwrap();
             assert_eq!(fs::read_to_string(&output).unwrap(), content);
         }
     }

@@ -3,15 +3,24 @@
 //! A file named `.spv` is taken at its word, which spares opening it twice. Any other is known by
 //! its first bytes.
 
+use std::error::Error;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use file_id::get_file_id;
 use globset::{Glob, GlobSet};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{At, Failure, archive, atomic, has_suffix};
-use crate::binary::has_magic;
+use super::atomic::{is_temporary, read_sized};
+use super::failure::{At, Failure};
+use super::io::{SizeLimit, assemble_for};
+use super::paths::has_suffix;
+use crate::TargetEnv;
+use crate::binary::{bytes_from_words, has_magic};
+
+/// How a Fossilize archive starts.
+pub const ARCHIVE_MAGIC: &[u8] = b"\x81FOSSILIZEDB";
 
 pub struct Input {
     pub path: PathBuf,
@@ -19,6 +28,16 @@ pub struct Input {
     pub name: PathBuf,
     pub size: u64,
     pub kind: Kind,
+}
+
+impl Input {
+    /// The bytes of the module, assembled for `target` if it is text.
+    pub fn read(&self, target: Option<TargetEnv>) -> Result<Vec<u8>, Box<dyn Error>> {
+        let is_text = self.kind == Kind::Assembly;
+        (if is_text { SizeLimit::TEXT } else { SizeLimit::MODULE }).check(self.size)?;
+        let bytes = read_sized(&self.path, self.size)?;
+        Ok(if is_text { bytes_from_words(&assemble_for(&bytes, target)?) } else { bytes })
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -33,6 +52,7 @@ pub enum Kind {
 }
 
 /// Include and exclude globs. Each may match a path or just its last part.
+#[derive(Default)]
 pub struct Filter {
     include: GlobSet,
     exclude: GlobSet,
@@ -59,6 +79,7 @@ impl Filter {
     }
 }
 
+#[derive(Default)]
 pub struct Search<'a> {
     pub filter: Filter,
     /// The folder that names are relative to, in place of each input's own.
@@ -130,11 +151,11 @@ impl Search<'_> {
 
     fn is_ours(&self, entry: &DirEntry) -> bool {
         if entry.depth() == 0 || !entry.file_type().is_dir() {
-            return entry.depth() > 0 && atomic::is_temporary(entry.file_name());
+            return entry.depth() > 0 && is_temporary(entry.file_name());
         }
-        // Resolved anew each time, since another shard may have made the folder meanwhile.
-        let mut written = self.written.iter().filter_map(|folder| folder.canonicalize().ok());
-        written.any(|folder| entry.path().canonicalize().is_ok_and(|real| real == folder))
+        // Identified anew each time, since another shard may have made the folder meanwhile.
+        let mut written = self.written.iter().filter_map(|folder| get_file_id(folder).ok());
+        written.any(|folder| get_file_id(entry.path()).is_ok_and(|found| found == folder))
     }
 }
 
@@ -152,7 +173,7 @@ fn kind_of(path: &Path) -> Kind {
     match File::open(path).and_then(|file| file.take(16).read_to_end(&mut start)) {
         Err(cause) => Kind::Unreadable(cause.to_string()),
         Ok(_) if has_magic(&start) => Kind::Module,
-        Ok(_) if archive::has_magic(&start) || has_suffix(path, "foz") => Kind::Archive,
+        Ok(_) if start.starts_with(ARCHIVE_MAGIC) || has_suffix(path, "foz") => Kind::Archive,
         Ok(_) => Kind::Skipped,
     }
 }

@@ -5,17 +5,19 @@ use std::sync::{Barrier, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::Failure;
+use super::failure::Failure;
 use crate::Optimizer;
 
 /// A pool that files and functions share or, for one job, the calling thread alone.
 pub struct Workers(Option<ThreadPool>);
 
 impl Workers {
+    pub const SERIAL: Self = Self(None);
+
     /// `None` asks for one thread per processor.
     pub fn new(jobs: Option<NonZeroUsize>) -> Result<Self, Failure> {
         if jobs == Some(NonZeroUsize::MIN) {
-            return Ok(Self(None));
+            return Ok(Self::SERIAL);
         }
         let pool = ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).build();
         pool.map(|pool| Self(Some(pool)))

@@ -1,0 +1,22 @@
+//! What the commands share: finding, reading and writing files, the console, threads and pages.
+
+pub mod atomic;
+pub mod console;
+mod failure;
+mod identity;
+pub mod inputs;
+pub mod io;
+pub mod overwrite;
+pub mod page;
+pub mod paths;
+mod report_file;
+mod stamp;
+mod workers;
+
+pub use failure::{At, Failure};
+pub use report_file::{Document, ReportFile};
+pub use stamp::Stamp;
+pub use workers::Workers;
+
+/// The version and the build, as reports give them.
+pub const BUILD: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SPVOPT_BUILD"));
