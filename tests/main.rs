@@ -5,6 +5,7 @@ mod assembly;
 mod batch;
 mod bench;
 mod bindings;
+mod budgets;
 mod cache;
 mod command_line;
 mod drop_in;

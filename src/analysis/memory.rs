@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Features;
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_INDEXES;
 use crate::grammar::spirv::{BuiltIn, Capability, Decoration, ExecutionModel, StorageClass};
 use crate::ir::{Ref, Traits, View};
 
@@ -193,7 +194,10 @@ impl Footprint {
         }
         match self.sums.len().cmp(&other.sums.len()) {
             std::cmp::Ordering::Equal if is_certain => Overlap::Same,
-            std::cmp::Ordering::Less if is_certain => Overlap::Contains,
+            // One extract must be able to go the rest of the way.
+            std::cmp::Ordering::Less if is_certain && other.sums.len() <= MAX_INDEXES => {
+                Overlap::Contains
+            }
             _ => Overlap::Possible,
         }
     }

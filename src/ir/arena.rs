@@ -46,6 +46,11 @@ impl<K: Key, P> Arena<K, P> {
         self.rows.len()
     }
 
+    /// The words of the operand lists that are too long to lie in their rows.
+    pub fn pooled_words(&self) -> usize {
+        self.pools.args.words.len() + self.pools.literals.words.len()
+    }
+
     pub fn live_count(&self) -> usize {
         self.records.len()
     }

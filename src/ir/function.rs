@@ -137,6 +137,11 @@ impl Function {
         self.arena.live_count() - self.note_count
     }
 
+    /// About how many plain instructions would take as much memory: notes and long lists count too.
+    pub fn bulk(&self) -> usize {
+        self.arena.live_count() + self.arena.pooled_words() / 8
+    }
+
     /// The opcode of a local without a branch, and of anything else a meaningless one.
     #[inline(always)]
     pub fn op_if_local(&self, operand: Ref) -> Op {

@@ -30,7 +30,7 @@ pub use decorations::{Decoration, DecorationSets, Decorations, Membership, Trait
 pub use draft::{Brief, Draft, Head, Location, Origin};
 pub use edit::Gap;
 pub use editor::{Editor, FunctionView};
-pub use function::{Function, Merge};
+pub use function::{Cursor, Function, Merge};
 pub use globals::{Globals, Section};
 pub use inst::Inst;
 pub use intern::Intern;

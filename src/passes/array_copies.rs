@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Context;
 use crate::analysis::{Address, Dominators, Region, Users};
+use crate::grammar::limits::MAX_INDEXES;
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op, Version};
 use crate::hash::HashMap;
@@ -133,6 +134,9 @@ impl Accesses {
             let ty = args[1..].iter().fold(ed.pointee(ed.type_of(source.root)), part);
             // The original may have a layout that the copy's type lacks.
             if ty.is_none() || (ty != ed.type_of(load) && cx.features.version < Version::v1(4)) {
+                return false;
+            }
+            if args.len() > 1 + MAX_INDEXES {
                 return false;
             }
             plans.push((load, ty, args));

@@ -65,6 +65,8 @@ pub struct Context<'a> {
     pub scratch: &'a Bump,
     pub analyses: &'a Analyses,
     pub limits_reached: &'a RefCell<Vec<String>>,
+    /// How many functions share the module's room for unrolling.
+    pub functions_to_unroll: usize,
 }
 
 impl Context<'_> {
@@ -172,7 +174,15 @@ impl ModuleContext<'_> {
         let limits = self.edit_and_adopt(module, |index, ed, scratch| {
             scratch.reset();
             let (analyses, limits_reached) = (&Analyses::default(), &RefCell::default());
-            let cx = Context { settings, features, argument, scratch, analyses, limits_reached };
+            let cx = Context {
+                settings,
+                features,
+                argument,
+                scratch,
+                analyses,
+                limits_reached,
+                functions_to_unroll: 0,
+            };
             edit(index, ed, &cx);
             limits_reached.take()
         });
@@ -203,6 +213,7 @@ impl ModuleContext<'_> {
             scratch: &Bump::new(),
             analyses: &Analyses::default(),
             limits_reached: self.limits_reached,
+            functions_to_unroll: 0,
         })
     }
 

@@ -4,6 +4,7 @@
 //! own it: one that is an entry point and is never called. Each such function gets its own copy.
 
 use super::notes::Descriptions;
+use super::ssa::is_accessed_as_written;
 use crate::analysis::CallGraph;
 use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, StorageClass};
@@ -17,6 +18,7 @@ pub fn private_to_local(module: &mut Module) {
     let is_private = |&global: &Global| {
         globals.literals(global) == [StorageClass::Private as u32]
             && globals.decoration(global, Decoration::LinkageAttributes).is_none()
+            && !is_accessed_as_written(globals, global)
     };
     let variables: Vec<Global> = globals.with_op(Op::Variable).filter(is_private).collect();
     if variables.is_empty() {

@@ -18,7 +18,7 @@ use crate::analysis::{Analyses, Cached, Features, check_function};
 use crate::hash::HashMap;
 use crate::ir::{Editor, Function, Global, Module};
 use crate::passes::size::module_words;
-use crate::passes::{Context, ModuleContext, Refusal, Settings, finish, inline};
+use crate::passes::{Context, ModuleContext, Refusal, Settings, control, finish, inline};
 
 /// Called with each step that changed the module, and the module as it would then be written.
 pub type Watcher<'a> = &'a mut dyn FnMut(&Step, &Module) -> Result<(), Error>;
@@ -218,6 +218,7 @@ struct Phase<'a> {
     settings: &'a Settings,
     features: &'a Features,
     cleaned_later: Vec<Global>,
+    functions_to_unroll: usize,
     checks: bool,
     keeps_tallies: bool,
 }
@@ -245,11 +246,16 @@ impl<'a> Phase<'a> {
         let is_early = steps.iter().any(|step| step.only_callees);
         let mut cleaned_later = if is_early { inline::cleaned_later(module) } else { Vec::new() };
         cleaned_later.sort_unstable();
+        let functions_to_unroll = match &module.functions[..] {
+            [_] => 1,
+            functions => functions.iter().filter(|f| control::has_marked_loop(f)).count(),
+        };
         Self {
             steps,
             settings: driver.settings,
             features,
             cleaned_later,
+            functions_to_unroll,
             checks: driver.checks,
             keeps_tallies: driver.tallies.is_some(),
         }
@@ -283,7 +289,19 @@ impl<'a> Phase<'a> {
         scratch.reset();
         let (settings, features, argument) =
             (self.settings, self.features, step.argument.as_deref());
-        pass(ed, &Context { settings, features, argument, scratch, analyses, limits_reached });
+        let functions_to_unroll = self.functions_to_unroll;
+        pass(
+            ed,
+            &Context {
+                settings,
+                features,
+                argument,
+                scratch,
+                analyses,
+                limits_reached,
+                functions_to_unroll,
+            },
+        );
         ed.resolve_uses();
         if ed.revision() != revision {
             changed_since.iter_mut().for_each(|passes| *passes |= 1 << number);

@@ -157,8 +157,10 @@ static PERFORMANCE: LazyLock<Vec<Step>> = LazyLock::new(|| {
     let mut recipe: Vec<Step> = steps(&["unify-const"]).collect();
     recipe.extend(steps(CLEAN_CALLEE).map(|step| Step { only_callees: true, ..step }));
     recipe.push(Step::new(&INLINE_IN_STAGES, None));
-    recipe.extend(steps(&["eliminate-dead-functions", "private-to-local", "simplify-signatures"]));
-    recipe.extend(steps(FIRST_ROUND));
+    recipe.extend(steps(&["eliminate-dead-functions", "private-to-local"]));
+    // Promotion shows which arguments and results are really used.
+    let (promotion, rest) = FIRST_ROUND.split_at(1);
+    recipe.extend(steps(promotion).chain(steps(&["simplify-signatures"])).chain(steps(rest)));
     recipe.extend(std::iter::repeat_n(Vec::from_iter(steps(ROUND)), 4).flatten());
     recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
     recipe

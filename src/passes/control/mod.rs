@@ -15,16 +15,17 @@ pub use branches::{BranchFolder, target_for};
 pub use common_code::hoist_common_code;
 pub use if_conversion::{convert_ifs, speculation_cost};
 pub use merge_blocks::merge_blocks;
-pub use merge_return::{has_one_exit, merge_returns};
+pub use merge_return::{has_one_exit, merge_returns, merge_returns_of_any_type};
 pub use trip_count::{Trips, count_by};
 pub use unreachable::{match_phis_to_edges, remove_unreachable};
-pub use unroll::{Unrolling, unroll_loops};
+pub use unroll::{Unrolling, has_marked_loop, unroll_loops};
 
 use smallvec::SmallVec;
 
 use super::Context;
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_NESTING;
 use crate::ir::{Block, Draft, Editor, Function, Local, Ref, Traits, View};
 
 /// Removes the control flow that only forwards.
@@ -55,6 +56,12 @@ pub fn is_left_in_order(f: &Function, cfg: &Cfg, constructs: &Constructs, header
         constructs.parent(from) == Some(header)
             && cfg.successors(from).iter().all(|&(to, _)| !inside.contains(&cfg.rank(to)))
     })
+}
+
+/// How many more constructs could go around the function's deepest block.
+pub fn spare_nesting(cfg: &Cfg, constructs: &Constructs) -> usize {
+    let deepest = cfg.order().iter().map(|&block| constructs.nesting(block).depth).max();
+    MAX_NESTING.saturating_sub(deepest.unwrap_or(0) as usize)
 }
 
 /// Keeps the entries of a block's phis whose predecessor passes the test.

@@ -8,19 +8,24 @@
 use smallvec::SmallVec;
 
 use super::trip_count::{Trips, count_trips, is_counted_within};
-use super::{phis_of, remove_unreachable};
+use super::{phis_of, remove_unreachable, spare_nesting};
 use crate::analysis::{Cfg, Loop};
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_PHI_ENTRIES;
 use crate::grammar::spirv::LoopControl;
-use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Origin, Ref};
+use crate::ir::{Block, Decorations, Draft, Editor, Function, Intern, Local, Merge, Origin, Ref};
 use crate::ir::{Renaming, Table, Traits, View};
 use crate::passes::Context;
 
 pub const MOST_TRIPS: u32 = 4096;
 /// How many levels of loops an unrolled one may have inside it.
 pub const MOST_NESTING: u32 = 16;
-/// No function is unrolled past this many instructions.
+/// No function is unrolled past this many instructions. Those with loops to unroll share it, and
+/// each may also reach `GROWTH_FACTOR` times its size.
 pub const MOST_INSTRUCTIONS: usize = 1 << 18;
+const GROWTH_FACTOR: usize = 2;
+/// The longest loops to unroll. Each limit is tried if the loops within the one before do not all fit.
+const TRIP_LIMITS: [u32; 4] = [MOST_TRIPS, 256, 16, 1];
 
 /// How much a loop with early exits may grow when unrolling is `Thrifty`.
 pub const MOST_GROWTH_WITH_EXITS: usize = 48;
@@ -41,26 +46,22 @@ fn is_marked(control: u32) -> bool {
     control & LoopControl::UNROLL.bits() != 0
 }
 
+pub fn has_marked_loop(f: &Function) -> bool {
+    f.blocks().filter_map(|block| f.merge(block)).any(|it| it.is_loop() && is_marked(it.control))
+}
+
 pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
-    let has_marked_loop = |ed: &Editor| {
-        ed.blocks().filter_map(|b| ed.merge(b)).any(|m| m.is_loop() && is_marked(m.control))
-    };
+    let share = MOST_INSTRUCTIONS / cx.functions_to_unroll.max(1) + GROWTH_FACTOR * ed.size();
     for _ in 0..=MOST_NESTING {
         if !has_marked_loop(ed) {
             return;
         }
         remove_unreachable(ed, cx);
         let cfg = cx.cfg(ed);
-        let mut room = MOST_INSTRUCTIONS.saturating_sub(ed.size());
-        let mut plans: Vec<Plan> = Vec::new();
-        for found in cx.loops(ed).iter().rev().filter(|found| is_marked(found.control)) {
-            let touches = |inner: &Plan| {
-                found.contains(&cfg, inner.of.header) || found.merge == inner.of.header
-            };
-            if !plans.last().is_some_and(touches) {
-                plans.extend(Plan::make(ed, cx, found, unrolling, &mut room));
-            }
-        }
+        let room = share.min(MOST_INSTRUCTIONS).saturating_sub(ed.size());
+        // To unroll only some loops of a length would leave the others to each later run.
+        let plan_up_to = |&most_trips: &u32| plan_all(ed, cx, unrolling, most_trips, room);
+        let plans = TRIP_LIMITS.iter().find_map(plan_up_to).unwrap_or_default();
         if plans.is_empty() {
             return;
         }
@@ -69,6 +70,65 @@ pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
         plans.iter().for_each(|plan| plan.unroll(ed, &cfg, &mut copies));
         ed.resolve_uses();
     }
+}
+
+/// Plans the innermost loops that can be unrolled. `None` if together they need more than `room`.
+fn plan_all(
+    ed: &Editor,
+    cx: &Context,
+    unrolling: Unrolling,
+    most_trips: u32,
+    room: usize,
+) -> Option<Vec<Plan>> {
+    let cfg = cx.cfg(ed);
+    let spare_nesting = spare_nesting(&cfg, &cx.constructs(ed));
+    let mut budget = Budget { most_trips, room, spare_nesting, copied: 0, simulated: 0 };
+    let mut plans: Vec<Plan> = Vec::new();
+    for found in cx.loops(ed).iter().rev().filter(|found| is_marked(found.control)) {
+        let touches =
+            |inner: &Plan| found.contains(&cfg, inner.of.header) || found.merge == inner.of.header;
+        if !plans.last().is_some_and(touches) {
+            plans.extend(Plan::make(ed, cx, found, unrolling, &mut budget));
+        }
+        if budget.copied > room || budget.simulated > room + MOST_TRIPS as usize {
+            too_large(cx);
+            return None;
+        }
+    }
+    Some(plans)
+}
+
+fn too_large(cx: &Context) {
+    cx.limit_reached("a loop marked Unroll is too large to unroll".to_owned());
+}
+
+struct Budget {
+    most_trips: u32,
+    /// How many instructions the function may gain.
+    room: usize,
+    spare_nesting: usize,
+    /// The instructions of the plans so far, and the trips that were run to make them.
+    copied: usize,
+    simulated: usize,
+}
+
+/// What one copy of a loop costs, in instructions. Notes and long operand lists count only where
+/// they dwarf the code.
+fn cost_of(ed: &Editor, blocks: &[Block]) -> usize {
+    let size: usize = blocks.iter().map(|&block| ed.insts(block).count()).sum();
+    let all = blocks.iter().flat_map(|&block| ed.insts_with_notes(block));
+    size.max(all.map(|inst| ed.args(inst).len()).sum::<usize>() / 32)
+}
+
+/// Whether the loop is one run of blocks that only `test` leaves. A kernel's merges promise nothing,
+/// so no more than this is trusted there.
+fn is_straight(ed: &Editor, cfg: &Cfg, of: &Loop, test: Block) -> bool {
+    let blocks = of.blocks(cfg);
+    let follows = |pair: &[Block]| cfg.sole_predecessor(pair[1]) == Some(pair[0]);
+    blocks.last() == Some(&of.latch)
+        && blocks.contains(&test)
+        && blocks.windows(2).all(|pair| follows(pair) && ed.merge(pair[1]).is_none())
+        && blocks.iter().all(|&block| block == test || cfg.successors(block).len() == 1)
 }
 
 struct Plan {
@@ -106,31 +166,32 @@ impl Plan {
         cx: &Context,
         of: &Loop,
         unrolling: Unrolling,
-        room: &mut usize,
+        budget: &mut Budget,
     ) -> Option<Self> {
         let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
         let is_top_level =
             |block| block == of.header || constructs.parent(block) == Some(of.header);
         let exits = cfg.predecessors(of.merge).iter().filter(|&&from| of.contains(&cfg, from));
-        let (test, trips) = count_trips(ed, cx, of, MOST_TRIPS)?;
-        if let Unrolling::Short(most) = unrolling
-            && !matches!(trips, Trips::Exactly(passes) if passes <= most)
-        {
+        let size = cost_of(ed, of.blocks(&cfg));
+        let affordable = budget.most_trips.min((budget.room / size.max(1)) as u32);
+        let wanted = if let Unrolling::Short(most) = unrolling { most } else { u32::MAX };
+        let (test, trips) = count_trips(ed, cx, of, affordable.min(wanted))?;
+        let Trips::Exactly(passes) = trips else {
+            budget.simulated += affordable.min(wanted) as usize;
+            if affordable < wanted {
+                too_large(cx);
+            }
             return None;
-        }
+        };
+        budget.simulated += passes as usize;
         let loops = cx.loops(ed);
         if loops.inside(&cfg, of).any(|inner| inner.depth > of.depth + MOST_NESTING) {
             cx.limit_reached("a loop marked Unroll has loops nested too deep in it".to_owned());
             return None;
         }
-        let size: usize = of.blocks(&cfg).iter().map(|&block| ed.insts(block).count()).sum();
-        let passes = match trips {
-            Trips::Exactly(passes) if size * passes as usize <= *room => passes,
-            _ => {
-                cx.limit_reached("a loop marked Unroll is too large to unroll".to_owned());
-                return None;
-            }
-        };
+        if !cx.features.is_shader() && !is_straight(ed, &cfg, of, test) {
+            return None;
+        }
 
         let continues =
             cfg.predecessors(of.continue_target).iter().filter(|_| of.continue_target != of.header);
@@ -145,7 +206,8 @@ impl Plan {
         if (has_continues && continues.clone().any(crosses_switch)) || header_forks {
             return None;
         }
-        let has_breaks = exits.count() > 1;
+        let breaks = exits.count().saturating_sub(1);
+        let has_breaks = breaks > 0;
         if unrolling != Unrolling::Always {
             let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
             let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
@@ -161,7 +223,15 @@ impl Plan {
             }
         }
         let live_out = if has_breaks { live_out(ed, cx, of)? } else { Vec::new() };
-        *room -= size * passes as usize;
+        let entries = breaks * (passes as usize + 1) + cfg.predecessors(of.merge).len();
+        let phis = if has_breaks { ed.phis(of.merge).count() + live_out.len() } else { 0 };
+        let cost = (size * passes as usize).max(phis * entries / 4);
+        let is_too_deep = has_breaks && has_continues && budget.spare_nesting == 0;
+        if is_too_deep || cost > budget.room || (phis > 0 && entries > MAX_PHI_ENTRIES) {
+            too_large(cx);
+            return None;
+        }
+        budget.copied += cost;
         Some(Self { of: *of, test, passes, has_breaks, has_continues, live_out })
     }
 
@@ -171,10 +241,8 @@ impl Plan {
             let sources = cfg.predecessors(self.of.merge).iter();
             let args: Vec<Ref> =
                 sources.flat_map(|&from| [Ref::from(*value), from.into()]).collect();
-            let mut draft = Draft::new(Op::Phi, ed.type_of(*value), &args);
-            if ed.traits(*value) == Traits::NON_UNIFORM {
-                draft = draft.decorated(ed.inst(*value).decorations);
-            }
+            let marks = Decorations::marks(ed.traits(*value));
+            let draft = Draft::new(Op::Phi, ed.type_of(*value), &args).decorated(marks);
             let phi = ed.add_phi(self.of.merge, draft);
             for &user in users {
                 ed.map_args(user, |arg| if arg == *value { phi.into() } else { arg });

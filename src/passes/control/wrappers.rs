@@ -2,11 +2,12 @@
 //!
 //! With no early break, the construct goes. A few breaks of the form `if (c) { ...; break; } rest`
 //! become `if (c) { ... } else { rest }`. A one-trip loop that must stay becomes a switch, unless a
-//! break has to cross another switch.
+//! break has to cross another switch. A kernel's merges promise no structure, so they stay.
 
 use smallvec::SmallVec;
 
-use super::{is_left_in_order, remove_unreachable, retain_incoming, split_predecessors};
+use super::{is_left_in_order, remove_unreachable, retain_incoming};
+use super::{spare_nesting, split_predecessors};
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Intern, Merge, View};
@@ -16,11 +17,12 @@ use crate::passes::Context;
 const MOST_NESTED_BREAKS: usize = 4;
 
 pub fn dissolve_wrappers(ed: &mut Editor, cx: &Context) {
-    if !ed.blocks().any(|header| may_be_wrapper(ed, header)) {
+    if !cx.features.is_shader() || !ed.blocks().any(|header| may_be_wrapper(ed, header)) {
         return;
     }
     remove_unreachable(ed, cx);
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let may_nest = spare_nesting(&cfg, &constructs) >= MOST_NESTED_BREAKS;
     // What is inside a wrapper that changed has stale nesting, and waits for the next round.
     let mut resume_at = 0;
     for &header in cfg.order() {
@@ -29,7 +31,7 @@ pub fn dissolve_wrappers(ed: &mut Editor, cx: &Context) {
         };
         let comes_round = merge.continue_target.is_some_and(|target| cfg.is_reachable(target));
         let is_wrapper = may_be_wrapper(ed, header) && !comes_round;
-        let wrapper = Wrapper { cfg: &cfg, constructs: &constructs, header, merge };
+        let wrapper = Wrapper { cfg: &cfg, constructs: &constructs, header, merge, may_nest };
         if is_wrapper && wrapper.dissolve(ed) {
             resume_at = cfg.rank(merge.block) + 1;
         }
@@ -50,6 +52,8 @@ struct Wrapper<'a> {
     constructs: &'a Constructs,
     header: Block,
     merge: Merge,
+    /// Whether the function has the levels to spare that nesting may take.
+    may_nest: bool,
 }
 
 /// A selection to be given a new merge, and the blocks under it that branch to the wrapper's.
@@ -101,7 +105,8 @@ impl Wrapper<'_> {
 
     fn is_worth_nesting(&self, ed: &Editor) -> bool {
         let breaks = self.exits().count().saturating_sub(1);
-        breaks <= 1 || (breaks <= MOST_NESTED_BREAKS && ed.phis(self.merge.block).count() <= 1)
+        let has_few_phis = || ed.phis(self.merge.block).count() <= 1;
+        self.may_nest && (breaks <= 1 || (breaks <= MOST_NESTED_BREAKS && has_few_phis()))
     }
 
     /// Follows the straight path from `block` to the wrapper's end. Gives the blocks that reach the

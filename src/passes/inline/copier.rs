@@ -12,14 +12,13 @@ use super::survey::{Setting, Summary, Survey};
 use crate::analysis::CallGraph;
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
-    Block, Decorations, Draft, Editor, Function, Intern, Local, Location, Module, Origin, Ref,
-    Renaming, Table, Traits, View,
+    Block, Cursor, Decorations, Draft, Editor, Function, Intern, Local, Location, Module, Origin,
+    Ref, Renaming, Table, Traits, View,
 };
 
 #[derive(Default)]
 pub struct Outcome {
     pub inlined_any: bool,
-    pub ran_out_of_room: bool,
     /// The functions that the new body still calls or names.
     pub still_named: Vec<usize>,
 }
@@ -27,13 +26,13 @@ pub struct Outcome {
 pub fn copy_with_callees(
     ed: &mut Editor,
     module: &Module,
-    Survey { graph, summaries, defers_variables }: &Survey,
+    Survey { graph, summaries, defers_variables, .. }: &Survey,
     index: usize,
     reach: Reach,
-    room: &mut usize,
 ) -> Outcome {
     const LARGE: usize = 1 << 14;
-    let mut frame = Frame::new(&module.functions[index], None, Setting::default());
+    let mut frame =
+        Frame::new(&module.functions[index], &summaries[index], None, Setting::default());
     for &parameter in frame.source.parameters() {
         let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
         frame.values.set(parameter, copy);
@@ -45,14 +44,14 @@ pub fn copy_with_callees(
         graph,
         summaries,
         reach,
-        room,
         outcome: Outcome::default(),
         args: Vec::new(),
-        deferred: Deferred::with_capacity(summaries[index].size.min(LARGE) / 8),
+        deferred: Deferred::with_capacity(summaries[index].whole.size.min(LARGE) / 8),
         defers_variables: *defers_variables,
     };
     copier.deferred.path.push(entry);
-    copier.body(&mut frame, index, entry);
+    copier.begin(&mut frame, entry);
+    copier.run(frame);
     copier.deferred.finish(copier.ed);
     copier.outcome
 }
@@ -60,6 +59,7 @@ pub fn copy_with_callees(
 /// One copy of one function.
 struct Frame<'m> {
     source: &'m Function,
+    summary: &'m Summary,
     values: Renaming<Local>,
     /// The first and the last of the blocks that each block has become.
     blocks: Table<Block, [Block; 2]>,
@@ -69,13 +69,45 @@ struct Frame<'m> {
     setting: Setting,
     /// Whether any copy can get a location.
     is_located: bool,
+    /// How far the copy has got: the place in the summary's blocks, what comes next in that block,
+    /// and the block that it goes to.
+    place: usize,
+    cursor: Cursor,
+    current: Block,
+    /// The phis so far, which get their operands in the end.
+    phis: SmallVec<[Local; 8]>,
+    /// For a callee that returns, the block where it does, which is left open, and the value.
+    exit: Option<(Block, Ref)>,
 }
 
 impl<'m> Frame<'m> {
-    fn new(source: &'m Function, call: Option<CallSite>, setting: Setting) -> Self {
+    fn new(
+        source: &'m Function,
+        summary: &'m Summary,
+        call: Option<CallSite>,
+        setting: Setting,
+    ) -> Self {
         let (values, blocks) = (source.empty_renaming(), source.block_table([Block::ENTRY; 2]));
         let is_located = source.has_locations() || call.as_ref().is_some_and(CallSite::is_located);
-        Self { source, values, blocks, call, setting, is_located }
+        Self {
+            source,
+            summary,
+            values,
+            blocks,
+            call,
+            setting,
+            is_located,
+            place: 0,
+            cursor: source.cursor_with_notes(Block::ENTRY),
+            current: Block::ENTRY,
+            phis: SmallVec::new(),
+            exit: None,
+        }
+    }
+
+    /// That of the block being copied, in the function that is being built.
+    fn current_setting(&self) -> Setting {
+        self.summary.blocks[self.place].1.within(self.setting)
     }
 
     #[inline(always)]
@@ -112,7 +144,6 @@ struct Copier<'a, 'e, 'm> {
     graph: &'m CallGraph,
     summaries: &'m [Summary],
     reach: Reach,
-    room: &'a mut usize,
     outcome: Outcome,
     args: Vec<Ref>,
     deferred: Deferred,
@@ -120,28 +151,41 @@ struct Copier<'a, 'e, 'm> {
 }
 
 impl<'m> Copier<'_, '_, 'm> {
-    /// Copies a body, starting at the end of `start`. For a callee that returns, gives the block
-    /// where it does, which is left open, and the value.
-    fn body(&mut self, frame: &mut Frame<'m>, index: usize, start: Block) -> Option<(Block, Ref)> {
-        let (source, blocks) = (frame.source, &self.summaries[index].blocks);
+    /// Keeps the callers in a list, so that deep calls need no deep stack.
+    fn run(&mut self, mut frame: Frame<'m>) {
+        let mut callers = Vec::new();
+        loop {
+            if let Some((call, callee)) = self.copy_to_next_call(&mut frame) {
+                let inner = self.enter(&mut frame, call, callee);
+                callers.push((std::mem::replace(&mut frame, inner), call));
+                continue;
+            }
+            self.complete_phis(&frame);
+            let Some((caller, call)) = callers.pop() else { return };
+            let exit = std::mem::replace(&mut frame, caller).exit;
+            self.resume(&mut frame, call, exit);
+        }
+    }
+
+    /// Makes the variables and the blocks of a body that starts at the end of `start`.
+    fn begin(&mut self, frame: &mut Frame<'m>, start: Block) {
         self.variables(frame, start);
-        for &(block, _) in blocks {
-            let copy = if block == Block::ENTRY {
-                start
-            } else {
-                self.ed.add_block(source.label_id(block))
-            };
+        for &(block, _) in &frame.summary.blocks {
+            let is_entry = block == Block::ENTRY;
+            let copy =
+                if is_entry { start } else { self.ed.add_block(frame.source.label_id(block)) };
             frame.blocks[block] = [copy; 2];
         }
-        let mut exit = None;
-        let mut phis = SmallVec::<[Local; 8]>::new();
-        for &(block, setting) in blocks {
-            let (mut current, setting) = (frame.blocks[block][0], setting.within(frame.setting));
-            if block != Block::ENTRY {
-                self.deferred.path.truncate(setting.depth as usize);
-                self.deferred.path.push(current);
-            }
-            for inst in source.insts_with_notes(block) {
+        frame.current = start;
+    }
+
+    /// Stops after a call that is to be inlined, and gives it with its callee.
+    fn copy_to_next_call(&mut self, frame: &mut Frame<'m>) -> Option<(Local, usize)> {
+        let source = frame.source;
+        loop {
+            let (mut cursor, current, setting) =
+                (frame.cursor, frame.current, frame.current_setting());
+            while let Some(inst) = cursor.next(source) {
                 let head = source.local_head(inst);
                 let is_routine = match head.effect {
                     Effect::Note => source.local(inst).literals() != [debug::FUNCTION_DEFINITION],
@@ -151,10 +195,15 @@ impl<'m> Copier<'_, '_, 'm> {
                 if is_routine && self.copy_brief(frame, inst, position) {
                     continue;
                 }
+                if head.op == Op::FunctionCall
+                    && let Some(callee) = self.callee_to_inline(frame, inst, setting)
+                {
+                    frame.cursor = cursor;
+                    return Some((inst, callee));
+                }
                 match head.op {
-                    Op::FunctionCall => current = self.call(frame, inst, current, setting),
                     op if op.is_return() && frame.call.is_some() => {
-                        exit = Some((current, self.operand(frame, source.local(inst).arg(0))))
+                        frame.exit = Some((current, self.operand(frame, source.local(inst).arg(0))))
                     }
                     Op::ExtInst
                         if frame.call.is_some()
@@ -163,31 +212,42 @@ impl<'m> Copier<'_, '_, 'm> {
                     op => {
                         self.copy(frame, inst, current);
                         if op == Op::Phi {
-                            phis.push(inst);
+                            frame.phis.push(inst);
                         }
                     }
                 }
             }
-            frame.blocks[block][1] = current;
-            if let Some(merge) = source.merge(block) {
-                let copy = self.ed.with_parameters(merge, source.merge_parameters(merge));
-                self.ed.set_merge(current, Some(copy.map_blocks(|named| frame.blocks[named][0])));
-            }
+            self.next_block(frame)?;
         }
-        for phi in phis {
+    }
+
+    /// Ends the block that has been copied, and starts the next if there is one.
+    fn next_block(&mut self, frame: &mut Frame<'m>) -> Option<()> {
+        let (source, (block, _)) = (frame.source, frame.summary.blocks[frame.place]);
+        frame.blocks[block][1] = frame.current;
+        if let Some(merge) = source.merge(block) {
+            let copy = self.ed.with_parameters(merge, source.merge_parameters(merge));
+            self.ed.set_merge(frame.current, Some(copy.map_blocks(|it| frame.blocks[it][0])));
+        }
+        frame.place += 1;
+        let &(next, _) = frame.summary.blocks.get(frame.place)?;
+        (frame.cursor, frame.current) = (source.cursor_with_notes(next), frame.blocks[next][0]);
+        self.deferred.path.truncate(frame.current_setting().depth as usize);
+        self.deferred.path.push(frame.current);
+        Some(())
+    }
+
+    fn complete_phis(&mut self, frame: &Frame<'m>) {
+        for &phi in &frame.phis {
             self.args.clear();
-            for (value, from) in source.incoming(phi) {
+            for (value, from) in frame.source.incoming(phi) {
                 let value = self.operand(frame, value);
                 self.args.extend([value, frame.blocks[from][1].into()]);
             }
-            frame
-                .values
-                .of(phi)
-                .local()
-                .into_iter()
-                .for_each(|copy| self.ed.set_args(copy, &self.args));
+            if let Some(copy) = frame.values.of(phi).local() {
+                self.ed.set_args(copy, &self.args);
+            }
         }
-        exit
     }
 
     /// A callee's initializers become stores, since they run at every call.
@@ -274,76 +334,63 @@ impl<'m> Copier<'_, '_, 'm> {
         frame.values.set(inst, self.ed.append(into, draft, origin));
     }
 
-    /// Gives the block in which the caller goes on.
-    #[inline(never)]
-    fn call(
-        &mut self,
-        frame: &mut Frame<'m>,
-        call: Local,
-        current: Block,
-        setting: Setting,
-    ) -> Block {
-        let it = frame.source.local(call);
-        let callee = self.graph.index_of(it.arg(0)).filter(|&index| {
+    fn callee_to_inline(&self, frame: &Frame<'m>, call: Local, setting: Setting) -> Option<usize> {
+        self.graph.index_of(frame.source.local(call).arg(0)).filter(|&index| {
             let callee @ &Summary { is_inlinable, can_abort, .. } = &self.summaries[index];
-            // The outermost call pays for all that is under it.
-            let fits = frame.call.is_some() || callee.cost(self.reach) <= *self.room;
-            self.outcome.ran_out_of_room |= is_inlinable && !fits;
             let waits =
                 self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(setting);
-            is_inlinable && fits && !waits && !(can_abort && setting.in_continue)
-        });
-        let Some(index) = callee else {
-            self.copy(frame, call, current);
-            return current;
-        };
-        if frame.call.is_none() {
-            *self.room -= self.summaries[index].cost(self.reach);
-        }
-        self.outcome.inlined_any = true;
-
-        let location = frame.origin(self.ed, call).location;
-        let mut inner =
-            Frame::new(&self.module.functions[index], Some(CallSite::at(location)), setting);
-        for (&parameter, &argument) in inner.source.parameters().iter().zip(&it.args()[1..]) {
-            let decorations = inner.source.local(parameter).decorations;
-            let value =
-                self.keeping_non_uniform(frame.map(argument), decorations, current, location);
-            inner.values.set(parameter, value);
-        }
-        let (next, value) = self.body(&mut inner, index, current).unwrap_or_else(|| {
-            let ty = frame.source.local_type(call);
-            (
-                self.ed.add_block(0),
-                if self.ed.op(ty) == Op::TypeVoid { Ref::NONE } else { self.ed.undef(ty) },
-            )
-        });
-        self.deferred.path.truncate(setting.depth as usize + 1);
-        frame.values.set(call, self.keeping_non_uniform(value, it.decorations, next, location));
-        next
+            let is_kept = frame.summary.kept_calls.binary_search(&call).is_ok();
+            is_inlinable && !waits && !is_kept && !(can_abort && setting.in_continue)
+        })
     }
 
+    /// Starts the copy of a callee.
+    fn enter(&mut self, frame: &mut Frame<'m>, call: Local, callee: usize) -> Frame<'m> {
+        self.outcome.inlined_any = true;
+        let location = frame.origin(self.ed, call).location;
+        let (source, summary) = (&self.module.functions[callee], &self.summaries[callee]);
+        let mut inner =
+            Frame::new(source, summary, Some(CallSite::at(location)), frame.current_setting());
+        let arguments = &frame.source.local(call).args()[1..];
+        for (&parameter, &argument) in source.parameters().iter().zip(arguments) {
+            let traits = self.ed.decoration_sets().traits(source.local(parameter).decorations);
+            let value = self.keeping_non_uniform(frame, frame.map(argument), traits, call);
+            inner.values.set(parameter, value);
+        }
+        self.begin(&mut inner, frame.current);
+        inner
+    }
+
+    /// Lets the caller go on where its callee has returned.
+    fn resume(&mut self, frame: &mut Frame<'m>, call: Local, exit: Option<(Block, Ref)>) {
+        let (next, value) = exit.unwrap_or_else(|| {
+            let ty = frame.source.local_type(call);
+            let value = if self.ed.op(ty) == Op::TypeVoid { Ref::NONE } else { self.ed.undef(ty) };
+            (self.ed.add_block(0), value)
+        });
+        frame.current = next;
+        self.deferred.path.truncate(frame.current_setting().depth as usize + 1);
+        let it = frame.source.local(call);
+        let traits = self.ed.decoration_sets().traits(it.decorations) | self.ed.traits(it.arg(0));
+        let value = self.keeping_non_uniform(frame, value, traits, call);
+        frame.values.set(call, value);
+    }
+
+    /// What stands for a parameter or a result that had these traits.
     #[inline]
     fn keeping_non_uniform(
         &mut self,
+        frame: &mut Frame<'m>,
         value: Ref,
-        decorations: Decorations,
-        block: Block,
-        location: Location,
+        traits: Traits,
+        call: Local,
     ) -> Ref {
-        if value.is_none()
-            || !self.ed.decoration_sets().traits(decorations).contains(Traits::NON_UNIFORM)
-        {
+        if value.is_none() || !traits.contains(Traits::NON_UNIFORM) {
             return value;
         }
         let args = [self.deferred.settle(self.ed, value, false)];
-        let ty = self.ed.type_of(args[0]);
-        self.ed
-            .append(
-                block,
-                Draft::new(Op::CopyObject, ty, &args).decorated(decorations),
-                Origin { id: 0, location },
-            )
-            .into()
+        let copy = Draft::new(Op::CopyObject, self.ed.type_of(args[0]), &args);
+        let origin = Origin { id: 0, ..frame.origin(self.ed, call) };
+        self.ed.append(frame.current, copy.decorated(Decorations::marks(traits)), origin).into()
     }
 }

@@ -84,7 +84,7 @@ impl Deferred {
     #[inline]
     pub fn defer(&mut self, ed: &Editor, declaration: Brief, location: Location) -> Option<Ref> {
         let held = ed.pointee(declaration.head.ty);
-        let is_plain = !has_trait(ed, &declaration, Traits::VOLATILE);
+        let is_plain = !has_trait(ed, &declaration, Traits::VOLATILE | Traits::COHERENT);
         ((ed.is_scalar(held) || ed.is_vector(held)) && is_plain).then(|| {
             self.variables.push(Variable::Hidden {
                 declaration,
@@ -168,5 +168,5 @@ impl Deferred {
 
 #[inline(always)]
 fn has_trait(ed: &Editor, inst: &Brief, wanted: Traits) -> bool {
-    inst.head.is_decorated && ed.decoration_sets().traits(inst.decorations).contains(wanted)
+    inst.head.is_decorated && ed.decoration_sets().traits(inst.decorations).intersects(wanted)
 }

@@ -4,25 +4,33 @@
 //! turn. No block is ever split and no instruction is copied twice, so the cost follows the size of
 //! the result. A callee first gets one exit, where the caller's code goes on.
 //!
-//! A call stays if the callee is `DontInline` or recursive, if it could end the invocation and the
-//! call is in a continue construct, or if it would pass a growth limit.
+//! A call stays if the callee is `DontInline`, recursive or weak, if it could end the invocation and
+//! the call is in a continue construct, if a parameter is more volatile than its argument, or if the
+//! caller would pass one of SPIR-V's limits.
+//!
+//! Growth is judged for the whole module, before anything is copied. If the result would be too large,
+//! only the functions with one call are inlined. To go on until the room is spent would leave a larger
+//! module with the same problem, for the next run to multiply.
 
 mod copier;
+mod cost;
 mod deferred;
 mod scopes;
 mod survey;
 
-use survey::{Survey, allows_inlining};
+use cost::Cost;
+use survey::Survey;
+pub use survey::{allows_inlining, is_replaceable};
 
+use super::control::{merge_returns, merge_returns_of_any_type};
 use super::simplify::{Work, simplify};
-use super::{ModuleContext, ssa};
+use super::{Context, ModuleContext, ssa};
 use crate::analysis::CallGraph;
+use crate::grammar::limits::MAX_LOCAL_VARIABLES;
 use crate::ir::{Editor, Function, Global, Module};
 
-/// Inlining adds at most this many instructions, plus `GROWTH_FACTOR` times the module's code.
-pub const GROWTH_ALLOWANCE: usize = 1 << 19;
-pub const GROWTH_FACTOR: usize = 16;
-pub const MOST_CALL_DEPTH: u32 = 128;
+/// Gives a callee one exit, if it can.
+type Merger = fn(&mut Editor, &Context);
 
 /// Which of the calls that can be inlined are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,10 +50,47 @@ pub fn inline_chosen(
     cx: &ModuleContext,
     is_chosen: impl Fn(&Module, usize) -> bool,
 ) {
+    inline_merged(module, cx, merge_returns, is_chosen);
+}
+
+/// As `inline_chosen`, but images may go through variables, which the caller must remove again.
+pub fn inline_for_legalizing(
+    module: &mut Module,
+    cx: &ModuleContext,
+    is_chosen: impl Fn(&Module, usize) -> bool,
+) {
+    inline_merged(module, cx, merge_returns_of_any_type, is_chosen);
+}
+
+fn inline_merged(
+    module: &mut Module,
+    cx: &ModuleContext,
+    merger: Merger,
+    is_chosen: impl Fn(&Module, usize) -> bool,
+) {
     if module.functions.len() > 1 {
-        let survey = Survey::of(module, cx, is_chosen);
-        inline_surveyed(module, cx, &survey, &mut room_in(module));
+        let mut survey = Survey::of(module, cx, merger, &is_chosen);
+        if !survey.cost.is_within(Cost::hard_limit(module)) {
+            survey = survey_without_growth(module, cx, merger, is_chosen);
+        }
+        inline_surveyed(module, &survey);
     }
+}
+
+fn survey_without_growth(
+    module: &mut Module,
+    cx: &ModuleContext,
+    merger: Merger,
+    is_chosen: impl Fn(&Module, usize) -> bool,
+) -> Survey {
+    let limit = "inlining would make too much code, so some calls stay";
+    cx.limits_reached.borrow_mut().push(limit.to_owned());
+    let mentions = CallGraph::of(module).mention_counts();
+    // At worst, the variables of all functions end up in one.
+    let variables: usize = module.functions.iter().map(|f| f.variables().count()).sum();
+    Survey::of(module, cx, merger, |module, index| {
+        mentions[index] == 1 && variables <= MAX_LOCAL_VARIABLES && is_chosen(module, index)
+    })
 }
 
 /// As `inline_all`, but where the code would multiply, branches get a chance to fold before the
@@ -59,23 +104,29 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     let can_fold = !["ssa-rewrite", "simplify"].iter().any(|pass| cx.settings.is_disabled(pass));
     // Only a shader's loops are sure to be marked as such.
     let defers_variables = can_fold && cx.features(module).is_shader();
-    let survey_of =
-        |module: &mut Module| Survey { defers_variables, ..Survey::of(module, cx, |_, _| true) };
-    let (mut survey, mut room) = (survey_of(module), room_in(module));
+    let survey_of = |module: &mut Module| Survey {
+        defers_variables,
+        ..Survey::of(module, cx, merge_returns, |_, _| true)
+    };
+    let (mut survey, limit) = (survey_of(module), Cost::soft_limit(module));
+    let mut replaced = Vec::new();
     for _ in 0..if can_fold { MOST_STAGES } else { 0 } {
         let mut roots: Vec<usize> = survey.graph.roots().collect();
         roots.sort_unstable();
         roots.dedup();
         roots.retain(|&root| survey.summaries[root].is_worth_a_stage());
-        let stage = |&root: &usize| {
-            Some((root, rebuild(module, cx, &survey, root, Reach::OneStage, &mut room).0?))
-        };
+        let cost: Cost = roots.iter().map(|&root| survey.summaries[root].after_a_stage).sum();
+        if !cost.is_within(limit) {
+            break;
+        }
+        let stage =
+            |&root: &usize| Some((root, rebuild(module, &survey, root, Reach::OneStage).0?));
         let rebuilt: Vec<(usize, Function)> = roots.iter().filter_map(stage).collect();
         if rebuilt.is_empty() {
             break;
         }
         for (root, function) in rebuilt {
-            module.functions[root] = function;
+            replaced.push((root, std::mem::replace(&mut module.functions[root], function)));
             cx.edit(module, root, |ed, cx| {
                 ssa::promote_variables(ed, cx);
                 ed.resolve_uses();
@@ -84,7 +135,12 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
         }
         survey = survey_of(module);
     }
-    let mut is_named = inline_surveyed(module, cx, &survey, &mut room).into_iter();
+    if !survey.cost.is_within(limit) {
+        // The stages have folded too little, so what they copied goes again.
+        replaced.into_iter().rev().for_each(|(root, function)| module.functions[root] = function);
+        survey = survey_without_growth(module, cx, merge_returns, |_, _| true);
+    }
+    let mut is_named = inline_surveyed(module, &survey).into_iter();
     if !cx.settings.is_disabled("eliminate-dead-functions") {
         module.retain_functions(|_| is_named.next() == Some(true));
     }
@@ -115,17 +171,8 @@ pub fn cleaned_later(module: &Module) -> Vec<Global> {
     later
 }
 
-fn room_in(module: &Module) -> usize {
-    GROWTH_ALLOWANCE + GROWTH_FACTOR * module.code_size()
-}
-
 /// Rebuilds the roots and the functions that they still name, and tells which those are.
-fn inline_surveyed(
-    module: &mut Module,
-    cx: &ModuleContext,
-    survey: &Survey,
-    room: &mut usize,
-) -> Vec<bool> {
+fn inline_surveyed(module: &mut Module, survey: &Survey) -> Vec<bool> {
     let Survey { graph, summaries, .. } = survey;
     let mut is_queued = vec![false; summaries.len()];
     let mut queue: Vec<usize> = graph.roots().collect();
@@ -135,47 +182,30 @@ fn inline_surveyed(
             continue;
         }
         if graph.callees(index).any(|callee| summaries[callee].is_inlinable) {
-            let (function, still_named) = rebuild(module, cx, survey, index, Reach::All, room);
+            let (function, still_named) = rebuild(module, survey, index, Reach::All);
             queue.extend(still_named);
             rebuilt.extend(function.map(|function| (index, function)));
         } else {
             queue.extend(graph.callees(index));
         }
     }
-    let mut is_rebuilt = vec![false; summaries.len()];
-    for (index, function) in rebuilt {
-        (module.functions[index], is_rebuilt[index]) = (function, true);
-    }
-    // A variable that was made only for a note must not pass for a use of the calls that stay.
-    if survey.defers_variables && is_queued.iter().filter(|&&stays| stays).count() > 1 {
-        cx.edit_side_by_side(module, |index, ed, cx| {
-            if is_rebuilt[index] {
-                ssa::promote_variables(ed, cx);
-            }
-        });
-    }
+    rebuilt.into_iter().for_each(|(index, function)| module.functions[index] = function);
     is_queued
 }
 
 /// The function's new body, unless nothing was inlined, and the functions that it still names.
 fn rebuild(
     module: &mut Module,
-    cx: &ModuleContext,
     survey: &Survey,
     index: usize,
     reach: Reach,
-    room: &mut usize,
 ) -> (Option<Function>, Vec<usize>) {
     let (old, summary) = (&module.functions[index], &survey.summaries[index]);
-    let size = if reach == Reach::All { summary.size } else { summary.size_after_a_stage };
-    let mut function = old.successor(size.min(*room + old.size()));
+    let cost = if reach == Reach::All { summary.whole } else { summary.after_a_stage };
+    let mut function = old.successor(cost.size);
     let mut ed = Editor::new(&mut function, &module.globals);
-    let outcome = copier::copy_with_callees(&mut ed, module, survey, index, reach, room);
+    let outcome = copier::copy_with_callees(&mut ed, module, survey, index, reach);
     let pool = ed.finish();
-    if outcome.ran_out_of_room && reach == Reach::All {
-        let limit = "inlining would make too much code, so some calls stay";
-        cx.limits_reached.borrow_mut().push(limit.to_owned());
-    }
     if outcome.inlined_any {
         module.globals.adopt(pool, &mut function);
     }

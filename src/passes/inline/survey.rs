@@ -1,13 +1,19 @@
 //! Readies the functions for being copied, and works out what inlining each would cost.
 
-use super::{MOST_CALL_DEPTH, Reach};
-use crate::analysis::CallGraph;
+use super::Merger;
+use super::cost::Cost;
+use crate::analysis::{CallGraph, root_of};
 use crate::grammar::Op;
-use crate::grammar::spirv::{Decoration, FunctionControl, FunctionParameterAttribute};
-use crate::ir::{Block, Draft, Editor, Merge, Module, Origin, View};
-use crate::passes::control::{has_one_exit, merge_returns, remove_unreachable, split_block};
+use crate::grammar::limits::MAX_NESTING;
+use crate::grammar::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, LinkageType};
+use crate::ir::{Block, Draft, Editor, FunctionView, Local, Merge, Module, Origin, Traits, View};
+use crate::passes::control::{has_one_exit, remove_unreachable, spare_nesting, split_block};
 use crate::passes::{Context, ModuleContext};
 
+/// Each level of calls is a link in the chain of every debug scope under it.
+const MOST_CALL_DEPTH: u32 = 128;
+/// What a parameter may say of its memory that its argument does not.
+const ACCESS_TRAITS: Traits = Traits::VOLATILE.union(Traits::COHERENT);
 /// A smaller callee costs less to copy than to come back to.
 const LEAST_SIZE_TO_WAIT: usize = 128;
 /// A stage must leave so much for later that, if no branch folds, all stages add only half again.
@@ -16,6 +22,8 @@ const LEAST_STAGE_RATIO: usize = 3;
 pub struct Survey {
     pub graph: CallGraph,
     pub summaries: Vec<Summary>,
+    /// At most what the rebuilt functions come to.
+    pub cost: Cost,
     /// Whether the copier may leave out the variables that it can see through.
     pub defers_variables: bool,
 }
@@ -52,26 +60,45 @@ pub struct Summary {
     pub is_inlinable: bool,
     /// Whether some path through it, with its callees, ends in anything but a return.
     pub can_abort: bool,
-    /// The size and the call depth that it has with its own callees inlined.
-    pub size: usize,
-    depth: u32,
-    /// Its size without the calls that wait for a later stage: as a callee, and as a root.
-    size_within_a_stage: usize,
-    pub size_after_a_stage: usize,
+    /// The calls that stay although their callees can be inlined elsewhere, in ascending order.
+    pub kept_calls: Vec<Local>,
+    /// The positions of the `Volatile` or `Coherent` parameters, with those traits.
+    demands: Vec<(usize, Traits)>,
+    /// What it has with its own callees inlined.
+    pub whole: Cost,
+    call_depth: u32,
+    nesting: usize,
+    /// Its cost without the calls that wait for a later stage: as a callee, and as a root.
+    within_a_stage: Cost,
+    pub after_a_stage: Cost,
 }
 
 impl Summary {
-    pub fn cost(&self, reach: Reach) -> usize {
-        if reach == Reach::All { self.size } else { self.size_within_a_stage }
-    }
-
     /// Whether a callee's call of this function is left for a later stage.
     pub fn waits(&self, call: Setting) -> bool {
-        call.in_construct && self.size >= LEAST_SIZE_TO_WAIT
+        call.in_construct && self.whole.size >= LEAST_SIZE_TO_WAIT
     }
 
     pub fn is_worth_a_stage(&self) -> bool {
-        self.size / LEAST_STAGE_RATIO > self.size_after_a_stage
+        self.whole.size / LEAST_STAGE_RATIO > self.after_a_stage.size
+    }
+
+    /// Whether the arguments say of their memory all that the parameters do.
+    fn is_satisfied_by(&self, ed: &Editor, call: Local) -> bool {
+        let traits_at = |position| ed.traits(root_of(ed, ed.arg(call, 1 + position)));
+        self.demands.iter().all(|&(position, traits)| traits_at(position).contains(traits))
+    }
+
+    /// Counts in a call that is to be inlined under `nesting` constructs.
+    fn add_call(&mut self, callee: &Self, setting: Setting, nesting: usize) {
+        self.whole = self.whole + callee.whole;
+        self.after_a_stage = self.after_a_stage + callee.within_a_stage;
+        if !callee.waits(setting) {
+            self.within_a_stage = self.within_a_stage + callee.within_a_stage;
+        }
+        self.call_depth = self.call_depth.max(callee.call_depth + 1);
+        self.nesting = self.nesting.max(nesting + callee.nesting);
+        self.can_abort |= callee.can_abort;
     }
 }
 
@@ -79,6 +106,7 @@ impl Survey {
     pub fn of(
         module: &mut Module,
         cx: &ModuleContext,
+        merger: Merger,
         is_chosen: impl Fn(&Module, usize) -> bool,
     ) -> Self {
         let graph = CallGraph::of(module);
@@ -86,6 +114,8 @@ impl Survey {
         let mut is_called = vec![false; summaries.len()];
         let calls = graph.postorder().flat_map(|caller| graph.callees(caller));
         calls.for_each(|callee| is_called[callee] = true);
+        let mut stays = vec![false; summaries.len()];
+        graph.roots().for_each(|root| stays[root] = true);
         for index in graph.postorder() {
             let is_wanted = is_called[index]
                 && !graph.is_recursive(index)
@@ -93,17 +123,31 @@ impl Survey {
                 && is_chosen(module, index);
             let has_work = graph.callees(index).any(|callee| summaries[callee].is_inlinable);
             if is_wanted || has_work {
+                let merger = is_wanted.then_some(merger);
                 summaries[index] =
-                    cx.edit(module, index, |ed, cx| prepare(ed, cx, is_wanted, &graph, &summaries));
+                    cx.edit(module, index, |ed, cx| prepare(ed, cx, merger, &graph, &summaries));
             }
-            if summaries[index].depth >= MOST_CALL_DEPTH {
-                summaries[index].is_inlinable = false;
+            let (f, summary) = (&module.functions[index], &mut summaries[index]);
+            if summary.call_depth >= MOST_CALL_DEPTH {
+                summary.is_inlinable = false;
                 let limit = format!("calls nest over {MOST_CALL_DEPTH} deep, so some stay");
                 cx.limits_reached.borrow_mut().push(limit);
             }
+            stays[index] |= !summary.is_inlinable;
+            let kept =
+                summary.kept_calls.iter().filter_map(|&it| graph.index_of(f.local(it).arg(0)));
+            kept.for_each(|callee| stays[callee] = true);
         }
-        Self { graph, summaries, defers_variables: false }
+        let cost = summaries.iter().zip(stays).filter(|it| it.1).map(|(it, _)| it.whole).sum();
+        Self { graph, summaries, cost, defers_variables: false }
     }
+}
+
+/// Whether the linker may put another body in place of this one, which then tells nothing.
+pub fn is_replaceable(f: FunctionView) -> bool {
+    let linkage = f.decoration(f.declaration(), Decoration::LinkageAttributes);
+    let binding = [LinkageType::Export as u32, LinkageType::LinkOnceODR as u32];
+    linkage.and_then(<[u32]>::last).is_some_and(|kind| !binding.contains(kind))
 }
 
 pub fn allows_inlining(module: &Module, index: usize) -> bool {
@@ -116,25 +160,31 @@ pub fn allows_inlining(module: &Module, index: usize) -> bool {
             .any(|d| d.is(Decoration::FuncParamAttr) && d.parameters[..] == by_value)
     };
     f.has_body()
+        && !is_replaceable(f)
         && control & FunctionControl::DONT_INLINE.bits() == 0
         && !f.parameters().iter().any(is_copied)
 }
 
+/// `merger` is given if the function is to be inlined itself.
 fn prepare(
     ed: &mut Editor,
     cx: &Context,
-    is_wanted: bool,
+    merger: Option<Merger>,
     graph: &CallGraph,
     summaries: &[Summary],
 ) -> Summary {
-    if is_wanted {
-        merge_returns(ed, cx);
-    }
+    merger.inspect(|merge_returns| merge_returns(ed, cx));
     remove_unreachable(ed, cx);
     let aborts = |ending: Op| !ending.is_branch() && !ending.is_return();
+    let demands = ed.parameters().iter().map(|&it| ed.traits(it) & ACCESS_TRAITS).enumerate();
+    let own = Cost::of(ed);
     let mut summary = Summary {
-        is_inlinable: is_wanted && has_one_exit(ed, cx),
+        is_inlinable: merger.is_some() && has_one_exit(ed, cx),
         can_abort: ed.blocks().any(|block| aborts(ed.op(ed.terminator(block)))),
+        demands: demands.filter(|(_, traits)| !traits.is_empty()).collect(),
+        whole: own,
+        within_a_stage: own,
+        after_a_stage: own,
         ..Summary::default()
     };
     let inlinable = |call| {
@@ -143,29 +193,30 @@ fn prepare(
     };
     let calls = CallGraph::possible_calls(ed).filter(|&call| ed.op(call) == Op::FunctionCall);
     let calls: Vec<_> = calls.filter_map(inlinable).collect();
-    let size = ed.size();
-    for &(call, _) in &calls {
-        if let Some(header) = ed.block_of(call).filter(|&block| ed.is_loop_header(block)) {
-            empty_loop_header(ed, header);
-        }
-    }
+    empty_loop_headers(ed, cx, calls.iter().map(|&(call, _)| call));
 
     summary.blocks = settings(ed, cx);
-    let cfg = (!ed.is_one_block()).then(|| cx.cfg(ed));
-    let setting = |block| {
-        let rank = cfg.as_ref().map_or(0, |cfg| cfg.rank(block));
-        summary.blocks.get(rank as usize).map_or(Setting::default(), |&(_, setting)| setting)
-    };
-    let mut sizes = [size; 3];
+    let structure = (!ed.is_one_block()).then(|| (cx.cfg(ed), cx.constructs(ed)));
+    summary.nesting = structure.as_ref().map_or(0, |it| MAX_NESTING - spare_nesting(&it.0, &it.1));
     for (call, callee) in calls {
-        let waits = ed.block_of(call).is_some_and(|block| callee.waits(setting(block)));
-        let staged = callee.size_within_a_stage;
-        let costs = [callee.size, if waits { 0 } else { staged }, staged];
-        sizes = std::array::from_fn(|at| sizes[at].saturating_add(costs[at]));
-        summary.depth = summary.depth.max(callee.depth + 1);
-        summary.can_abort |= callee.can_abort;
+        let block = ed.block_of(call).unwrap_or(Block::ENTRY);
+        let (rank, nesting) = structure.as_ref().map_or((0, 0), |(cfg, constructs)| {
+            (cfg.rank(block) as usize, constructs.nesting(block).depth as usize)
+        });
+        let fits = nesting + callee.nesting <= MAX_NESTING && !ed.is_loop_header(block);
+        if !fits {
+            cx.limit_reached(
+                "inlining would pass a limit of SPIR-V, so some calls stay".to_owned(),
+            );
+        }
+        if fits && callee.is_satisfied_by(ed, call) {
+            let setting = summary.blocks.get(rank).map_or(Setting::default(), |&(_, it)| it);
+            summary.add_call(callee, setting, nesting);
+        } else {
+            summary.kept_calls.push(call);
+        }
     }
-    [summary.size, summary.size_within_a_stage, summary.size_after_a_stage] = sizes;
+    summary.kept_calls.sort_unstable();
     summary
 }
 
@@ -191,7 +242,19 @@ fn settings(ed: &Editor, cx: &Context) -> Vec<(Block, Setting)> {
     blocks
 }
 
-/// A loop's header must stay one block, so the calls in it move to a block of their own.
+/// A loop's header must stay one block, so the calls in it move to a block of their own. That may
+/// put a selection around the loop's body, and is done only if every level could take one more.
+fn empty_loop_headers(ed: &mut Editor, cx: &Context, calls: impl Iterator<Item = Local>) {
+    let mut has_room = None;
+    for call in calls {
+        let header = ed.block_of(call).filter(|&block| ed.is_loop_header(block));
+        let check = || spare_nesting(&cx.cfg(ed), &cx.constructs(ed)) > MAX_NESTING / 2;
+        if let Some(header) = header.filter(|_| *has_room.get_or_insert_with(check)) {
+            empty_loop_header(ed, header);
+        }
+    }
+}
+
 fn empty_loop_header(ed: &mut Editor, header: Block) {
     let Some(mut merge) = ed.merge(header) else { return };
     let first = ed.after_phis(header);

@@ -66,7 +66,7 @@ pub fn inline_illegal_calls(module: &mut Module, cx: &ModuleContext) {
         inlines = true;
     }
     if inlines {
-        inline::inline_chosen(module, cx, |_, index| is_chosen[index]);
+        inline::inline_for_legalizing(module, cx, |_, index| is_chosen[index]);
     }
     cx.edit_each(module, fix_pointer_types);
 }

@@ -86,6 +86,21 @@ fn are_variants(ed: &Editor, a: Type, b: Type) -> bool {
         && (ed.op(a), ed.part_count(a)) == (ed.op(b), ed.part_count(b))
 }
 
+/// `OpCopyLogical` needs one and the same length operand in each pair of arrays.
+fn has_same_lengths(ed: &Editor, a: Type, b: Type) -> bool {
+    let mut pending = vec![(a, b)];
+    for _ in 0..MOST_PARTS {
+        let Some((a, b)) = pending.pop() else { return true };
+        match (ed.op(a), ed.args(a), ed.args(b)) {
+            _ if a == b => {}
+            (Op::TypeArray, &[a, length], &[b, other]) if length == other => pending.push((a, b)),
+            (Op::TypeStruct, a, b) => pending.extend(a.iter().copied().zip(b.iter().copied())),
+            _ => return false,
+        }
+    }
+    false
+}
+
 struct Conversion {
     anchor: Local,
     has_copy_logical: bool,
@@ -102,7 +117,7 @@ impl Conversion {
         if !are_variants(ed, from, to) {
             return (from == to).then_some(value);
         }
-        if self.has_copy_logical {
+        if self.has_copy_logical && has_same_lengths(ed, from, to) {
             return Some(
                 ed.insert_before(self.anchor, Draft::new(Op::CopyLogical, to, &[value])).into(),
             );

@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_INDEXES;
 use crate::grammar::spirv::StorageClass;
 use crate::ir::{Decorations, Draft, Editor, Global, Intern, Local, Ref, Traits, View};
 
@@ -72,7 +73,8 @@ impl Path {
                 let class = view.storage_class(view.type_of(root));
                 let is_stable = !is_loaded || class == Some(StorageClass::UniformConstant);
                 let path = Self { root, indices, is_loaded, decorations };
-                return (link.op == Op::Variable && is_stable).then_some(path);
+                return (link.op == Op::Variable && is_stable && path.indices.len() <= MAX_INDEXES)
+                    .then_some(path);
             }
             match link.op {
                 Op::CopyObject => {}

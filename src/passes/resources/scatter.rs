@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 
 use super::survey::Survey;
 use super::{MOST_DEPTH, NameIndex, Slot, add_variable_like, contents, element, is_descriptor};
-use super::{resources, retire, set_binding};
+use super::{is_array, resources, retire, set_binding};
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_GLOBAL_VARIABLES;
 use crate::hash::HashMap;
 use crate::ir::{Global, Globals, Module, Ref, Section, Type, View};
 use crate::passes::{Refusal, Settings, dead};
@@ -63,6 +64,11 @@ pub fn scatter_descriptors(
                 room = room.checked_sub(count.into()).ok_or_else(too_many)?;
                 parts.extend((0..count).map(|index| (whole, index)));
             }
+        }
+        let variables =
+            globals.with_op(Op::Variable).chain(globals.with_op(Op::UntypedVariableKHR));
+        if variables.count() - wholes.len() + parts.len() > MAX_GLOBAL_VARIABLES {
+            return Err(wholes[0].1.refusal("would take more variables than a module may have"));
         }
         released.extend(wholes.iter().map(|&(whole, _)| globals.type_of(whole)));
         let variables = add_parts(module, &wholes, &parts)?;
@@ -136,7 +142,9 @@ struct Sizes(HashMap<Type, Option<u32>>);
 
 impl Sizes {
     fn of(&mut self, globals: &Globals, ty: Type, depth: usize) -> Option<u32> {
-        if is_descriptor(globals, ty) || !matches!(globals.op(ty), Op::TypeArray | Op::TypeStruct) {
+        if is_descriptor(globals, ty)
+            || !(is_array(globals, ty) || globals.op(ty) == Op::TypeStruct)
+        {
             return Some(1);
         }
         if !self.0.contains_key(&ty) {

@@ -10,13 +10,15 @@
 use smallvec::SmallVec;
 
 use super::{
-    Calls, Signatures, has_few_parts, is_at_most_relaxed, result_of, returns_of, set_results,
+    Calls, Output, Signatures, has_few_parts, is_at_most_relaxed, new_call, result_of, returns_of,
+    set_results,
 };
 use crate::analysis::{CallGraph, Features, root_of};
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Function, FunctionView, Local, Module, Ref, Type, View};
 use crate::passes::ModuleContext;
+use crate::passes::ssa::is_accessed_as_written;
 
 /// The most scalars, vectors and matrices that one parameter brings in, and takes out again.
 const MOST_PARTS_READ: usize = 64;
@@ -34,14 +36,14 @@ struct Plan {
     values: Vec<Value>,
     had_result: bool,
     /// The old result, if any, and then each value that is written.
-    results: Vec<Type>,
+    results: Vec<Output>,
 }
 
 /// A parameter that becomes a value.
 #[derive(Clone, Copy)]
 struct Value {
     position: usize,
-    ty: Type,
+    content: Output,
     is_written: bool,
 }
 
@@ -68,7 +70,7 @@ pub(super) fn pass_by_value(module: &mut Module, cx: &ModuleContext, signatures:
     for (f, plan) in module.functions.iter().zip(&plans) {
         let Some(plan) = plan else { continue };
         let mut types: Vec<Type> = f.parameters().iter().map(|&it| f.local_type(it)).collect();
-        plan.values.iter().for_each(|value| types[value.position] = value.ty);
+        plan.values.iter().for_each(|value| types[value.position] = value.content.ty);
         signatures.declare(&mut module.globals, f.declaration(), types.into_iter(), &plan.results);
     }
     calls.apply(module, cx, &plans, Plan::change_call, Plan::change_body);
@@ -98,9 +100,11 @@ impl Plan {
         let f = module.view(index);
         let old_result = result_of(&f, f.declaration());
         let is_plain = |ty, most| has_few_parts(f, ty, most) && features.computes_with(&f, ty);
-        let can_add_results = old_result.is_none_or(|ty| is_plain(ty, MOST_PARTS_READ));
+        let can_add_results = old_result.is_none_or(|it| is_plain(it.ty, MOST_PARTS_READ));
         let value_at = |(position, &parameter): (usize, &Local)| {
             let ty = f.pointee(f.type_of(parameter));
+            let (content, is_written) =
+                (Output::new(&f, ty, parameter), accesses[position] == Access::Writes);
             let most_parts = match accesses[position] {
                 Access::Reads => MOST_PARTS_READ,
                 Access::Writes if can_add_results => MOST_PARTS_WRITTEN,
@@ -109,17 +113,23 @@ impl Plan {
             let is_sole_way = |&(caller, call): &(usize, Local)| {
                 let caller = module.view(caller);
                 let arguments = &caller.args(call)[1..];
+                // What the callee leaves unwritten would come back through a relaxed variable.
+                let loses_precision = is_written
+                    && content.is_relaxed
+                    && !Output::new(&caller, ty, arguments[position]).is_relaxed;
                 caller.type_of(arguments[position]) == f.type_of(parameter)
+                    && !loses_precision
                     && is_unaliased(caller, arguments, accesses, position)
             };
             let fits = is_local_pointer(f, parameter)
                 && is_at_most_relaxed(&f, parameter)
+                && !is_accessed_as_written(&f, parameter)
                 && is_plain(ty, most_parts)
                 && calls.sites(index).iter().all(is_sole_way);
-            fits.then_some(Value { position, ty, is_written: accesses[position] == Access::Writes })
+            fits.then_some(Value { position, content, is_written })
         };
         let values: Vec<Value> = f.parameters().iter().enumerate().filter_map(value_at).collect();
-        let written = values.iter().filter(|value| value.is_written).map(|value| value.ty);
+        let written = values.iter().filter(|value| value.is_written).map(|value| value.content);
         let results = old_result.into_iter().chain(written).collect();
         (!values.is_empty()).then_some(Self { values, had_result: old_result.is_some(), results })
     }
@@ -130,21 +140,27 @@ impl Plan {
 
     fn change_call(&self, ed: &mut Editor, call: Local) {
         let pointers = SmallVec::<[Ref; 8]>::from_slice(&ed.args(call)[1..]);
-        for &Value { position, ty, .. } in &self.values {
-            let value = ed.insert_before(call, Draft::new(Op::Load, ty, &[pointers[position]]));
+        for &Value { position, content, .. } in &self.values {
+            let pointer = [pointers[position]];
+            let precision = Output::new(ed, content.ty, pointer[0]).precision();
+            let value = ed.insert_before(
+                call,
+                Draft::new(Op::Load, content.ty, &pointer).decorated(precision),
+            );
             ed.set_arg(call, 1 + position, value);
         }
         if self.written().next().is_none() {
             return;
         }
-        let (args, ty) = (ed.args(call).to_vec(), ed.type_of(ed.arg(call, 0)));
-        let results = ed.insert_before(call, Draft::new(Op::FunctionCall, ty, &args)).into();
+        let args = ed.args(call).to_vec();
+        let results = new_call(ed, call, &args).into();
         for (value, member) in self.written().zip(u32::from(self.had_result)..) {
             let result = if self.results.len() == 1 {
                 results
             } else {
                 let args = [results];
-                let extract = Draft::new(Op::CompositeExtract, value.ty, &args);
+                let extract = Draft::new(Op::CompositeExtract, value.content.ty, &args)
+                    .decorated(value.content.precision());
                 ed.insert_before(call, extract.literals(&[member])).into()
             };
             ed.insert_before(call, Draft::untyped(Op::Store, &[pointers[value.position], result]));
@@ -163,7 +179,7 @@ impl Plan {
         let users: Vec<Local> = ed.locals().chain(ed.notes()).collect();
         let start = ed.after_phis(Block::ENTRY);
         let mut copies = ed.local_table(Ref::NONE);
-        for &Value { position, ty, .. } in &self.values {
+        for &Value { position, content: Output { ty, .. }, .. } in &self.values {
             let (parameter, copy) = (parameters[position], ed.add_temporary(ty));
             let decorations = ed.inst(parameter).decorations;
             ed.set_decorations(copy, decorations);
@@ -178,7 +194,9 @@ impl Plan {
             let mut results = ed.args(exit).to_vec();
             for value in self.written() {
                 let copy = [copies[parameters[value.position]]];
-                results.push(ed.insert_before(exit, Draft::new(Op::Load, value.ty, &copy)).into());
+                results.push(
+                    ed.insert_before(exit, Draft::new(Op::Load, value.content.ty, &copy)).into(),
+                );
             }
             set_results(ed, exit, &results);
         }

@@ -14,16 +14,16 @@ use super::simplify::{Work, simplify};
 use super::{Context, ModuleContext, dead, ssa};
 use crate::analysis::{CallGraph, Lists};
 use crate::grammar::Op;
+use crate::grammar::limits::MAX_PARAMETERS;
+use crate::grammar::spirv;
 use crate::hash::HashMap;
 use crate::ir::{
-    Decorations, Draft, Editor, Function, Global, Globals, Intern, Local, Module, Ref,
+    Decoration, Decorations, Draft, Editor, Function, Global, Globals, Intern, Local, Module, Ref,
 };
 use crate::ir::{FunctionView, Traits, Type, View};
 
 /// Each round takes what is unused one call further up or down the call graph.
 const MOST_ROUNDS: usize = 6;
-/// The specification's limit.
-const MOST_PARAMETERS: usize = 255;
 
 pub fn simplify_signatures(module: &mut Module, cx: &ModuleContext) {
     if module.functions.len() < 2 {
@@ -53,7 +53,7 @@ impl Calls {
         let graph = CallGraph::of(module);
         let is_unusual = |f: &Function| {
             !f.has_body()
-                || f.parameters().len() > MOST_PARAMETERS
+                || f.parameters().len() > MAX_PARAMETERS
                 || !is_at_most_relaxed(&module.globals, f.declaration())
         };
         let mut is_fixed: Vec<bool> = module.functions.iter().map(is_unusual).collect();
@@ -128,15 +128,33 @@ fn clean(ed: &mut Editor, cx: &Context) {
     }
 }
 
-/// `RelaxedPrecision` only grants a freedom, so it may be moved along or lost.
+/// `RelaxedPrecision` only grants a freedom, so it may be lost.
 fn is_at_most_relaxed(view: &impl View, value: impl Into<Ref>) -> bool {
     Traits::RELAXED.contains(view.traits(value))
+}
+
+/// One of the values that a function gives back.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Output {
+    ty: Type,
+    is_relaxed: bool,
+}
+
+impl Output {
+    /// A `ty` that is as precise as the variable, parameter or function `like`.
+    fn new(view: &impl View, ty: Type, like: impl Into<Ref>) -> Self {
+        Self { ty, is_relaxed: view.traits(like).contains(Traits::RELAXED) }
+    }
+
+    fn precision(self) -> Decorations {
+        if self.is_relaxed { Decorations::RELAXED } else { Decorations::NONE }
+    }
 }
 
 /// Declares changed functions. Those with the same several results share a struct.
 #[derive(Default)]
 struct Signatures {
-    tuples: HashMap<Vec<Type>, Type>,
+    tuples: HashMap<Vec<Output>, Type>,
 }
 
 impl Signatures {
@@ -146,20 +164,20 @@ impl Signatures {
         globals: &mut Globals,
         function: Global,
         parameters: impl Iterator<Item = Type>,
-        results: &[Type],
+        results: &[Output],
     ) -> Type {
         let result = match *results {
             [] => globals.intern(Draft::untyped(Op::TypeVoid, &[])),
-            [only] => only,
+            [only] => only.ty,
             _ => *self
                 .tuples
                 .entry(results.to_vec())
-                .or_insert_with(|| globals.intern(Draft::untyped(Op::TypeStruct, results))),
+                .or_insert_with(|| declare_tuple(globals, results)),
         };
         let types: Vec<Type> = [result].into_iter().chain(parameters).collect();
         let signature = [globals.intern(Draft::untyped(Op::TypeFunction, &types))];
         let old = globals.draft(function);
-        let decorations = if old.ty == result { old.decorations } else { Decorations::NONE };
+        let decorations = if let [only] = results { only.precision() } else { Decorations::NONE };
         let control = old.literals.to_vec();
         let draft = Draft::new(Op::Function, result, &signature).literals(&control);
         globals.rewrite(function, draft.decorated(decorations));
@@ -167,9 +185,30 @@ impl Signatures {
     }
 }
 
-/// The result type of a function, unless that is void.
-fn result_of(view: &impl View, function: Global) -> Option<Type> {
-    Some(view.type_of(function)).filter(|&ty| view.op(ty) != Op::TypeVoid)
+fn declare_tuple(globals: &mut Globals, results: &[Output]) -> Type {
+    let relaxed = (0..).zip(results).filter(|(_, result)| result.is_relaxed);
+    let decorations = globals.intern_decorations(relaxed.map(|(member, _)| Decoration {
+        op: Op::MemberDecorate,
+        member: Some(member),
+        ..Decoration::new(spirv::Decoration::RelaxedPrecision, &[])
+    }));
+    let types: Vec<Type> = results.iter().map(|result| result.ty).collect();
+    globals.intern(Draft::untyped(Op::TypeStruct, &types).decorated(decorations))
+}
+
+/// The result of a function, unless that is void.
+fn result_of(view: &impl View, function: Global) -> Option<Output> {
+    let result = Output::new(view, view.type_of(function), function);
+    (view.op(result.ty) != Op::TypeVoid).then_some(result)
+}
+
+/// A call of a function that has been declared anew, as precise as that function's result.
+fn new_call(ed: &mut Editor, old: Local, args: &[Ref]) -> Local {
+    let result = Output::new(ed, ed.type_of(args[0]), args[0]);
+    ed.insert_before(
+        old,
+        Draft::new(Op::FunctionCall, result.ty, args).decorated(result.precision()),
+    )
 }
 
 fn returns_of(f: &Function) -> Vec<Local> {

@@ -2,12 +2,15 @@
 //! and the calls that are made for nothing.
 
 use super::{
-    Calls, Signatures, has_few_parts, is_at_most_relaxed, result_of, returns_of, set_results,
+    Calls, Output, Signatures, has_few_parts, is_at_most_relaxed, new_call, result_of, returns_of,
+    set_results,
 };
 use crate::analysis::{CallGraph, Users, root_of};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Draft, Editor, FunctionView, Intern, Local, Module, Ref, Traits, Type, View};
+use crate::ir::{Draft, Editor, FunctionView, Intern, Local, Module, Ref, Traits, View};
 use crate::passes::ModuleContext;
+use crate::passes::inline::is_replaceable;
+use crate::passes::ssa::is_relaxed_member;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Parameter {
@@ -46,11 +49,15 @@ pub(super) fn drop_unused(module: &mut Module, cx: &ModuleContext, signatures: &
         let Some(plan) = plan else { continue };
         let globals = &mut module.globals;
         let old = result_of(globals, f.declaration());
-        let results: Vec<Type> = match &plan.results {
-            Results::All => old.into_iter().collect(),
-            Results::Only(members) => {
-                members.iter().map(|&it| globals.part_type(old.unwrap_or_default(), it)).collect()
+        let results: Vec<Output> = match (&plan.results, old) {
+            (Results::Only(members), Some(Output { ty, is_relaxed })) => {
+                let member = |&member: &u32| Output {
+                    ty: globals.part_type(ty, member),
+                    is_relaxed: is_relaxed || is_relaxed_member(globals, ty, member),
+                };
+                members.iter().map(member).collect()
             }
+            _ => old.into_iter().collect(),
         };
         let types = plan.needed(f.parameters()).map(|parameter| f.local_type(parameter));
         signatures.declare(globals, f.declaration(), types, &results);
@@ -99,8 +106,7 @@ impl Plan {
         let (callee, arguments) = ed.args(call).split_at(1);
         let args: Vec<Ref> = callee.iter().copied().chain(self.needed(arguments)).collect();
         let Results::Only(members) = &self.results else { return ed.set_args(call, &args) };
-        let (old_type, ty) = (ed.type_of(call), ed.type_of(args[0]));
-        let results = ed.insert_before(call, Draft::new(Op::FunctionCall, ty, &args));
+        let (old_type, results) = (ed.type_of(call), new_call(ed, call, &args));
         if members.is_empty() {
             return ed.remove(call);
         }
@@ -117,7 +123,11 @@ impl Plan {
                 Err(_) => ed.undef(ty),
             });
         }
-        ed.rewrite(call, Draft::new(Op::CompositeConstruct, old_type, &parts));
+        let decorations = ed.inst(call).decorations;
+        ed.rewrite(
+            call,
+            Draft::new(Op::CompositeConstruct, old_type, &parts).decorated(decorations),
+        );
     }
 
     fn change_body(&self, ed: &mut Editor) {
@@ -146,7 +156,7 @@ fn members_read(
     f: FunctionView,
     sites: &[(usize, Local)],
 ) -> Option<Vec<u32>> {
-    let ty = result_of(&f, f.declaration())?;
+    let ty = result_of(&f, f.declaration())?.ty;
     let mut members = Vec::new();
     for &(caller, call) in sites {
         for &user in users[caller].of_value(call) {
@@ -175,6 +185,7 @@ fn remove_idle_calls(module: &mut Module, cx: &ModuleContext, graph: &CallGraph)
     let mut is_pure = cx.map_functions(module, |function| {
         let f = FunctionView { function, globals };
         f.has_body()
+            && !is_replaceable(f)
             && !f.blocks().any(|block| f.is_loop_header(block))
             && f.locals().all(|inst| f.op(inst) == Op::FunctionCall || goes_unseen(f, inst))
     });

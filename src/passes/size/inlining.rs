@@ -8,7 +8,7 @@ use crate::analysis::{CallGraph, Users};
 use crate::grammar::Op;
 use crate::ir::{FunctionView, Local, Module, View};
 use crate::passes::ModuleContext;
-use crate::passes::inline::inline_chosen;
+use crate::passes::inline::{allows_inlining, inline_chosen};
 
 /// What is left of a copy, in per cent, once it is simplified together with its caller. Measured:
 /// anything from 70 to 85 gives about the same sizes.
@@ -33,7 +33,9 @@ pub fn inline_for_size(module: &mut Module, cx: &ModuleContext) {
 
     // For each chosen function, the words that a copy takes beyond those of a call.
     let mut growth: Vec<Option<usize>> = vec![None; calls.len()];
-    for index in graph.postorder().filter(|&index| calls[index].count > 0) {
+    for index in
+        graph.postorder().filter(|&index| calls[index].count > 0 && allows_inlining(module, index))
+    {
         let (f, Calls { count, words }) = (module.view(index), calls[index]);
         let inlined: usize = graph.callees(index).filter_map(|callee| growth[callee]).sum();
         let whole = function_words(f) + inlined;

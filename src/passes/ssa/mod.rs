@@ -5,17 +5,21 @@
 //! value: phis go at the joins of its stores (`placement`), and one walk down the dominator tree
 //! renames its loads (`rename`). A vector is one leaf, whose lanes are extracted and inserted.
 //!
-//! No phi of images or logical pointers is made; a leaf that would need one stays in memory.
+//! No phi of images or logical pointers is made; a leaf that would need one stays in memory. So does
+//! one whose phis would be out of proportion to its accesses.
 
 mod parts;
 mod placement;
 mod rename;
 mod repair;
 
-pub use repair::spill_undominated;
+pub use parts::{is_accessed_as_written, is_relaxed_member};
+pub use placement::phi_allowance;
+pub use repair::{can_repair, spill_undominated};
 
 use super::Context;
 use super::control::remove_unreachable;
+use crate::grammar::limits::MAX_OPERANDS;
 use crate::ir::{Editor, Local};
 
 /// The most members or elements that a whole load or store is split into, unless the flag says.
@@ -33,8 +37,9 @@ pub fn promote_only(ed: &mut Editor, cx: &Context, variables: &[Local]) {
     remove_unreachable(ed, cx);
     ed.resolve_uses();
     let limit = match cx.argument.and_then(|limit| limit.parse().ok()) {
-        Some(0) => u32::from(u16::MAX),
-        limit => limit.unwrap_or(DEFAULT_LIMIT),
+        None => DEFAULT_LIMIT,
+        Some(0) => MAX_OPERANDS as u32,
+        Some(limit) => u32::min(limit, MAX_OPERANDS as u32),
     };
     let mut parts = parts::Parts::find(ed, cx, variables, limit);
     let phis = placement::place_phis(ed, cx, &mut parts);

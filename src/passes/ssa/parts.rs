@@ -2,10 +2,12 @@
 
 use smallvec::SmallVec;
 
+use crate::grammar::spirv::Decoration;
 use crate::grammar::{Effect, Op, debug};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Local, OperandTable, Ref, Traits, Type, View};
 use crate::passes::Context;
+use crate::passes::resources::is_opaque;
 
 pub type PartId = u32;
 
@@ -85,7 +87,7 @@ impl Parts {
             let part = parts.add(ed.pointee(ed.type_of(variable)), variable, None);
             parts.targets[variable] = Target { part, lane: Ref::NONE };
             parts.all[part as usize].whole_stores = u32::from(!ed.args(variable).is_empty());
-            if ed.op(variable) != Op::Variable || ed.traits(variable).contains(Traits::VOLATILE) {
+            if ed.op(variable) != Op::Variable || is_accessed_as_written(ed, variable) {
                 parts.pin(part);
             }
         }
@@ -124,6 +126,14 @@ impl Parts {
 
     pub fn pin(&mut self, part: PartId) {
         self.all[part as usize].fate = Fate::Pinned;
+    }
+
+    /// Whether the part's variable, or a member that holds the part, is `RelaxedPrecision`.
+    pub fn is_relaxed(&self, ed: &Editor, part: PartId) -> bool {
+        let parents = std::iter::successors(self.get(part).parent, |&(it, _)| self.get(it).parent);
+        let mut members = parents.map(|(parent, index)| (self.get(parent).ty, index));
+        ed.traits(self.get(part).variable).contains(Traits::RELAXED)
+            || members.any(|(ty, index)| is_relaxed_member(ed, ty, index))
     }
 
     /// The promoted and pinned parts that make up this one.
@@ -307,4 +317,24 @@ impl Parts {
         let part = &mut self.all[id as usize];
         (part.fate, part.children) = (Fate::Split, children);
     }
+}
+
+pub fn is_relaxed_member(view: &impl View, ty: Type, member: u32) -> bool {
+    let mut decorations = view.decorations(ty).iter();
+    view.traits(ty).contains(Traits::RELAXED)
+        && decorations.any(|it| it.member == Some(member) && it.is(Decoration::RelaxedPrecision))
+}
+
+/// Whether the variable or a member of it is `Volatile` or `Coherent`. Of a copy of a resource,
+/// `Coherent` speaks of the resource and not of the variable.
+pub fn is_accessed_as_written(view: &impl View, variable: impl Into<Ref>) -> bool {
+    let variable = variable.into();
+    let has = |wanted| {
+        let is_marked = |value| view.traits(value).contains(wanted);
+        view.decoration_sets().all_traits().contains(wanted)
+            && (is_marked(variable) || view.holds(view.pointee(view.type_of(variable)), is_marked))
+    };
+    let is_resource = |ty| is_opaque(view, ty) || view.storage_class(ty).is_some();
+    has(Traits::VOLATILE)
+        || (has(Traits::COHERENT) && !view.holds(view.pointee(view.type_of(variable)), is_resource))
 }

@@ -1,20 +1,33 @@
 //! Decides which blocks need a phi for which parts.
 //!
-//! Two cheap facts prune most of them. A part that every block stores before loading needs none.
-//! A part whose first store dominates all its accesses needs none outside that store's subtree.
+//! Three cheap facts prune most of them. A part that every block stores before loading needs none.
+//! A part whose first store dominates all its accesses needs none outside that store's subtree. No
+//! part needs one where control cannot get back to its last load.
+//!
+//! Where many variables meet many predecessors, the rest is still quadratic. Such a function keeps
+//! in memory the parts whose phis would cost more than their loads and stores do.
 
 use super::parts::{Fate, PartId, Parts, Use};
-use crate::analysis::{Dominators, Joins, Lists};
-use crate::ir::{Block, Editor, View};
+use crate::analysis::{Cfg, Dominators, Joins, Lists};
+use crate::grammar::limits::MAX_PHI_ENTRIES;
+use crate::ir::{Block, Editor, Function, Table, View};
 use crate::passes::Context;
+
+/// In a function that is over its allowance, the phi entries that one load or store pays for.
+const ENTRIES_PER_ACCESS: usize = 4;
+
+/// How many phi entries one transformation may add to the function.
+pub fn phi_allowance(f: &Function) -> usize {
+    (1 << 16) + 2 * f.size()
+}
 
 #[derive(Clone, Copy, Default)]
 struct Life {
     /// The block of the latest store.
     stored_in: Option<Block>,
-    /// Whether some load sees a value from before its block.
-    is_exposed: bool,
-    is_accessed: bool,
+    /// The latest block in which a load sees a value from before the block.
+    exposed_in: Option<Block>,
+    accesses: u32,
     /// The block of a first store that dominates every access so far.
     scope: Option<Block>,
 }
@@ -30,14 +43,15 @@ impl Lives<'_> {
     #[inline(always)]
     fn record(&mut self, part: PartId, block: Block, loads: bool, stores: bool) {
         let life = &mut self.of_parts[part as usize];
+        life.accesses += 1;
         if life.stored_in == Some(block) {
             return;
         }
-        if !std::mem::replace(&mut life.is_accessed, true) && !loads {
+        if life.accesses == 1 && !loads {
             life.scope = Some(block);
         }
         life.scope = life.scope.filter(|&scope| self.dominators.dominates(scope, block));
-        life.is_exposed |= loads;
+        life.exposed_in = if loads { Some(block) } else { life.exposed_in };
         if stores {
             life.stored_in = Some(block);
             self.stores.push((part, block));
@@ -76,24 +90,105 @@ pub fn place_phis(ed: &Editor, cx: &Context, parts: &mut Parts) -> Lists<PartId>
         }
     }
 
-    let (mut joins, mut phis, stores) = (None, Vec::new(), Lists::group(&lives.stores));
-    for (part, life) in (0..).zip(&lives.of_parts) {
+    let stores = Lists::group(&lives.stores);
+    let may_need_phis = |&(part, life): &(PartId, &Life)| {
         let stores = stores.get(part);
         let has_one_value = stores.is_empty() || (stores.len() == 1 && life.scope.is_some());
-        if parts.get(part).fate != Fate::Promoted || !life.is_exposed || has_one_value {
-            continue;
-        }
-        let before = phis.len();
-        joins.get_or_insert_with(|| Joins::new(ed, &cfg, &dominators)).of(stores, |join| {
-            let is_needed =
-                life.scope.is_none_or(|scope| scope != join && dominators.dominates(scope, join));
-            phis.extend(is_needed.then_some((join.number(), part)));
-            is_needed
-        });
-        if phis.len() > before && !cx.features.can_choose(ed, parts.get(part).ty) {
-            phis.truncate(before);
-            parts.pin(part);
+        parts.get(part).fate == Fate::Promoted && life.exposed_in.is_some() && !has_one_value
+    };
+    let candidates: Vec<_> = (0..).zip(&lives.of_parts).filter(may_need_phis).collect();
+    if candidates.is_empty() {
+        return Lists::default();
+    }
+    let mut placer = Placer {
+        joins: Joins::new(ed, &cfg, &dominators),
+        horizons: Horizons::of(ed, &cfg, &dominators),
+        cfg: &cfg,
+        dominators: &dominators,
+        phis: Vec::new(),
+    };
+    let mut allowance = phi_allowance(ed);
+    let is_in_proportion = candidates.iter().all(|&(part, life)| {
+        let entries = placer.place(part, life, stores.get(part), allowance);
+        entries.map(|entries| allowance -= entries).is_some()
+    });
+    if !is_in_proportion {
+        placer.phis.clear();
+        for &(part, life) in &candidates {
+            let worth = ENTRIES_PER_ACCESS * life.accesses as usize;
+            if placer.place(part, life, stores.get(part), worth).is_none() {
+                parts.pin(part);
+            }
         }
     }
+    let mut phis = placer.phis;
+    for of_part in phis.chunk_by(|a, b| a.1 == b.1) {
+        if !cx.features.can_choose(ed, parts.get(of_part[0].1).ty) {
+            parts.pin(of_part[0].1);
+        }
+    }
+    phis.retain(|&(_, part)| parts.get(part).fate == Fate::Promoted);
     Lists::group(&phis)
+}
+
+struct Placer<'a> {
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    joins: Joins,
+    horizons: Horizons,
+    /// Each block's number with a part that needs a phi there.
+    phis: Vec<(u32, PartId)>,
+}
+
+impl Placer<'_> {
+    /// Adds the part's phis and counts their entries, unless those are more than `most`, or more
+    /// than one instruction can hold.
+    fn place(&mut self, part: PartId, life: &Life, stores: &[Block], most: usize) -> Option<usize> {
+        let Self { cfg, dominators, joins, horizons, phis } = self;
+        let (before, mut total, mut fits) = (phis.len(), 0, true);
+        joins.of(stores, |join| {
+            let is_needed = fits
+                && life.scope.is_none_or(|it| it != join && dominators.dominates(it, join))
+                && life.exposed_in.is_some_and(|load| horizons.may_reach(join, load));
+            if is_needed {
+                let entries = cfg.predecessors(join).len();
+                total += entries;
+                fits = total <= most && entries <= MAX_PHI_ENTRIES;
+                phis.push((join.number(), part));
+            }
+            is_needed
+        });
+        if !fits {
+            phis.truncate(before);
+        }
+        fits.then_some(total)
+    }
+}
+
+/// How far back in the dominator tree's preorder control can get from each block.
+struct Horizons {
+    positions: Table<Block, u32>,
+    /// For each position, the earliest that can be reached from it or from a later one.
+    earliest: Vec<u32>,
+}
+
+impl Horizons {
+    fn of(f: &Function, cfg: &Cfg, dominators: &Dominators) -> Self {
+        let (order, mut positions) = (dominators.preorder(), f.block_table(0));
+        order.iter().zip(0..).for_each(|(&block, position)| positions[block] = position);
+        let (mut earliest, mut least) = (vec![0; order.len()], u32::MAX);
+        for &block in order.iter().rev() {
+            let targets = cfg.successors(block).iter().map(|&(target, _)| positions[target]);
+            least = targets.fold(least.min(positions[block]), u32::min);
+            earliest[positions[block] as usize] = least;
+        }
+        // One back edge may lead to another.
+        (0..order.len()).for_each(|at| earliest[at] = earliest[earliest[at] as usize]);
+        Self { positions, earliest }
+    }
+
+    /// False only if no path leads from `start` to `last` or to a block before it.
+    fn may_reach(&self, start: Block, last: Block) -> bool {
+        self.earliest[self.positions[start] as usize] <= self.positions[last]
+    }
 }

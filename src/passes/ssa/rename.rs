@@ -97,14 +97,16 @@ impl Renamer<'_> {
         predecessors: &[Block],
         part: PartId,
     ) -> Local {
-        let part = self.parts.get(part);
-        let undefined = ed.undef(part.ty);
+        let ty = self.parts.get(part).ty;
+        let undefined = ed.undef(ty);
         let args: SmallVec<[Ref; 8]> =
             predecessors.iter().flat_map(|&from| [undefined, from.into()]).collect();
-        let is_relaxed = part.parent.is_none() && ed.traits(part.variable) == Traits::RELAXED;
-        let decorations =
-            if is_relaxed { ed.inst(part.variable).decorations } else { Decorations::NONE };
-        ed.add_phi(block, Draft::new(Op::Phi, part.ty, &args).decorated(decorations))
+        let precision = self.precision(ed, part);
+        ed.add_phi(block, Draft::new(Op::Phi, ty, &args).decorated(precision))
+    }
+
+    fn precision(&self, ed: &Editor, part: PartId) -> Decorations {
+        if self.parts.is_relaxed(ed, part) { Decorations::RELAXED } else { Decorations::NONE }
     }
 
     fn initialize(&mut self, ed: &mut Editor) {
@@ -143,7 +145,8 @@ impl Renamer<'_> {
         if self.homes[pinned as usize].is_none() {
             let part = self.parts.get(pinned);
             let home = ed.add_temporary(part.ty);
-            let decorations = ed.inst(part.variable).decorations;
+            let own = ed.inst(part.variable).decorations;
+            let decorations = if own.is_empty() { self.precision(ed, pinned) } else { own };
             ed.set_decorations(home, decorations);
             self.homes[pinned as usize] = home.into();
         }

@@ -1,8 +1,22 @@
 //! Restores dominance after new edges have gone around definitions.
 
-use crate::grammar::Op;
-use crate::ir::{Block, Draft, Editor, Local, Ref, Table, View};
+use crate::grammar::{Effect, Op};
+use crate::ir::{Block, Decorations, Draft, Editor, Local, Ref, Table, Traits, View};
 use crate::passes::Context;
+use crate::passes::resources::is_opaque;
+
+/// Whether the value could still reach its uses once it no longer dominates them. `is_used_later`
+/// tells if it has such a use.
+pub fn can_repair(
+    ed: &Editor,
+    cx: &Context,
+    value: Local,
+    is_used_later: impl FnOnce() -> bool,
+) -> bool {
+    let ty = ed.type_of(value);
+    let is_lost = ed.inst(value).effect.must_stay() && ed.holds(ty, |part| is_opaque(ed, part));
+    !is_lost && (cx.features.computes_with(ed, ty) || !is_used_later())
+}
 
 /// Passes each value that no longer dominates a use through a variable, and returns those variables
 /// for promotion. Pointers and images cannot go that way, and are computed again at the use.
@@ -25,7 +39,11 @@ pub fn spill_undominated(ed: &mut Editor, cx: &Context) -> Vec<Local> {
                 continue;
             }
             let ty = ed.type_of(value);
+            // The memory that a pointer was loaded from may have changed since.
+            let is_stale =
+                ed.inst(value).effect == Effect::Reads && !ed.holds(ty, |part| is_opaque(ed, part));
             let is_recomputed = ed.op(value) != Op::Phi
+                && !is_stale
                 && !ed.inst(value).effect.must_stay()
                 && !cx.features.can_choose(ed, ty);
             let stand_in = if is_recomputed {
@@ -35,6 +53,8 @@ pub fn spill_undominated(ed: &mut Editor, cx: &Context) -> Vec<Local> {
             } else {
                 let variable = *spills.grow_to(value, None).get_or_insert_with(|| {
                     let variable = ed.add_temporary(ty);
+                    let precision = Decorations::marks(ed.traits(value) & Traits::RELAXED);
+                    ed.set_decorations(variable, precision);
                     let after =
                         if ed.op(value) == Op::Phi { ed.after_phis(home) } else { ed.next(value) };
                     ed.insert_before(
@@ -44,7 +64,8 @@ pub fn spill_undominated(ed: &mut Editor, cx: &Context) -> Vec<Local> {
                     variables.push(variable);
                     variable
                 });
-                ed.insert_before(anchor, Draft::new(Op::Load, ty, &[Ref::from(variable)]))
+                let (args, marks) = ([Ref::from(variable)], Decorations::marks(ed.traits(value)));
+                ed.insert_before(anchor, Draft::new(Op::Load, ty, &args).decorated(marks))
             };
             ed.set_arg(user, index, stand_in);
         }

@@ -85,7 +85,7 @@ fn extract_from_source(it: &Site) -> Option<Term> {
                 (whole, path) = (*parts.get(index as usize)?, path[1..].into());
             }
             // A column that is also used whole may as well be extracted from.
-            (CompositeExtract, &[outer]) if path.len() < 8 => {
+            (CompositeExtract, &[outer]) if path.len() < 8 && source.literals().len() < 8 => {
                 path.insert_from_slice(0, source.literals());
                 whole = outer;
             }
