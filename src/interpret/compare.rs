@@ -112,7 +112,15 @@ impl Tolerance {
     }
 
     /// Drops the suspects that `other`, another legal run of the original, excuses.
-    pub fn excuse(self, suspects: &mut Vec<Suspect>, other: &Outcome, inputs: &mut Inputs) {
+    ///
+    /// At 16 bits, an undefined value is one that has overflowed, which no rounding explains.
+    pub fn excuse(
+        self,
+        suspects: &mut Vec<Suspect>,
+        other: &Outcome,
+        inputs: &mut Inputs,
+        is_narrow: bool,
+    ) {
         let held = other.trace.values();
         suspects.retain(|suspect| {
             let Suspect { subject, before, after, scalar } = *suspect;
@@ -131,6 +139,7 @@ impl Tolerance {
                 Some(after) if scalar.is_float() && self.0 > 0.0 && after.float().is_finite() => {
                     distance(after) > SPREAD_ALLOWANCE * distance(moved)
                 }
+                None if is_narrow => true,
                 _ => self.accepts(before, moved.bits),
             }
         });

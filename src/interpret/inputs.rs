@@ -63,6 +63,31 @@ const FLOATS: [(f64, f64, f64); 7] = [
     (0.5, 12.0, 0.0),
 ];
 
+/// One value in this many is extreme, on the seeds that have such values.
+const EXTREME_RARITY: [u64; 4] = [1, 2, 8, 2];
+
+/// A 32-bit number of few digits and any size, or one near a landmark.
+fn extreme(noise: u64, scalar: Scalar, landmarks: &[f64]) -> u64 {
+    let draw = |question, count: u64| mix(noise, question) % count;
+    let (digits, exponent) = (1 + draw(0, 7), draw(1, 24));
+    let sign = if draw(2, 3) == 0 { -1.0 } else { 1.0 };
+    let float = match draw(3, 6) {
+        0 | 1 if !landmarks.is_empty() => {
+            landmarks[draw(4, landmarks.len() as u64) as usize] + digits as f64
+        }
+        0 | 2 => (digits << exponent) as f64,
+        3 => digits as f64 / f64::from(1 << exponent),
+        _ => digits as f64 / 4.0,
+    };
+    match draw(5, 4) {
+        // Shaders often read floats from a buffer of words.
+        kind if kind == 0 || scalar.is_float() => from_f64(sign * float, 32),
+        1 => digits << (exponent + 4),
+        2 => noise & scalar.mask() >> exponent,
+        _ => noise & scalar.mask(),
+    }
+}
+
 /// Eight aligned bytes, of which those in the mask `present` have a value.
 #[derive(Clone, Copy, Default)]
 pub struct Chunk {
@@ -93,6 +118,8 @@ pub struct Inputs {
     aliased: Vec<u64>,
     /// The size of the one buffer that was given and not generated.
     given_bytes: Option<u64>,
+    /// If some inputs are to lie at and beyond the edges of 16 bits, floats to stay close to.
+    landmarks: Option<Vec<f64>>,
     /// The first values that were read.
     pub shown: Vec<(Place, Lane)>,
 }
@@ -101,7 +128,20 @@ impl Inputs {
     pub fn new(seed: u32, aliased: &[u64]) -> Self {
         let mut aliased = if seed % 4 == 1 { aliased.to_vec() } else { Vec::new() };
         aliased.sort_unstable();
-        Self { seed, memory: HashMap::default(), aliased, given_bytes: None, shown: Vec::new() }
+        Self {
+            seed,
+            memory: HashMap::default(),
+            aliased,
+            given_bytes: None,
+            landmarks: None,
+            shown: Vec::new(),
+        }
+    }
+
+    /// Makes some values such that a relaxed instruction cannot hold them, while what is computed
+    /// from them at full precision may well fit.
+    pub fn with_extremes(self, landmarks: Vec<f64>) -> Self {
+        Self { landmarks: Some(landmarks), ..self }
     }
 
     pub fn with_buffer(address: u64, words: &[u32]) -> Self {
@@ -124,11 +164,17 @@ impl Inputs {
 
     /// Whether a loop that counts up to an input is likely to run for ever.
     pub fn has_wide_integers(&self) -> bool {
-        matches!(self.integers(), Integers::Wide(_))
+        matches!(self.integers(), Integers::Wide(_)) || self.landmarks.is_some()
     }
 
     pub fn number(&self, noise: u64, scalar: Scalar) -> u64 {
         let (choice, noise) = (noise, mix(noise, 1));
+        if let Some(landmarks) = &self.landmarks
+            && scalar.width() == 32
+            && mix(choice, 2).is_multiple_of(EXTREME_RARITY[self.seed as usize % 4])
+        {
+            return extreme(noise, scalar, landmarks);
+        }
         let between = |least: u64, greatest: u64| least + noise % (greatest - least + 1);
         let bits = match (scalar, self.integers()) {
             (Scalar::Float { width }, _) => {
@@ -151,11 +197,10 @@ impl Inputs {
         bits & scalar.mask()
     }
 
-    pub fn port(&mut self, port: Port, scalar: Scalar) -> u64 {
+    /// One of several unrelated values for an input; the first is what a lone invocation gets.
+    pub fn port(&self, port: Port, scalar: Scalar, variant: u32) -> u64 {
         let key = BuildHasherDefault::<MixedFx>::default().hash_one(port);
-        let bits = self.number(self.noise(key), scalar);
-        self.show(Place::Port { stage: 0, emitted: 0, port }, Lane { scalar, bits });
-        bits
+        self.number(self.noise(key.wrapping_add(variant.into())), scalar)
     }
 
     /// What memory holds before anything is written.
@@ -176,7 +221,7 @@ impl Inputs {
         (chunk.bits & field.mask) >> field.shift
     }
 
-    fn show(&mut self, place: Place, value: Lane) {
+    pub fn show(&mut self, place: Place, value: Lane) {
         if self.shown.len() < SHOWN && self.shown.iter().all(|shown| shown.0 != place) {
             self.shown.push((place, value));
         }

@@ -52,7 +52,8 @@ pub struct Port {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Place {
     WorkgroupSize(usize),
-    Discarded,
+    /// Whether this invocation is discarded.
+    Discarded(u32),
     EffectCount {
         stage: usize,
         invocation: u32,
@@ -68,6 +69,7 @@ pub enum Place {
     /// `emitted` counts the vertices that a geometry shader has put out before.
     Port {
         stage: usize,
+        invocation: u32,
         emitted: u32,
         port: Port,
     },
@@ -133,12 +135,16 @@ impl Names {
     pub fn describe(&self, place: Place) -> String {
         match place {
             Place::WorkgroupSize(axis) => format!("axis {axis} of the workgroup size"),
-            Place::Discarded => "whether the fragment is discarded".to_owned(),
+            Place::Discarded(0) => "whether the fragment is discarded".to_owned(),
+            Place::Discarded(invocation) => format!("whether fragment {invocation} is discarded"),
             Place::EffectCount { invocation, .. } => {
                 format!("the number of side effects of invocation {invocation}")
             }
             Place::Effect { invocation, index, operand, name, .. } => {
                 format!("side effect {index} of invocation {invocation} ({name}), value {operand}")
+            }
+            Place::Port { invocation: invocation @ 1.., port, .. } => {
+                format!("{port} of invocation {invocation}")
             }
             Place::Port { emitted: 0, port, .. } => port.to_string(),
             Place::Port { emitted, port, .. } => format!("{port} of emitted vertex {emitted}"),

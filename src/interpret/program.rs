@@ -3,6 +3,7 @@
 //! Every value is flattened to its scalars, one to a cell. SPIR-V has no recursion, so each result
 //! and each variable owns a fixed range of cells, and a call needs no frame.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -219,18 +220,64 @@ pub struct Subgroup {
     pub args: SmallVec<[Operand; 2]>,
 }
 
+/// Where a value meets `RelaxedPrecision`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    /// As a result, or in memory.
+    Value,
+    Operand,
+    ShiftCount,
+}
+
+/// A copy that passes through 16 bits, in the runs that ask for it.
+pub struct Narrow {
+    pub from: Slot,
+    /// The type of each cell that is relaxed.
+    pub scalars: Rc<[Option<Scalar>]>,
+    pub usage: Usage,
+}
+
+/// What must hold for an instruction to be defined, whether or not its result is used.
+pub enum Requirement {
+    InBounds {
+        index: At,
+        length: u64,
+    },
+    NonZero(Slot),
+    /// The invocations that run it together agree on each cell, divided by `unit`.
+    Uniform {
+        value: Slot,
+        unit: u64,
+        otherwise: &'static str,
+    },
+}
+
+/// What decides whether two accesses to one address conflict.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Access {
+    pub is_atomic: bool,
+    /// The id of the `Restrict` variable that it goes through.
+    pub restrict: Option<NonZeroU32>,
+}
+
 pub enum Action {
     Pure(Pure),
     /// With a layout, from a buffer; without, from cells.
     Load {
         pointer: At,
         layout: Option<Layout>,
+        access: Access,
     },
     Store {
         pointer: At,
         value: Slot,
         layout: Option<Layout>,
+        access: Access,
     },
+    Narrow(Narrow),
+    Require(Requirement),
+    /// One of `OpDPdx` to `OpFwidthCoarse`.
+    Derivative(Op, Operand),
     ArrayLength {
         pointer: At,
         offset: u64,
@@ -308,6 +355,20 @@ pub struct Pin {
     pub at: At,
     /// Whether transform feedback takes it, so that it matters beyond the next stage.
     pub is_captured: bool,
+    pub is_flat: bool,
+}
+
+/// How the invocations of a stage stand to each other.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Grouping {
+    #[default]
+    Alone,
+    Vertices,
+    Fragments,
+    /// With the distance between the two rows of a quad, if there are derivative groups.
+    Workgroup {
+        quad_row: Option<u32>,
+    },
 }
 
 #[derive(Default)]
@@ -321,16 +382,22 @@ pub struct Program {
     pub functions: Vec<Callee>,
     /// What an invocation's cells hold at the start, constants included.
     pub cells: Vec<Cell>,
-    /// The same for workgroup memory and the outputs.
+    /// The same for workgroup memory, and for the outputs of a stage that has a workgroup.
     pub shared: Vec<Cell>,
     pub inputs: Vec<Pin>,
-    /// These lie in the shared cells.
     pub outputs: Vec<Pin>,
-    /// `None` for a stage whose invocations run alone.
     pub workgroup: Option<[u32; 3]>,
     /// The addresses of the buffers that are declared `Aliased`.
     pub aliased: Vec<u64>,
     pub uses_shared_memory: bool,
     pub uses_subgroups: bool,
+    pub uses_derivatives: bool,
+    pub requires_uniformity: bool,
+    pub grouping: Grouping,
+    /// The cell of a volatile `HelperInvocation`, which a demotion sets.
+    pub helper_flag: Option<At>,
+    pub is_relaxed: bool,
+    /// The large float constants of a module with relaxed precision.
+    pub large_constants: Vec<f64>,
     pub has_float_freedom: bool,
 }

@@ -7,7 +7,7 @@ use super::constants::join;
 use crate::binary::{Header, RawInst, ReadError, instructions};
 use crate::grammar::spirv::{Decoration, ExecutionMode, ExecutionModel};
 use crate::grammar::{ExtSet, Op, decode_string};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 
 /// A decorated id, and the member if it is a struct's.
 type Target = (u32, Option<u32>);
@@ -44,6 +44,7 @@ pub struct Source<'w> {
     functions: HashMap<u32, Range<usize>>,
     /// The first parameter of each decoration, or zero.
     decorations: HashMap<(Target, u32), u32>,
+    decoration_kinds: HashSet<u32>,
     modes: Vec<&'w [u32]>,
     pub entry_points: Vec<EntryPoint<'w>>,
     pub sets: HashMap<u32, ExtSet>,
@@ -93,10 +94,12 @@ impl<'w> Source<'w> {
             groups.map(|inst| (inst.result, Vec::new())).collect();
         for inst in globals {
             match (inst.op, inst.inputs) {
-                (Op::Decorate, [id, decoration @ ..]) => match groups.get_mut(id) {
-                    Some(group) if group.len() < MAX_GROUP_SIZE => group.push(decoration),
-                    _ => self.decorate((*id, None), decoration),
-                },
+                (Op::Decorate | Op::DecorateId, [id, decoration @ ..]) => {
+                    match groups.get_mut(id) {
+                        Some(group) if group.len() < MAX_GROUP_SIZE => group.push(decoration),
+                        _ => self.decorate((*id, None), decoration),
+                    }
+                }
                 (Op::MemberDecorate, [id, member, decoration @ ..]) => {
                     self.decorate((*id, Some(*member)), decoration);
                 }
@@ -115,6 +118,7 @@ impl<'w> Source<'w> {
 
     fn decorate(&mut self, target: Target, decoration: &[u32]) {
         if let [kind, parameters @ ..] = decoration {
+            self.decoration_kinds.insert(*kind);
             self.decorations.insert((target, *kind), parameters.first().copied().unwrap_or(0));
         }
     }
@@ -134,6 +138,11 @@ impl<'w> Source<'w> {
 
     pub fn decoration(&self, id: u32, kind: Decoration) -> Option<u32> {
         self.decorations.get(&((id, None), kind as u32)).copied()
+    }
+
+    /// Whether anything in the module has the decoration.
+    pub fn uses(&self, kind: Decoration) -> bool {
+        self.decoration_kinds.contains(&(kind as u32))
     }
 
     pub fn member_decoration(&self, id: u32, member: usize, kind: Decoration) -> Option<u32> {

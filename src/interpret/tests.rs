@@ -191,13 +191,12 @@ fn matrices_in_buffers_follow_their_decorations() {
 
 #[test]
 fn only_the_original_may_be_undefined() {
-    let (defined, undefined) = (compute(COPY), compute("%y = OpUDiv %uint %x %u0"));
+    let (defined, undefined) = (compute(COPY), compute("%y = OpIMul %uint %undefined %u0"));
     assert_eq!(dispatch(&undefined, &[1]), Ok(vec![None]));
     assert_differs(finding(&defined, &undefined), WORD_0);
     assert!(matches!(finding(&undefined, &defined), Finding::Inconclusive(_)));
     let partly = "%small = OpULessThan %bool %x %u2 %y = OpSelect %uint %small %undefined %x";
     assert_eq!(finding(&compute(partly), &defined), Finding::Same);
-    assert_gives(&compute("%y = OpBitwiseAnd %uint %undefined %u0"), &[1], &[0]);
 }
 
 #[test]

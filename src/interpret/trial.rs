@@ -1,12 +1,12 @@
 //! Runs an entry point of two modules on the same seeded inputs, until one differs or time is up.
 
-use super::compare::{Tolerance, describe_value};
+use super::compare::{Suspect, Tolerance, describe_value};
 use super::constants::Specialization;
 use super::decode::{Extras, decode};
 use super::inputs::Inputs;
 use super::place::{Names, Place};
 use super::program::{Program, Stop};
-use super::run::{Launch, Limits, Manner, Outcome, Stage, run};
+use super::run::{Launch, Limits, Loss, Manner, Narrowing, Outcome, Races, Stage, run};
 use super::source::{EntryPoint, Source};
 use super::verdict::{Coverage, Difference, Finding, Options};
 use crate::eval::Lane;
@@ -59,11 +59,11 @@ impl Side<'_> {
         attempt: &mut Attempt,
         limits: Limits,
         manner: Manner,
+        mut outcome: Outcome,
     ) -> Result<Outcome, Stop> {
         let stages = self.programs.iter().zip(&attempt.launches).zip(&mut self.blocks_run);
         let stages =
             stages.map(|((program, launch), blocks_run)| Stage { program, launch, blocks_run });
-        let mut outcome = Outcome::default();
         let status = run(stages, &mut attempt.inputs, limits, manner, &mut outcome);
         attempt.steps += outcome.steps;
         status.map(|()| outcome)
@@ -74,6 +74,8 @@ impl Side<'_> {
 struct Attempt {
     inputs: Inputs,
     launches: Vec<Launch>,
+    /// What relaxed instructions give up, if anything.
+    loss: Option<Loss>,
     steps: u64,
 }
 
@@ -145,12 +147,15 @@ impl<'a> Trial<'a> {
             let mut status = self.specialize(specialization);
             let is_decoded = status.is_ok();
             while is_decoded && u64::from(seed) < share(seeds.into()) && steps <= share(budget) {
-                let mut attempt = self.attempt(seed);
-                match self.try_seed(&mut attempt, coverage) {
-                    Err(different @ Setback::Different(_)) => return Err(different),
-                    other => status = worse(status, other),
+                for &loss in self.losses() {
+                    let mut attempt = self.attempt(seed, loss);
+                    match self.try_seed(&mut attempt, coverage) {
+                        Err(different @ Setback::Different(_)) => return Err(different),
+                        other => status = worse(status, other),
+                    }
+                    steps += attempt.steps;
                 }
-                (seed, steps) = (seed + 1, steps + attempt.steps);
+                seed += 1;
             }
             worst = worse(worst, status);
         }
@@ -170,12 +175,26 @@ impl<'a> Trial<'a> {
         self.after.decode(&constants, extras, &mut self.names).map_err(unchecked)
     }
 
-    fn attempt(&self, seed: u32) -> Attempt {
+    /// The precisions at which each seed runs.
+    fn losses(&self) -> &'static [Option<Loss>] {
+        match self.after.programs.iter().any(|program| program.is_relaxed) {
+            true => &[None, Some(Loss::Range), Some(Loss::RangeAndDigits)],
+            false => &[None],
+        }
+    }
+
+    fn attempt(&self, seed: u32, loss: Option<Loss>) -> Attempt {
         let programs = &self.before.programs;
         let aliased: Vec<_> = programs.iter().flat_map(|it| it.aliased.iter().copied()).collect();
-        let inputs = Inputs::new(seed, &aliased);
-        let launches = programs.iter().map(|program| Launch::seeded(program, &inputs)).collect();
-        Attempt { inputs, launches, steps: 0 }
+        let mut inputs = Inputs::new(seed, &aliased);
+        if loss.is_some() {
+            let constants = programs.iter().flat_map(|it| it.large_constants.iter().copied());
+            inputs = inputs.with_extremes(constants.collect());
+        }
+        let pairs = programs.iter().zip(&self.after.programs);
+        let launches =
+            pairs.map(|(before, after)| Launch::seeded(before, after, &inputs)).collect();
+        Attempt { inputs, launches, loss, steps: 0 }
     }
 
     fn tolerance(&self) -> Tolerance {
@@ -183,57 +202,116 @@ impl<'a> Trial<'a> {
         Tolerance(if has_freedom { self.options.tolerance } else { 0.0 })
     }
 
-    fn run_before(&mut self, attempt: &mut Attempt, manner: Manner) -> Result<Outcome, Stop> {
+    /// How one of the modules runs, unless it is disturbed.
+    fn usual_manner(&self, attempt: &Attempt, is_original: bool) -> Manner {
+        let narrowing = attempt.loss.map(|loss| Narrowing { loss, is_original });
+        let traces = self.options.debug_values && narrowing.is_none();
+        Manner { traces, narrowing, ..Manner::default() }
+    }
+
+    fn run_before(
+        &mut self,
+        attempt: &mut Attempt,
+        manner: Manner,
+        start: Outcome,
+    ) -> Result<Outcome, Stop> {
         let haste = if attempt.inputs.has_wide_integers() { HASTE } else { 1 };
         let invocation = self.options.step_limit / haste;
         let limits = Limits { invocation, run: invocation.saturating_mul(RUN_BUDGET) };
-        self.before.run(attempt, limits, manner)
+        self.before.run(attempt, limits, manner, start)
+    }
+
+    fn run_after(&mut self, attempt: &mut Attempt, before: &Outcome) -> Result<Outcome, Stop> {
+        let allowed = (before.steps * SLOWDOWN).saturating_add(self.options.step_limit);
+        let limits = Limits { invocation: allowed, run: allowed };
+        let manner = self.usual_manner(attempt, false);
+        let after = self.after.run(attempt, limits, manner, Outcome::default())?;
+        match (before.breach, after.breach) {
+            // At 16 bits, the original's undefined values hide its breaches.
+            (None, Some(breach)) if attempt.loss.is_none() => Err(Stop::Undefined(breach)),
+            _ => Ok(after),
+        }
     }
 
     fn try_seed(&mut self, attempt: &mut Attempt, coverage: &mut Coverage) -> Result<(), Setback> {
-        let manner = Manner { traces: self.options.debug_values, ..Manner::default() };
-        let before = self.run_before(attempt, manner).map_err(unusable)?;
+        let manner = self.usual_manner(attempt, true);
+        let before = self.run_before(attempt, manner, Outcome::default()).map_err(unusable)?;
         let shown = std::mem::take(&mut attempt.inputs.shown);
 
-        let allowed = (before.steps * SLOWDOWN).saturating_add(self.options.step_limit);
-        let limits = Limits { invocation: allowed, run: allowed };
-        let [output, before, after] = match self.after.run(attempt, limits, manner) {
+        let [output, before, after] = match self.run_after(attempt, &before) {
             Ok(after) => {
-                let tolerance = self.tolerance();
-                let mut comparison = tolerance.compare(&before, &after, &mut attempt.inputs);
-                for manner in self.other_manners(attempt, manner) {
-                    if !comparison.suspects.is_empty() {
-                        let other = self.run_before(attempt, manner).map_err(|_| unstable())?;
-                        tolerance.excuse(&mut comparison.suspects, &other, &mut attempt.inputs);
-                    }
+                let mut comparison = self.tolerance().compare(&before, &after, &mut attempt.inputs);
+                self.excuse(attempt, &mut comparison.suspects)?;
+                if attempt.loss.is_none() {
+                    coverage.runs += 1;
+                    coverage.values += comparison.values;
+                    coverage.debug_values += comparison.debug_values;
                 }
-                coverage.runs += 1;
-                coverage.values += comparison.values;
-                coverage.debug_values += comparison.debug_values;
                 let Some(suspect) = comparison.suspects.first() else { return Ok(()) };
                 suspect.describe(&self.names)
             }
             Err(stop @ Stop::Unmodelled(_)) => return Err(unchecked(stop)),
             Err(stop) => {
-                // The other module may have gone a way that the original can go too.
-                for manner in self.other_manners(attempt, manner) {
-                    if !self.run_before(attempt, manner).is_ok_and(|it| it.steps == before.steps) {
-                        return Err(unstable());
-                    }
-                }
+                self.require_one_course(attempt, &before)?;
                 ["the course of the run".to_owned(), "finishes".to_owned(), stop.to_string()]
             }
         };
-        let input = self.describe_input(attempt.inputs.seed, &shown);
+        let input = self.describe_input(attempt, &shown);
         Err(Setback::Different(Difference { input, output, before, after }))
     }
 
+    /// Drops the suspects that other legal runs of the original explain.
+    fn excuse(
+        &mut self,
+        attempt: &mut Attempt,
+        suspects: &mut Vec<Suspect>,
+    ) -> Result<(), Setback> {
+        let (tolerance, is_narrow) = (self.tolerance(), attempt.loss.is_some());
+        for manner in self.other_manners(attempt) {
+            if !suspects.is_empty() {
+                let other =
+                    self.run_before(attempt, manner, Outcome::default()).map_err(|_| unstable())?;
+                tolerance.excuse(suspects, &other, &mut attempt.inputs, is_narrow);
+            }
+        }
+        if !suspects.is_empty()
+            && let Some(racy) = self.run_with_races_undefined(attempt)?
+        {
+            tolerance.excuse(suspects, &racy, &mut attempt.inputs, is_narrow);
+        }
+        Ok(())
+    }
+
+    /// Fails if the other module may have gone a way that the original can go too.
+    fn require_one_course(
+        &mut self,
+        attempt: &mut Attempt,
+        usual: &Outcome,
+    ) -> Result<(), Setback> {
+        for manner in self.other_manners(attempt) {
+            let other = self.run_before(attempt, manner, Outcome::default());
+            if !other.is_ok_and(|it| (it.steps, it.breach) == (usual.steps, usual.breach)) {
+                return Err(unstable());
+            }
+        }
+        self.run_with_races_undefined(attempt)?.map_or(Ok(()), |_| Err(unstable()))
+    }
+
+    /// `None` if the original has no race.
+    fn run_with_races_undefined(
+        &mut self,
+        attempt: &mut Attempt,
+    ) -> Result<Option<Outcome>, Setback> {
+        let manner = self.usual_manner(attempt, true);
+        let mut watch = |races| {
+            self.run_before(attempt, manner, Outcome::watching(races)).map_err(|_| unstable())
+        };
+        watch(Races::default())?.races.and_then(Races::found).map(watch).transpose()
+    }
+
     /// The other legal ways to run the original.
-    fn other_manners(
-        &self,
-        attempt: &Attempt,
-        usual: Manner,
-    ) -> impl Iterator<Item = Manner> + use<> {
+    fn other_manners(&self, attempt: &Attempt) -> impl Iterator<Item = Manner> + use<> {
+        let usual = self.usual_manner(attempt, true);
         let disturbs = self.tolerance().0 > 0.0;
         let may_race = !attempt.launches.iter().all(Launch::is_alone);
         (0..if disturbs { RERUNS } else { may_race.into() }).map(move |rerun| Manner {
@@ -243,8 +321,11 @@ impl<'a> Trial<'a> {
         })
     }
 
-    fn describe_input(&self, seed: u32, shown: &[(Place, Lane)]) -> String {
-        let mut input = format!("{}, seed {seed}", self.before.stages[0].1);
+    fn describe_input(&self, attempt: &Attempt, shown: &[(Place, Lane)]) -> String {
+        let mut input = format!("{}, seed {}", self.before.stages[0].1, attempt.inputs.seed);
+        if attempt.loss.is_some() {
+            input += ", with relaxed precision at 16 bits";
+        }
         if self.specialization > 0 {
             input += ", with seeded specialization constants";
         }

@@ -50,7 +50,12 @@ impl Decoder<'_> {
             let second = Self::select_part(&result.ty, &[1])?.1.shape().ok_or_else(malformed)?;
             return self.pair(function, result.slot, second, ids);
         }
-        if let (Some(shape), Ok(args)) = (result.ty.shape(), self.operands(ids)) {
+        if let (Some(shape), Ok(mut args)) = (result.ty.shape(), self.operands::<SmallVec<_>>(ids))
+        {
+            self.require_divisor(function, &args);
+            if self.is_relaxed(inst.result) {
+                self.narrow_operands(function, &mut args)?;
+            }
             let freedom = self.freedom(inst.result, function, shape.scalar);
             if let Some(pure) = classify(Arithmetic { function, result: shape, args, freedom }) {
                 self.program.has_float_freedom |= !freedom.is_empty();

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Decoder, ensure, locate, malformed};
+use super::{Decoder, Origin, ensure, locate, malformed};
 use crate::binary::RawInst;
 use crate::grammar::Op;
 use crate::hash::{HashMap, HashSet};
@@ -16,23 +16,59 @@ struct Blocks {
     edges: HashMap<(u32, u32), usize>,
 }
 
+fn reverse_postorder<I: Iterator<Item = u32>>(
+    root: u32,
+    successors: impl Fn(u32) -> I,
+) -> Vec<u32> {
+    let (mut seen, mut order) = (HashSet::from_iter([root]), Vec::new());
+    let mut stack = vec![(root, successors(root))];
+    while let Some((node, rest)) = stack.last_mut() {
+        match rest.find(|&next| seen.insert(next)) {
+            Some(next) => stack.push((next, successors(next))),
+            None => {
+                order.push(*node);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
 impl<'a> Decoder<'a> {
     /// Decodes the entry point and all that it may call.
     pub(super) fn functions(&mut self) -> Result<(), Stop> {
-        self.callees.number(self.entry.function);
-        while let Some(&id) = self.callees.get(self.program.functions.len() as u32) {
+        let order = self.call_order();
+        order.iter().for_each(|&id| _ = self.callees.number(id));
+        for id in order {
             let body = self.source.function(id).ok_or_else(|| self.missing(id))?;
-            let callee = self.function(body)?;
+            let callee = self.function(id, body)?;
             self.program.functions.push(callee);
         }
         Ok(())
     }
 
-    fn function(&mut self, body: &'a [RawInst<'a>]) -> Result<Callee, Stop> {
+    /// Callers come before their callees, since a pointer argument tells about the parameter.
+    fn call_order(&self) -> Vec<u32> {
+        let callees = |id| {
+            let calls = self.source.function(id).into_iter().flatten();
+            calls
+                .filter(|inst| inst.op == Op::FunctionCall)
+                .filter_map(|it| it.inputs.first().copied())
+        };
+        reverse_postorder(self.entry.function, callees)
+    }
+
+    fn function(&mut self, id: u32, body: &'a [RawInst<'a>]) -> Result<Callee, Stop> {
         let mut callee = Callee { block: self.program.blocks.len(), parameters: Vec::new() };
         for inst in body.iter().filter(|inst| inst.op.has_type()) {
             match self.declare(inst) {
-                Ok(value) if inst.op == Op::FunctionParameter => callee.parameters.push(value.slot),
+                Ok(value) if inst.op == Op::FunctionParameter => {
+                    if self.relaxed_parameters.contains(&(id, callee.parameters.len())) {
+                        self.set_origin(inst.result, Origin { is_relaxed: true, ..value.origin });
+                    }
+                    callee.parameters.push(value.slot);
+                }
                 Ok(_) => {}
                 Err(stop) => drop(self.failures.insert(inst.result, locate(inst, stop))),
             }
@@ -44,8 +80,13 @@ impl<'a> Decoder<'a> {
             // The first block begins with any steps that the globals left.
             let start = if self.program.blocks.is_empty() { 0 } else { self.program.steps.len() };
             self.program.blocks.push(start);
-            for inst in &block[1..] {
-                if let Err(stop) = self.block_instruction(inst, block[0].result, &mut blocks) {
+            let is_first = self.program.blocks.len() == callee.block + 1;
+            let parameters = body.iter().take_while(|inst| is_first && inst.op != Op::Label);
+            for inst in
+                parameters.filter(|inst| inst.op == Op::FunctionParameter).chain(&block[1..])
+            {
+                let decoded = self.block_instruction(inst, block[0].result, &mut blocks);
+                if let Err(stop) = decoded.and_then(|()| self.apply_marks(inst)) {
                     self.emit(Slot::default(), Action::Stop(locate(inst, stop)));
                 }
             }
@@ -57,29 +98,27 @@ impl<'a> Decoder<'a> {
         Ok(callee)
     }
 
+    /// Adds the steps that the decorations of a result ask for.
+    fn apply_marks(&mut self, inst: &RawInst) -> Result<(), Stop> {
+        if self.marks.relaxed && inst.op.has_type() {
+            self.narrow_result(inst)?;
+        }
+        if self.marks.uniform && inst.op.has_type() {
+            self.require_uniform_if_marked(inst.result)?;
+        }
+        Ok(())
+    }
+
     /// Reverse postorder, with merge and continue targets visited first so that they come last.
     fn structured_order(&self, body: &'a [RawInst<'a>]) -> Result<Vec<&'a [RawInst<'a>]>, Stop> {
         let blocks = body.chunk_by(|_, next| next.op != Op::Label);
         let mut blocks = blocks.filter(|block| block[0].op == Op::Label).peekable();
         let Some(&first) = blocks.peek() else { return unmodelled("a function has no body") };
         let by_label: HashMap<_, _> = blocks.map(|block| (block[0].result, block)).collect();
-        let mut seen = HashSet::from_iter([first[0].result]);
-        let mut stack = vec![(first, self.successors(first).into_iter())];
-        let mut order = Vec::new();
-        while let Some((block, successors)) = stack.last_mut() {
-            match successors.find(|&label| seen.insert(label)) {
-                Some(label) => {
-                    let next = *by_label.get(&label).ok_or_else(|| self.missing(label))?;
-                    stack.push((next, self.successors(next).into_iter()));
-                }
-                None => {
-                    order.push(*block);
-                    stack.pop();
-                }
-            }
-        }
-        order.reverse();
-        Ok(order)
+        let block = |label| by_label.get(&label).copied().ok_or_else(|| self.missing(label));
+        let successors =
+            |label| self.successors(by_label.get(&label).copied().unwrap_or_default()).into_iter();
+        reverse_postorder(first[0].result, successors).into_iter().map(block).collect()
     }
 
     fn successors(&self, block: &[RawInst]) -> SmallVec<[u32; 4]> {
@@ -130,6 +169,7 @@ impl<'a> Decoder<'a> {
         blocks: &mut Blocks,
     ) -> Result<(), Stop> {
         let action = match (inst.op, inst.inputs) {
+            (Op::FunctionParameter, _) => return Ok(()),
             (Op::Phi, incoming) => {
                 let phi = self.value(inst.result)?.slot;
                 for pair in incoming.chunks_exact(2) {
@@ -157,6 +197,11 @@ impl<'a> Decoder<'a> {
                 Action::Switch { selector: self.value(selector)?.single()?, cases, default }
             }
             (Op::FunctionCall, [function, args @ ..]) => {
+                for (position, &id) in args.iter().enumerate() {
+                    if self.value(id)?.origin.is_relaxed {
+                        self.relaxed_parameters.insert((*function, position));
+                    }
+                }
                 let args = args.iter().map(|&id| self.value(id).map(|value| value.slot));
                 let args = args.collect::<Result<_, _>>()?;
                 let function = self.callees.number(*function) as usize;

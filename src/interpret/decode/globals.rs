@@ -1,15 +1,21 @@
 //! Types, constants, global variables and the size of the workgroup.
 
-use super::types::Kind;
-use super::{Decoder, Typed, ensure, locate, malformed};
+use std::num::NonZeroU32;
+
+use super::types::{Kind, Type};
+use super::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
+use crate::eval::{Scalar, to_f64};
 use crate::grammar::Op;
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use crate::hash::HashSet;
 use crate::interpret::constants::join;
 use crate::interpret::place::Resource;
-use crate::interpret::program::{Action, SHARED, Slot, Stop, unmodelled};
+use crate::interpret::program::{Action, Grouping, SHARED, Slot, Stop, unmodelled};
 use crate::interpret::run::compute;
+
+/// From here on, a sum with a constant cancels digits that a half does not have.
+const LARGE: f64 = 64.0;
 
 impl Decoder<'_> {
     pub(super) fn globals(&mut self) -> Result<(), Stop> {
@@ -34,7 +40,23 @@ impl Decoder<'_> {
         }
         self.float_modes = self.read_float_modes()?;
         self.program.workgroup = self.workgroup_size()?;
+        self.program.grouping = self.grouping();
         Ok(())
+    }
+
+    fn grouping(&self) -> Grouping {
+        let has = |mode| self.source.modes(self.entry.function, mode).next().is_some();
+        match (self.entry.model, self.program.workgroup) {
+            (Some(ExecutionModel::Vertex), _) => Grouping::Vertices,
+            (Some(ExecutionModel::Fragment), _) => Grouping::Fragments,
+            (_, Some([width, ..])) if has(ExecutionMode::DerivativeGroupQuadsKHR) => {
+                Grouping::Workgroup { quad_row: Some(width) }
+            }
+            (_, Some(_)) => Grouping::Workgroup {
+                quad_row: has(ExecutionMode::DerivativeGroupLinearKHR).then_some(2),
+            },
+            (_, None) => Grouping::Alone,
+        }
     }
 
     fn global_constant(&mut self, inst: &RawInst) -> Result<(), Stop> {
@@ -52,6 +74,10 @@ impl Decoder<'_> {
                 bits = self.constants.value(id, scalar, literal, self.entry.has_workgroup());
             }
             bits &= scalar.mask();
+            if self.marks.relaxed && scalar == (Scalar::Float { width: 32 }) {
+                let large = Some(to_f64(bits, 32)).filter(|x| x.is_finite() && x.abs() >= LARGE);
+                self.program.large_constants.extend(large);
+            }
         } else {
             ensure(inst.op == Op::ConstantNull)?;
         }
@@ -77,8 +103,15 @@ impl Decoder<'_> {
         let steps = self.program.steps.split_off(first);
         decoded?;
         for step in steps {
-            let Action::Pure(pure) = &step.action else { return unmodelled("it has no model") };
-            compute(pure, step.result, &mut self.program.cells, None);
+            let cells = &mut self.program.cells;
+            match &step.action {
+                Action::Pure(pure) => compute(pure, step.result, cells, None),
+                Action::Narrow(narrow) => {
+                    cells.copy_within(narrow.from.range(), step.result.start as usize)
+                }
+                Action::Require(_) => {}
+                _ => return unmodelled("it has no model"),
+            }
         }
         Ok(())
     }
@@ -90,22 +123,29 @@ impl Decoder<'_> {
         let initializer = inst.inputs.get(1).map(|&id| self.value(id)).transpose()?;
         let initializer = initializer.map_or(Slot::default(), |value| value.slot);
         let address = if pointer.is_in_buffer() {
+            self.has_descriptor_arrays |= pointer.pointee.is_descriptor_array();
+            let is_restrict = self.is_restrict(inst.result, &pointer.pointee);
+            let restrict = NonZeroU32::new(inst.result).filter(|_| is_restrict);
+            self.set_origin(inst.result, Origin { is_uniform: true, restrict, ..variable.origin });
             self.resource(inst.result, pointer.class, pointer.pointee.holds_handles())?
         } else {
             let len = pointer.pointee.cells;
             ensure([0, len].contains(&initializer.len))?;
-            let (start, space) = if matches!(pointer.class, Workgroup | Output) {
-                self.charge(len.into())?;
-                let (shared, cells) = (&mut self.program.shared, &self.program.cells);
-                let start = shared.len();
-                shared.extend(&cells[initializer.range()]);
-                shared.resize(start + len as usize, None);
-                (start, SHARED)
-            } else {
-                let start = self.allocate(len, None)?.start as usize;
-                self.program.cells.copy_within(initializer.range(), start);
-                (start, 0)
-            };
+            let shares_outputs = self.entry.has_workgroup()
+                || self.entry.model == Some(ExecutionModel::TessellationControl);
+            let (start, space) =
+                if pointer.class == Workgroup || pointer.class == Output && shares_outputs {
+                    self.charge(len.into())?;
+                    let (shared, cells) = (&mut self.program.shared, &self.program.cells);
+                    let start = shared.len();
+                    shared.extend(&cells[initializer.range()]);
+                    shared.resize(start + len as usize, None);
+                    (start, SHARED)
+                } else {
+                    let start = self.allocate(len, None)?.start as usize;
+                    self.program.cells.copy_within(initializer.range(), start);
+                    (start, 0)
+                };
             self.program.uses_shared_memory |= pointer.class == Workgroup;
             if is_listed && matches!(pointer.class, Input | Output) {
                 self.connect(inst.result, &pointer.pointee, pointer.class, start)?;
@@ -114,6 +154,12 @@ impl Decoder<'_> {
         };
         self.program.cells[variable.single()?] = Some(address);
         Ok(())
+    }
+
+    /// glslang puts the decoration on every member of the block.
+    fn is_restrict(&self, variable: u32, block: &Type) -> bool {
+        let on_member = self.source.member_decoration(block.id, 0, Decoration::Restrict);
+        self.source.decoration(variable, Decoration::Restrict).or(on_member).is_some()
     }
 
     fn resource(&mut self, id: u32, class: StorageClass, is_image: bool) -> Result<u64, Stop> {

@@ -20,6 +20,7 @@ struct Cursor {
     index: u32,
     is_patch: bool,
     is_captured: bool,
+    is_flat: bool,
 }
 
 impl Cursor {
@@ -29,6 +30,8 @@ impl Cursor {
         self.component = decoration(Decoration::Component).unwrap_or(0);
         self.index = decoration(Decoration::Index).unwrap_or(self.index);
         self.is_patch |= decoration(Decoration::Patch).is_some();
+        self.is_flat |=
+            decoration(Decoration::Flat).or(decoration(Decoration::PerVertexKHR)).is_some();
         self.is_captured |= decoration(Decoration::Offset).is_some();
     }
 }
@@ -62,7 +65,7 @@ impl Connector<'_> {
         let mut scalars = Vec::new();
         let start = (0, MatrixLayout::default());
         ty.walk(start, &mut Vec::new(), &mut |_, _, leaf| scalars.push(leaf.scalar()));
-        let Cursor { vertex, index, is_patch, is_captured, mut component, .. } = *cursor;
+        let Cursor { vertex, index, is_patch, is_captured, is_flat, mut component, .. } = *cursor;
         for scalar in scalars {
             let port = match (cursor.built_in, cursor.location) {
                 (Some(built_in), _) => {
@@ -75,7 +78,7 @@ impl Connector<'_> {
                 }
                 (None, None) => return unmodelled("it has no location"),
             };
-            self.pins.push(Pin { port, scalar, at: self.next_cell, is_captured });
+            self.pins.push(Pin { port, scalar, at: self.next_cell, is_captured, is_flat });
             self.next_cell += 1;
             component = component.wrapping_add(scalar.width().div_ceil(32).into());
         }
@@ -106,6 +109,12 @@ impl Decoder<'_> {
                 }
             }
             _ => connector.connect(ty, &mut cursor)?,
+        }
+        if cursor.built_in == Some(BuiltIn::HelperInvocation as u32)
+            && (class, ty.cells) == (StorageClass::Input, 1)
+            && self.source.decoration(variable, Decoration::Volatile).is_some()
+        {
+            self.program.helper_flag = Some(first_cell);
         }
         match class {
             StorageClass::Input => self.program.inputs.extend(connector.pins),

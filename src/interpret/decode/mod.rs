@@ -11,9 +11,12 @@ mod globals;
 mod interface;
 mod opaque;
 mod pointers;
+mod precision;
+mod requirements;
 mod types;
 mod values;
 
+use std::num::NonZeroU32;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -26,7 +29,9 @@ use super::program::{
 };
 use super::source::{EntryPoint, Source};
 use crate::binary::RawInst;
-use crate::hash::HashMap;
+use crate::grammar::Op;
+use crate::grammar::spirv::Decoration;
+use crate::hash::{HashMap, HashSet};
 
 /// What to decode beyond the module's own behaviour.
 #[derive(Clone, Copy, Default)]
@@ -58,6 +63,13 @@ pub fn decode(
         callees: Numbering::default(),
         debug: HashMap::default(),
         float_modes: Default::default(),
+        marks: Marks {
+            relaxed: source.uses(Decoration::RelaxedPrecision),
+            uniform: source.uses(Decoration::Uniform) || source.uses(Decoration::UniformId),
+            non_uniform: source.uses(Decoration::NonUniform),
+        },
+        has_descriptor_arrays: false,
+        relaxed_parameters: HashSet::default(),
         work: 0,
     };
     decoder.globals()?;
@@ -80,16 +92,38 @@ struct Decoder<'a> {
     callees: Numbering<u32>,
     debug: HashMap<u32, debug::Described>,
     float_modes: arithmetic::FloatModes,
+    marks: Marks,
+    has_descriptor_arrays: bool,
+    /// The functions and positions of parameters that are given pointers to relaxed variables.
+    relaxed_parameters: HashSet<(u32, usize)>,
     /// The cells and table entries made so far.
     work: u64,
+}
+
+/// Which decorations the module has at all, so that most modules look none of them up.
+struct Marks {
+    relaxed: bool,
+    uniform: bool,
+    non_uniform: bool,
+}
+
+/// What a pointer takes over from the variable and the members that it came by.
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// In a buffer, the layout of the matrix that it points to or into.
+    matrix: MatrixLayout,
+    is_relaxed: bool,
+    /// Whether constants alone chose the descriptor, or the element among the push constants.
+    is_uniform: bool,
+    restrict: Option<NonZeroU32>,
 }
 
 #[derive(Clone)]
 struct Typed {
     slot: Slot,
     ty: Rc<Type>,
-    /// For a pointer into a buffer, the layout of the matrix that it points to or into.
-    matrix: MatrixLayout,
+    origin: Origin,
+    is_non_uniform: bool,
 }
 
 impl Typed {
@@ -139,18 +173,28 @@ impl Decoder<'_> {
     }
 
     fn temporary(&mut self, ty: Rc<Type>) -> Result<Typed, Stop> {
-        Ok(Typed { slot: self.allocate(ty.cells, None)?, ty, matrix: MatrixLayout::default() })
+        let slot = self.allocate(ty.cells, None)?;
+        Ok(Typed { slot, ty, origin: Origin::default(), is_non_uniform: false })
     }
 
     /// Gives an instruction's result its cells.
     fn declare(&mut self, inst: &RawInst) -> Result<Typed, Stop> {
-        let value = self.temporary(self.ty(inst.result_type)?)?;
+        let mut value = self.temporary(self.ty(inst.result_type)?)?;
+        value.is_non_uniform = self.marks.non_uniform
+            && self.source.decoration(inst.result, Decoration::NonUniform).is_some();
+        value.origin.is_relaxed =
+            matches!(inst.op, Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
+                && self.is_relaxed(inst.result);
         self.values.insert(inst.result, value.clone());
         Ok(value)
     }
 
     fn value(&self, id: u32) -> Result<Typed, Stop> {
         self.values.get(&id).cloned().ok_or_else(|| self.missing(id))
+    }
+
+    fn set_origin(&mut self, id: u32, origin: Origin) {
+        self.values.entry(id).and_modify(|value| value.origin = origin);
     }
 
     fn missing(&self, id: u32) -> Stop {

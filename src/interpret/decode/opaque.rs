@@ -1,4 +1,4 @@
-//! Instructions with no model: sampling, derivatives, ray tracing, cooperative matrices and more.
+//! Instructions with no model: sampling, ray tracing, cooperative matrices and more.
 //!
 //! A result is a function of the operands, and of what pointers among them point to. An instruction
 //! without a result is a side effect; it also overwrites the payload or query that it is given.
@@ -6,7 +6,6 @@
 use super::types::{Kind as TypeKind, MatrixLayout};
 use super::{Decoder, Typed, ensure};
 use crate::binary::RawInst;
-use crate::eval::MAX_LANES;
 use crate::grammar::spirv::ImageOperands;
 use crate::grammar::{Context, Enumeration, Kind, Op};
 use crate::interpret::inputs::mix;
@@ -17,11 +16,23 @@ impl Decoder<'_> {
         if inst.op.name().starts_with("Untyped") {
             return unmodelled("untyped pointers have no model");
         }
-        let (tag, operands) = self.tag_and_operands(inst)?;
+        let (tag, mut operands) = self.tag_and_operands(inst)?;
         let result = inst.op.has_type().then(|| self.value(inst.result)).transpose()?;
         let result = result.filter(|result| result.slot.len > 0);
-        if let (Some(result), [value], true) = (&result, &operands[..], is_derivative(inst.op)) {
-            return self.derivative(tag, result, value);
+        if let [image, ..] = &operands[..]
+            && inst.op.name().starts_with("Image")
+        {
+            self.require_uniform_descriptor(image);
+        }
+        if let [_, coordinate, ..] = &operands[..]
+            && (inst.op.name().ends_with("ImplicitLod") || inst.op == Op::ImageQueryLod)
+        {
+            let coordinate = coordinate.clone();
+            for op in [Op::DPdx, Op::DPdy] {
+                let slope = self.temporary(coordinate.ty.clone())?;
+                self.derivative(op, slope.slot, &coordinate)?;
+                operands.push(slope);
+            }
         }
         let is_effect = result.is_none() || inst.op == Op::ReportIntersectionKHR;
         let (mut args, mut sent, mut written) = (Vec::new(), Vec::new(), Vec::new());
@@ -100,19 +111,14 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Lane by lane, since an optimizer may drop or split the lanes.
-    fn derivative(&mut self, tag: u64, result: &Typed, value: &Typed) -> Result<(), Stop> {
-        ensure(result.slot.len == value.slot.len && value.slot.len as usize <= MAX_LANES)?;
-        let (_, layout) = self.argument(value)?;
-        for (lane, &leaf) in (0..).zip(layout.iter()) {
-            let layout = Layout::from([leaf]);
-            let function = Opaque { tag, args: vec![(value.slot.part(lane, 1), layout.clone())] };
-            self.emit(result.slot.part(lane, 1), Action::Opaque { function, result: layout });
-        }
+    pub(super) fn derivative(&mut self, op: Op, result: Slot, value: &Typed) -> Result<(), Stop> {
+        ensure(result.len == value.slot.len)?;
+        self.program.uses_derivatives = true;
+        self.emit(result, Action::Derivative(op, value.operand()?));
         Ok(())
     }
 }
 
-fn is_derivative(op: Op) -> bool {
+pub fn is_derivative(op: Op) -> bool {
     (Op::DPdx.code()..=Op::FwidthCoarse.code()).contains(&op.code())
 }

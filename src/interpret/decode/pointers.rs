@@ -9,14 +9,21 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::types::{Kind, Type};
-use super::{Decoder, Typed, ensure, malformed};
+use super::{Decoder, Origin, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::{Scalar, Shape};
 use crate::grammar::Op;
 use crate::grammar::spirv::{GlslStd450Op as Glsl, StorageClass};
 use crate::interpret::program::{
-    Action, Function, Index, Layout, Leaf, Operand, Pure, Slot, Stop, unmodelled,
+    Access, Action, Function, Index, Layout, Leaf, Operand, Pure, Requirement, Slot, Stop,
+    unmodelled,
 };
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Atomicity {
+    Plain,
+    Atomic,
+}
 
 pub struct Pointer {
     pub class: StorageClass,
@@ -62,16 +69,35 @@ impl Decoder<'_> {
         value.map_or(Ok(()), |value| self.store(variable, self.value(value)?.slot))
     }
 
-    /// How `len` cells lie behind a pointer, if it leads into a buffer.
-    fn access(&mut self, pointer: &Typed, len: u32) -> Result<Option<Layout>, Stop> {
-        let target = self.pointer(pointer)?;
+    /// How `len` cells lie behind a pointer, if it leads into a buffer, and how they are accessed.
+    fn access(
+        &mut self,
+        pointer: &Typed,
+        len: u32,
+        atomicity: Atomicity,
+    ) -> Result<(Option<Layout>, Access), Stop> {
+        let (target, Origin { matrix, restrict, .. }) = (self.pointer(pointer)?, pointer.origin);
         ensure(target.pointee.cells == len)?;
-        target.is_in_buffer().then(|| self.layout(&target.pointee, pointer.matrix)).transpose()
+        self.require_uniform_pointer(pointer, target.class);
+        let layout = target.is_in_buffer().then(|| self.layout(&target.pointee, matrix));
+        Ok((layout.transpose()?, Access { is_atomic: atomicity == Atomicity::Atomic, restrict }))
     }
 
     pub(super) fn load(&mut self, pointer: &Typed, result: Slot) -> Result<(), Stop> {
-        let layout = self.access(pointer, result.len)?;
-        self.emit(result, Action::Load { pointer: pointer.single()?, layout });
+        self.load_as(pointer, result, Atomicity::Plain)
+    }
+
+    pub(super) fn load_as(
+        &mut self,
+        pointer: &Typed,
+        result: Slot,
+        atomicity: Atomicity,
+    ) -> Result<(), Stop> {
+        let (layout, access) = self.access(pointer, result.len, atomicity)?;
+        self.emit(result, Action::Load { pointer: pointer.single()?, layout, access });
+        if pointer.origin.is_relaxed {
+            self.narrow(result, result, &self.pointer(pointer)?.pointee, true)?;
+        }
         Ok(())
     }
 
@@ -81,8 +107,25 @@ impl Decoder<'_> {
     }
 
     pub(super) fn store(&mut self, pointer: &Typed, value: Slot) -> Result<(), Stop> {
-        let layout = self.access(pointer, value.len)?;
-        self.emit(Slot::default(), Action::Store { pointer: pointer.single()?, value, layout });
+        self.store_as(pointer, value, Atomicity::Plain)
+    }
+
+    pub(super) fn store_as(
+        &mut self,
+        pointer: &Typed,
+        mut value: Slot,
+        atomicity: Atomicity,
+    ) -> Result<(), Stop> {
+        let (layout, access) = self.access(pointer, value.len, atomicity)?;
+        if pointer.origin.is_relaxed {
+            let narrowed = self.temporary(self.pointer(pointer)?.pointee)?;
+            self.narrow(narrowed.slot, value, &narrowed.ty, true)?;
+            value = narrowed.slot;
+        }
+        self.emit(
+            Slot::default(),
+            Action::Store { pointer: pointer.single()?, value, layout, access },
+        );
         Ok(())
     }
 
@@ -97,32 +140,46 @@ impl Decoder<'_> {
         let pointer = self.pointer(&base)?;
         let distance =
             |cells: u32, bytes| if pointer.is_in_buffer() { bytes } else { cells.into() };
-        let index = |id, stride, bound| {
-            let value = self.value(id)?;
-            Ok(Index { at: value.single()?, scalar: value.operand()?.shape.scalar, stride, bound })
-        };
-        let (mut ty, mut matrix) = (pointer.pointee.clone(), base.matrix);
+        let (mut ty, mut origin) = (pointer.pointee.clone(), base.origin);
         let (mut offset, mut indices) = (0u64, SmallVec::new());
         if let Some(id) = element {
-            indices.push(index(id, distance(ty.cells, pointer.stride.unwrap_or(0).into()), None)?);
+            indices.push(self.index(
+                id,
+                distance(ty.cells, pointer.stride.unwrap_or(0).into()),
+                None,
+            )?);
+            origin.is_uniform = false;
         }
         for &id in index_ids {
-            let part = if let Kind::Struct(_) = ty.kind {
-                let member = ty.part(self.constant(id)? as u32, matrix).ok_or_else(malformed)?;
-                offset = offset.wrapping_add(distance(member.cell, member.byte));
-                member
+            let (constant, length) = (self.constant(id).ok(), u64::from(ty.count()));
+            let part = if let Some(index) = constant.filter(|&index| index < length) {
+                let part = ty.part(index as u32, origin.matrix).ok_or_else(malformed)?;
+                offset = offset.wrapping_add(distance(part.cell, part.byte));
+                part
             } else {
-                let second = ty.part(1, matrix).ok_or_else(malformed)?;
-                let is_bounded = ty.count() > 0 && pointer.checks_bounds();
-                let bound = if is_bounded { ty.count().into() } else { u64::MAX };
-                indices.push(index(id, distance(second.cell, second.byte), Some(bound))?);
+                ensure(!matches!(ty.kind, Kind::Struct(_)))?;
+                let second = ty.part(1, origin.matrix).ok_or_else(malformed)?;
+                let bound = if length > 0 && pointer.checks_bounds() { length } else { u64::MAX };
+                let index = self.index(id, distance(second.cell, second.byte), Some(bound))?;
+                if length > 0 {
+                    self.require(Requirement::InBounds { index: index.at, length });
+                }
+                let is_pushed = pointer.class == StorageClass::PushConstant && ty.is_array();
+                origin.is_uniform &= constant.is_some() || !(is_pushed || ty.is_descriptor_array());
+                indices.push(index);
                 second
             };
-            (ty, matrix) = (part.ty, part.matrix);
+            origin.is_relaxed |= part.is_relaxed;
+            (ty, origin.matrix) = (part.ty, part.matrix);
         }
         self.emit(result.slot, Action::Pure(Pure::Chain { base: base.single()?, offset, indices }));
-        self.values.insert(id, Typed { matrix, ..result });
+        self.set_origin(id, origin);
         Ok(())
+    }
+
+    fn index(&self, id: u32, stride: u64, bound: Option<u64>) -> Result<Index, Stop> {
+        let value = self.value(id)?;
+        Ok(Index { at: value.single()?, scalar: value.operand()?.shape.scalar, stride, bound })
     }
 
     pub(super) fn array_length(
@@ -132,10 +189,14 @@ impl Decoder<'_> {
         member: u32,
     ) -> Result<(), Stop> {
         let block = self.value(block)?;
-        let array =
-            self.pointer(&block)?.pointee.part(member, block.matrix).ok_or_else(malformed)?;
+        let array = self
+            .pointer(&block)?
+            .pointee
+            .part(member, block.origin.matrix)
+            .ok_or_else(malformed)?;
         let stride = array.ty.part(1, array.matrix).ok_or_else(malformed)?.byte;
         let pointer = block.single()?;
+        self.require_uniform_descriptor(&block);
         self.emit(result, Action::ArrayLength { pointer, offset: array.byte, stride });
         Ok(())
     }
@@ -166,12 +227,15 @@ impl Decoder<'_> {
         ensure(shape.lanes() <= 4)?;
         // A mask comes before the level or the sample.
         let ids = [&[coordinate], extras.get(1..).unwrap_or_default()].concat();
-        self.texel_address(address, &self.value(image)?, &ids)?;
+        let image = self.value(image)?;
+        self.require_uniform_descriptor(&image);
+        self.texel_address(address, &image, &ids)?;
+        let access = Access::default();
         let lanes = (0..shape.lanes() as u64).map(|lane| (lane * 8, Leaf::Number(shape.scalar)));
         let (pointer, layout) = (address.start as usize, Some(lanes.collect()));
         match inst.op {
-            Op::ImageRead => self.emit(slot, Action::Load { pointer, layout }),
-            _ => self.emit(Slot::default(), Action::Store { pointer, value: slot, layout }),
+            Op::ImageRead => self.emit(slot, Action::Load { pointer, layout, access }),
+            _ => self.emit(Slot::default(), Action::Store { pointer, value: slot, layout, access }),
         }
         Ok(())
     }
@@ -181,7 +245,7 @@ impl Decoder<'_> {
             return Err(malformed());
         };
         let (pointer, old) = (self.value(pointer)?, result.operand()?);
-        self.load(&pointer, old.slot)?;
+        self.load_as(&pointer, old.slot, Atomicity::Atomic)?;
         let new = self.temporary(result.ty.clone())?.operand()?;
         let operand = |decoder: &Self, id| decoder.value(id)?.operand();
         match (inst.op, rest) {
@@ -205,7 +269,7 @@ impl Decoder<'_> {
                 self.exact_function(function, new, &[old, value])?;
             }
         }
-        self.store(&pointer, new.slot)
+        self.store_as(&pointer, new.slot, Atomicity::Atomic)
     }
 }
 

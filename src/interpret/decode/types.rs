@@ -23,6 +23,7 @@ pub struct Type {
     /// The bytes that it takes where no decoration says.
     size: u64,
     depth: u32,
+    pub has_relaxed_member: bool,
 }
 
 pub enum Kind {
@@ -66,6 +67,7 @@ pub struct Part {
     pub cell: u32,
     pub byte: u64,
     pub matrix: MatrixLayout,
+    pub is_relaxed: bool,
 }
 
 impl Type {
@@ -107,7 +109,7 @@ impl Type {
         }
         .unwrap_or(stride);
         let (cell, byte) = (element.cells.saturating_mul(index), stride.wrapping_mul(index.into()));
-        Some(Part { ty: element.clone(), cell, byte, matrix })
+        Some(Part { ty: element.clone(), cell, byte, matrix, is_relaxed: false })
     }
 
     /// Calls `visit` with the indices, the byte offset and the content of each cell.
@@ -136,6 +138,15 @@ impl Type {
     /// A bound on the work of [`Self::walk`].
     pub fn walk_cost(&self) -> u64 {
         u64::from(self.cells) * u64::from(1 + self.depth / 4)
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.kind, Kind::Sequence { role: Role::Array, .. })
+    }
+
+    /// Whether each element is a buffer, an image or a sampler of its own.
+    pub fn is_descriptor_array(&self) -> bool {
+        matches!(&self.kind, Kind::Sequence { element, .. } if element.size >= ELEMENT || element.is_descriptor_array())
     }
 
     pub fn holds_handles(&self) -> bool {
@@ -206,7 +217,14 @@ impl Decoder<'_> {
         if depth > MAX_DEPTH {
             return unmodelled(format!("types nest more than {MAX_DEPTH} deep"));
         }
-        self.types.insert(id, Rc::new(Type { id, kind, cells, size, depth }));
+        let has_relaxed_member = match &kind {
+            Kind::Sequence { element, .. } => element.has_relaxed_member,
+            Kind::Struct(members) => {
+                members.iter().any(|it| it.is_relaxed || it.ty.has_relaxed_member)
+            }
+            _ => false,
+        };
+        self.types.insert(id, Rc::new(Type { id, kind, cells, size, depth, has_relaxed_member }));
         Ok(())
     }
 
@@ -231,7 +249,9 @@ impl Decoder<'_> {
             let byte = decoration(Decoration::Offset).map_or(end, u64::from);
             let stride = decoration(Decoration::MatrixStride);
             let is_row_major = stride.is_some() && decoration(Decoration::RowMajor).is_some();
-            let member = Part { ty, cell, byte, matrix: MatrixLayout { stride, is_row_major } };
+            let is_relaxed = decoration(Decoration::RelaxedPrecision).is_some();
+            let matrix = MatrixLayout { stride, is_row_major };
+            let member = Part { ty, cell, byte, matrix, is_relaxed };
             (cell, end) = (cell.saturating_add(member.ty.cells), byte.wrapping_add(member.ty.size));
             members.push(member);
         }

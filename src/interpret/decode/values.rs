@@ -5,8 +5,10 @@ use std::iter::repeat_n;
 use smallvec::SmallVec;
 
 use super::arithmetic::as_numbers;
+use super::opaque::is_derivative;
+use super::pointers::Atomicity;
 use super::types::{COOPERATIVE_LANES, Kind, Role};
-use super::{Decoder, Typed, ensure, malformed};
+use super::{Decoder, Origin, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::MAX_LANES;
 use crate::grammar::spirv::{GlslStd450Op as Glsl, GroupOperation, Scope};
@@ -28,7 +30,8 @@ impl Decoder<'_> {
                 return self.store(&self.value(target)?, value.slot);
             }
             (Op::AtomicStore, &[pointer, _, _, value]) => {
-                return self.store(&self.value(pointer)?, self.value(value)?.slot);
+                let value = self.value(value)?.slot;
+                return self.store_as(&self.value(pointer)?, value, Atomicity::Atomic);
             }
             (Op::ImageRead | Op::ImageWrite, _) => return self.access_texel(inst),
             (Op::ControlBarrier, &[scope, ..])
@@ -61,8 +64,18 @@ impl Decoder<'_> {
             (Op::Variable, &[_, ref initializer @ ..]) => {
                 return self.local_variable(result, initializer.first().copied());
             }
-            (Op::Load | Op::AtomicLoad, &[pointer, ..]) => {
-                return self.load(&self.value(pointer)?, slot);
+            (Op::Load, &[pointer, ..]) => {
+                let pointer = self.value(pointer)?;
+                if pointer.origin.is_uniform && result.ty.holds_handles() {
+                    self.set_origin(inst.result, Origin { is_uniform: true, ..result.origin });
+                }
+                return self.load(&pointer, slot);
+            }
+            (Op::AtomicLoad, &[pointer, ..]) => {
+                return self.load_as(&self.value(pointer)?, slot, Atomicity::Atomic);
+            }
+            (op, &[value]) if is_derivative(op) => {
+                return self.derivative(op, slot, &self.value(value)?);
             }
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref indices @ ..]) => {
                 return self.access_chain(inst.result, base, None, indices);
@@ -143,8 +156,8 @@ impl Decoder<'_> {
                 parts.iter().map(|&id| self.slot(id)).collect::<Result<_, _>>()?
             }
             (Op::CopyObject | Op::CopyLogical | Op::ExpectKHR, &[id, ..]) => {
-                let Typed { slot, matrix, .. } = self.value(id)?;
-                self.values.insert(inst.result, Typed { matrix, ..result.clone() });
+                let Typed { slot, origin, .. } = self.value(id)?;
+                self.set_origin(inst.result, origin);
                 vec![slot]
             }
             (Op::Image, &[sampled]) => vec![self.part_of(sampled, &[0])?],

@@ -1,10 +1,12 @@
-//! The steps that go from cells to cells. An undefined operand spoils only the lanes it reaches.
+//! The steps that go from cells to cells.
+//!
+//! An undefined value is poison: it spoils each lane that it reaches, whatever the other operands
+//! are. Only a selection that does not choose it stops it.
 
 use smallvec::SmallVec;
 
 use super::Disturbance;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Value, from_f64};
-use crate::grammar::Op;
 use crate::grammar::spirv::GlslStd450Op;
 use crate::interpret::inputs::mix;
 use crate::interpret::place::{ELEMENT, IMAGE_SIDE, TEXEL_BYTES};
@@ -36,12 +38,8 @@ pub fn compute(pure: &Pure, result: Slot, cells: &mut [Cell], noise: Option<&mut
             cells[slot.lane(lane)].filter(|bits| bits & (shape.scalar.mask() >> 1) != nan)
         }),
         Pure::Select { condition, chosen, other } => each_lane(result, cells, |cells, lane| {
-            let (chosen, other) = (cells[chosen.lane(lane)], cells[other.lane(lane)]);
-            match cells[condition.lane(lane)] {
-                Some(0) => other,
-                Some(_) => chosen,
-                None => chosen.filter(|_| chosen == other),
-            }
+            let operand = if cells[condition.lane(lane)]? == 0 { other } else { chosen };
+            cells[operand.lane(lane)]
         }),
         Pure::InsertLane { vector, lane: new, index } => each_lane(result, cells, |cells, lane| {
             let index = cells[index].filter(|&index| index < vector.len.into())?;
@@ -85,10 +83,7 @@ fn lanewise(step: &Arithmetic, result: Slot, cells: &mut [Cell], noise: Option<&
     each_lane(result, cells, |cells, lane| {
         let mut args = [Lane { scalar: Scalar::Bool, bits: 0 }; Arithmetic::MAX_ARGS];
         for (arg, operand) in args.iter_mut().zip(&step.args) {
-            match read(cells, operand, lane) {
-                Some(value) => *arg = value,
-                None => return despite_undefined(step, cells, lane),
-            }
+            *arg = read(cells, operand, lane)?;
         }
         let args = &mut args[..step.args.len()];
         if step.function == Function::Glsl(GlslStd450Op::SmoothStep) {
@@ -107,16 +102,6 @@ fn order_edges(args: &mut [Lane]) {
     if matches!(args, [first, second, _] if first.float() > second.float()) {
         args.iter_mut().for_each(|arg| arg.bits ^= arg.scalar.sign_bit());
     }
-}
-
-/// One operand may decide alone. Flattening `a && b` relies on that.
-fn despite_undefined(step: &Arithmetic, cells: &[Cell], lane: usize) -> Cell {
-    let decisive = match step.function {
-        Function::Core(Op::LogicalAnd | Op::BitwiseAnd | Op::IMul) => 0,
-        Function::Core(Op::LogicalOr | Op::BitwiseOr) => step.result.scalar.mask(),
-        _ => return None,
-    };
-    step.args.iter().any(|arg| cells[arg.slot.lane(lane)] == Some(decisive)).then_some(decisive)
 }
 
 fn whole(step: &Arithmetic, cells: &[Cell], noise: Option<&mut Disturbance>) -> Option<Value> {

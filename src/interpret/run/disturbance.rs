@@ -74,6 +74,11 @@ impl Disturbance {
         }
     }
 
+    /// Moves a number by up to two units in the last place of a half.
+    pub(super) fn nudge_as_half(&mut self, x: f64) -> f64 {
+        x * (1.0 + ((self.random() % 5) as f64 - 2.0) / 1024.0)
+    }
+
     fn nudge(&mut self, value: Lane) -> u64 {
         let reach = if value.scalar.width() == 16 { 1 } else { self.reach };
         let bits = value.bits.wrapping_add(self.random() % (2 * reach + 1)).wrapping_sub(reach);

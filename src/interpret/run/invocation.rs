@@ -3,12 +3,13 @@
 //! A step that handles many cells counts as several, so the step limit bounds time and memory.
 
 use super::compute::{compute, copy};
+use super::precision::narrow;
+use super::races::Barriers;
+use super::requirements::Trips;
 use super::stand_in::stand_in;
 use super::{Machine, WORD};
 use crate::interpret::place::Place;
-use crate::interpret::program::{
-    Action, At, Cell, Layout, Leaf, Opaque, SHARED, Slot, Step, Stop, unmodelled,
-};
+use crate::interpret::program::{Action, At, Cell, Leaf, Opaque, Slot, Step, Stop, unmodelled};
 
 /// What a scalar costs, in steps, that goes into the outcome.
 const RECORD_COST: u64 = 4;
@@ -32,6 +33,9 @@ pub struct Invocation {
     pub calls: Vec<usize>,
     pub effects: u32,
     pub steps: u64,
+    pub trips: Trips,
+    pub barriers: Barriers,
+    /// Also set for a helper invocation.
     pub is_discarded: bool,
 }
 
@@ -64,21 +68,36 @@ impl Machine<'_> {
                 invocation.steps += pure.extra_cost();
                 compute(pure, result, cells, self.disturbance.as_mut());
             }
-            Action::Load { pointer, layout: None } => self.load_cells(cells, *pointer, result)?,
-            Action::Load { pointer, layout: Some(layout) } => {
-                self.load_buffer(cells, *pointer, layout, result);
+            &Action::Load { pointer, layout: None, access } => {
+                self.load_cells(invocation, pointer, result, access)?;
+            }
+            &Action::Load { pointer, layout: Some(ref layout), access } => {
+                self.load_buffer(invocation, pointer, layout, result, access);
                 invocation.steps += u64::from(result.len);
             }
-            &Action::Store { pointer, value, ref layout } => {
+            &Action::Store { pointer, value, ref layout, access } => {
                 let wild = Stop::Undefined("stores through an undefined or out-of-range index");
                 let pointer = cells[pointer].ok_or(wild)?;
                 match layout {
-                    None => self.store_cells(cells, pointer, value)?,
-                    Some(_) if invocation.is_discarded => {}
-                    Some(layout) => self.store_buffer(&cells[value.range()], pointer, layout),
+                    None => self.store_cells(invocation, pointer, value, access)?,
+                    Some(layout) => self.store_buffer(invocation, pointer, layout, value, access),
                 }
                 let len = u64::from(value.len);
                 invocation.steps += if layout.is_some() { len * RECORD_COST } else { len / 4 };
+            }
+            Action::Narrow(step) => match self.manner.narrowing {
+                Some(how) => narrow(step, result, cells, how, self.disturbance.as_mut()),
+                None => copy(cells, step.from.start as At, result.start as At, result.len),
+            },
+            Action::Require(requirement) => self.require(invocation, requirement),
+            Action::Derivative(..) if self.launch.quad_row.is_some() => {
+                invocation.state = State::Waiting(here);
+            }
+            // The neighbours that do not run are taken to have the same values.
+            Action::Derivative(_, value) => {
+                for (to, from) in result.range().zip(value.slot.range()) {
+                    cells[to] = cells[from].and(Some(0));
+                }
             }
             &Action::ArrayLength { pointer, offset, stride } => {
                 let length = cells[pointer].map(|at| self.inputs.array_length(at, offset, stride));
@@ -90,15 +109,24 @@ impl Machine<'_> {
             }
             Action::Effect { name, function } => self.record_effect(invocation, name, function),
             Action::EmitVertex => {
-                self.record_outputs();
-                self.last_emitted = (!self.is_last).then(|| self.outputs());
-                program.outputs.iter().for_each(|pin| self.shared[pin.at] = None);
+                self.record_outputs(0, cells);
+                self.last_emitted = (!self.is_last).then(|| self.outputs(cells));
+                let outputs = if program.workgroup.is_some() { &mut self.shared } else { cells };
+                program.outputs.iter().for_each(|pin| outputs[pin.at] = None);
                 self.emitted += 1;
                 invocation.steps += program.outputs.len() as u64 * RECORD_COST;
             }
             Action::Subgroup(_) => invocation.state = State::Waiting(here),
-            Action::Barrier => invocation.state = State::AtBarrier,
-            Action::Demote => invocation.is_discarded = true,
+            Action::Barrier => {
+                invocation.barriers.workgroup += 1;
+                invocation.state = State::AtBarrier;
+            }
+            Action::Demote => {
+                invocation.is_discarded = true;
+                if let Some(flag) = program.helper_flag {
+                    cells[flag] = Some(1);
+                }
+            }
             Action::IsDemoted => cells[result.range()].fill(Some(invocation.is_discarded.into())),
             Action::Show { components, value, is_pointer } => {
                 self.show(cells, components, *value, *is_pointer);
@@ -110,6 +138,7 @@ impl Machine<'_> {
                     let result = program.steps[call].result;
                     copy(cells, value.start as At, result.start as At, result.len.min(value.len));
                     invocation.next = call + 1;
+                    invocation.trips.return_to(invocation.calls.len());
                 }
                 None => invocation.state = State::Done,
             },
@@ -145,6 +174,9 @@ impl Machine<'_> {
         }
         invocation.steps += self.in_flight.len().max(edge.moves.len()) as u64 / 4;
         self.enter(invocation, edge.block);
+        if self.launch.checks_uniformity {
+            invocation.trips.branch(invocation.calls.len(), here, invocation.next);
+        }
         if self.launch.is_lockstep && invocation.next <= here {
             invocation.state = State::Waiting(here);
         }
@@ -168,57 +200,6 @@ impl Machine<'_> {
         invocation.calls.push(invocation.next - 1);
         self.enter(invocation, callee.block);
         Ok(())
-    }
-
-    /// Whether a pointer leads to shared cells, and to which.
-    #[inline]
-    fn locate(&self, cells: &[Cell], pointer: u64, len: u32) -> Result<(bool, Slot), Stop> {
-        let (is_shared, start) = (pointer & SHARED != 0, pointer & !SHARED);
-        let end = if is_shared { self.shared.len() } else { cells.len() };
-        if pointer == 0 || start.saturating_add(len.into()) > end as u64 {
-            return Err(Stop::Undefined("uses a pointer that leads nowhere"));
-        }
-        Ok((is_shared, Slot { start: start as u32, len }))
-    }
-
-    #[inline]
-    fn load_cells(&self, cells: &mut [Cell], pointer: At, result: Slot) -> Result<(), Stop> {
-        match cells[pointer].map(|pointer| self.locate(cells, pointer, result.len)).transpose()? {
-            None => cells[result.range()].fill(None),
-            Some((true, from)) => cells[result.range()].copy_from_slice(&self.shared[from.range()]),
-            Some((false, from)) => copy(cells, from.start as At, result.start as At, result.len),
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn store_cells(&mut self, cells: &mut [Cell], pointer: u64, value: Slot) -> Result<(), Stop> {
-        match self.locate(cells, pointer, value.len)? {
-            (true, to) => self.shared[to.range()].copy_from_slice(&cells[value.range()]),
-            (false, to) => copy(cells, value.start as At, to.start as At, value.len),
-        }
-        if self.traces {
-            self.outcome.trace.store(pointer, &cells[value.range()]);
-        }
-        Ok(())
-    }
-
-    fn load_buffer(&mut self, cells: &mut [Cell], pointer: At, layout: &Layout, result: Slot) {
-        let base = cells[pointer].map(|address| self.inputs.resolve(address));
-        for (cell, &(offset, leaf)) in cells[result.range()].iter_mut().zip(&**layout) {
-            *cell = base.and_then(|base| match (base.wrapping_add(offset), leaf) {
-                // An image or a sampler is known by the address of its descriptor.
-                (address, Leaf::Handle) => Some(address),
-                (address, _) => self.outcome.load(address, leaf, self.inputs),
-            });
-        }
-    }
-
-    fn store_buffer(&mut self, value: &[Cell], pointer: u64, layout: &Layout) {
-        let base = self.inputs.resolve(pointer);
-        for (&cell, &(offset, leaf)) in value.iter().zip(&**layout) {
-            self.outcome.store(base.wrapping_add(offset), leaf, cell);
-        }
     }
 
     fn record_effect(&mut self, invocation: &mut Invocation, name: &'static str, effect: &Opaque) {

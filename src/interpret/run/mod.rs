@@ -1,4 +1,4 @@
-//! Runs programs: one workgroup, or one invocation of a stage that has none.
+//! Runs programs: one workgroup, or a few invocations of a stage that has none.
 //!
 //! Invocations take turns, each running until a barrier, a subgroup operation or its end. To find
 //! who takes part in a subgroup operation, they also wait at the back edge of each loop, and those
@@ -9,7 +9,12 @@ mod compute;
 mod disturbance;
 mod invocation;
 mod launch;
+mod memory;
 mod outcome;
+mod precision;
+mod quad;
+mod races;
+mod requirements;
 mod stand_in;
 mod subgroup;
 mod trace;
@@ -19,13 +24,16 @@ use self::disturbance::Disturbance;
 use self::invocation::{Invocation, State};
 pub use self::launch::Launch;
 pub use self::outcome::Outcome;
+pub use self::precision::{Loss, Narrowing};
+pub use self::races::Races;
 use self::subgroup::SUBGROUP_SIZE;
 pub use self::subgroup::is_subgroup_op;
 use self::trace::Trace;
 use super::inputs::Inputs;
 use super::place::{Place, Port, PortName};
 use super::program::{Action, Cell, MAX_CELLS, Pin, Program, Step, Stop, unmodelled};
-use crate::eval::Scalar;
+use crate::eval::{Lane, Scalar};
+use crate::grammar::Op;
 use crate::hash::HashMap;
 
 pub const WORD: Scalar = Scalar::Int { width: 32, signed: false };
@@ -45,6 +53,7 @@ pub struct Manner {
     pub disturbance: Option<u32>,
     /// Whether invocations take their turns from last to first.
     pub is_reversed: bool,
+    pub narrowing: Option<Narrowing>,
     pub traces: bool,
 }
 
@@ -81,16 +90,15 @@ pub fn run<'a>(
             limits,
             stage,
             is_last: stage + 1 == count,
-            is_reversed: manner.is_reversed,
-            traces: manner.traces,
+            manner,
             disturbance: manner.disturbance.map(Disturbance::new),
             shared: program.shared.clone(),
             emitted: 0,
             last_emitted: None,
             in_flight: Vec::new(),
+            uniform_values: HashMap::default(),
         };
-        machine.run(feed.as_ref())?;
-        feed = Some(machine.last_emitted.take().unwrap_or_else(|| machine.outputs()));
+        feed = Some(machine.run(feed.as_ref())?);
         if outcome.trace.is_too_large() {
             return unmodelled("its variables take too many values");
         }
@@ -108,8 +116,7 @@ struct Machine<'a> {
     limits: Limits,
     stage: usize,
     is_last: bool,
-    is_reversed: bool,
-    traces: bool,
+    manner: Manner,
     disturbance: Option<Disturbance>,
     shared: Vec<Cell>,
     emitted: u32,
@@ -117,10 +124,12 @@ struct Machine<'a> {
     last_emitted: Option<Feed>,
     /// The values of phis on their way along an edge.
     in_flight: Vec<Cell>,
+    /// What the first invocation had at each dynamic instance that needs a uniform value.
+    uniform_values: HashMap<u64, u64>,
 }
 
 impl Machine<'_> {
-    fn run(&mut self, feed: Option<&Feed>) -> Result<(), Stop> {
+    fn run(&mut self, feed: Option<&Feed>) -> Result<Feed, Stop> {
         let (program, launch) = (self.program, self.launch);
         let cells = launch.invocations.len() * program.cells.len() + program.shared.len();
         if cells > MAX_CELLS {
@@ -129,7 +138,7 @@ impl Machine<'_> {
         self.outcome.steps += (cells / 16 + launch.invocations.len() * program.inputs.len()) as u64;
         let mut invocations: Vec<_> =
             launch.invocations.iter().map(|&index| self.start(index, feed)).collect();
-        if self.is_reversed {
+        if self.manner.is_reversed {
             invocations.reverse();
         }
         while invocations.iter().any(|invocation| invocation.state != State::Done) {
@@ -141,8 +150,13 @@ impl Machine<'_> {
             }
             self.outcome.steps += invocations.len() as u64;
         }
+        invocations.sort_unstable_by_key(|invocation| invocation.index);
         self.finish(&invocations);
-        Ok(())
+        Ok(match self.last_emitted.take() {
+            _ if self.is_last => Feed::default(),
+            Some(emitted) => emitted,
+            None => self.outputs(&invocations[0].cells),
+        })
     }
 
     fn steps_left(&self) -> u64 {
@@ -151,13 +165,16 @@ impl Machine<'_> {
 
     fn start(&mut self, index: u32, feed: Option<&Feed>) -> Invocation {
         let mut cells = self.program.cells.clone();
-        for &Pin { port, scalar, at, .. } in &self.program.inputs {
+        for pin @ &Pin { port, scalar, at, .. } in &self.program.inputs {
             let cell = match (port.name, feed) {
                 (PortName::Location { .. }, Some(feed)) => fed(feed, port),
-                _ => self
-                    .launch
-                    .built_in(self.program, port, index)
-                    .or_else(|| Some(self.inputs.port(port, scalar))),
+                _ => self.launch.built_in(self.program, port, index).or_else(|| {
+                    let bits = self.launch.seeded_input(self.program, pin, index, self.inputs);
+                    let invocation = if self.program.workgroup.is_some() { 0 } else { index };
+                    let place = Place::Port { stage: 0, invocation, emitted: 0, port };
+                    self.inputs.show(place, Lane { scalar, bits });
+                    Some(bits)
+                }),
             };
             cells[at] = cell.map(|bits| bits & scalar.mask());
         }
@@ -171,7 +188,9 @@ impl Machine<'_> {
             calls: Vec::new(),
             effects: 0,
             steps: 0,
-            is_discarded: false,
+            trips: Default::default(),
+            barriers: Default::default(),
+            is_discarded: self.launch.helper == Some(index),
         }
     }
 
@@ -195,18 +214,30 @@ impl Machine<'_> {
                 |it: &&mut Invocation| it.state == State::Waiting(step) && it.calls == calls;
             let mut members: Vec<_> = subgroup.iter_mut().filter(is_there).collect();
             members.sort_unstable_by_key(|member| member.index);
-            if let Step { result, action: Action::Subgroup(operation) } = &self.program.steps[step]
-            {
+            self.run_together(&self.program.steps[step], &mut members);
+            members.iter_mut().for_each(|member| member.state = State::Ready);
+        }
+    }
+
+    fn run_together(
+        &mut self,
+        &Step { result, ref action }: &Step,
+        members: &mut [&mut Invocation],
+    ) {
+        match (action, self.launch.quad_row) {
+            (Action::Subgroup(operation), _) if operation.op == Op::ControlBarrier => {
+                members.iter_mut().for_each(|member| member.barriers.subgroup += 1);
+            }
+            (Action::Subgroup(operation), _) => {
                 let lanes = operation.args.first().map_or(1, |arg| arg.slot.len.max(result.len));
                 self.outcome.steps += members.len().pow(2) as u64 * u64::from(lanes) / 4;
-                subgroup::execute(
-                    operation,
-                    *result,
-                    &mut members,
-                    self.program.workgroup.is_none(),
-                );
+                let is_alone = self.program.workgroup.is_none() && self.launch.is_alone();
+                subgroup::execute(operation, result, members, is_alone);
             }
-            members.iter_mut().for_each(|member| member.state = State::Ready);
+            (&Action::Derivative(op, value), Some(row)) => {
+                quad::differentiate(op, value, result, members, row);
+            }
+            _ => {}
         }
     }
 
@@ -218,23 +249,31 @@ impl Machine<'_> {
         for (axis, &side) in self.program.workgroup.iter().flatten().enumerate() {
             self.outcome.record(Place::WorkgroupSize(axis), WORD, Some(side.into()));
         }
-        let is_discarded = invocations.iter().any(|invocation| invocation.is_discarded);
-        self.outcome.record(Place::Discarded, Scalar::Bool, Some(is_discarded.into()));
-        if !is_discarded {
-            self.record_outputs();
+        // A workgroup has one set of outputs.
+        let owners = if self.program.workgroup.is_some() { &invocations[..1] } else { invocations };
+        for &Invocation { index, is_discarded, ref cells, .. } in owners {
+            self.outcome.record(Place::Discarded(index), Scalar::Bool, Some(is_discarded.into()));
+            if !is_discarded {
+                self.record_outputs(index, cells);
+            }
+            self.outcome.steps += self.program.outputs.len() as u64;
         }
-        self.outcome.steps += self.program.outputs.len() as u64;
     }
 
-    fn outputs(&self) -> Feed {
-        self.program.outputs.iter().map(|pin| (pin.port, self.shared[pin.at])).collect()
+    fn output(&self, pin: &Pin, cells: &[Cell]) -> Cell {
+        if self.program.workgroup.is_some() { self.shared[pin.at] } else { cells[pin.at] }
     }
 
-    fn record_outputs(&mut self) {
-        for &Pin { port, scalar, at, is_captured } in &self.program.outputs {
+    fn outputs(&self, cells: &[Cell]) -> Feed {
+        self.program.outputs.iter().map(|pin| (pin.port, self.output(pin, cells))).collect()
+    }
+
+    fn record_outputs(&mut self, invocation: u32, cells: &[Cell]) {
+        for pin @ &Pin { port, scalar, is_captured, .. } in &self.program.outputs {
             if self.is_last || is_captured || matches!(port.name, PortName::BuiltIn(_)) {
-                let place = Place::Port { stage: self.stage, emitted: self.emitted, port };
-                self.outcome.record(place, scalar, self.shared[at]);
+                let place =
+                    Place::Port { stage: self.stage, invocation, emitted: self.emitted, port };
+                self.outcome.record(place, scalar, self.output(pin, cells));
             }
         }
     }

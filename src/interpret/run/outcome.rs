@@ -1,6 +1,6 @@
 //! All that a run leaves behind for the world to see.
 
-use super::Trace;
+use super::{Races, Trace};
 use crate::eval::Scalar;
 use crate::hash::HashMap;
 use crate::interpret::inputs::{Chunk, Field, Inputs};
@@ -17,9 +17,17 @@ pub struct Outcome {
     stores: HashMap<u64, Leaf>,
     pub trace: Trace,
     pub steps: u64,
+    /// The first requirement that the run did not meet.
+    pub breach: Option<&'static str>,
+    pub races: Option<Races>,
 }
 
 impl Outcome {
+    /// The start of a run that looks for races.
+    pub fn watching(races: Races) -> Self {
+        Self { races: Some(races), ..Self::default() }
+    }
+
     pub(super) fn record(&mut self, place: Place, scalar: Scalar, cell: Cell) {
         self.recorded.insert(place, (scalar, cell));
     }
