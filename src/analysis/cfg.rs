@@ -25,7 +25,15 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn of(f: &Function) -> Self {
-        let edges = Edges::of(f);
+        let mut edges = Edges::of(f);
+        Self::along(f, &edges).unwrap_or_else(|| {
+            edges.forget_merges();
+            Self::along(f, &edges).expect("in reverse postorder, a block follows a predecessor")
+        })
+    }
+
+    /// `None` if the merges put a block ahead of all the paths to it, as a kernel's hints may.
+    fn along(f: &Function, edges: &Edges) -> Option<Self> {
         let mut order = edges.structured_order(f);
         let mut nodes = f.block_table(Node {
             rank: u32::MAX,
@@ -42,8 +50,8 @@ impl Cfg {
         }
 
         let mut successors = Vec::with_capacity(order.len() * 2);
-        let mut has_unreachable_blocks = false;
-        for &block in &order {
+        let (mut has_unreachable_blocks, mut is_misplaced) = (false, false);
+        for (rank, &block) in (0..).zip(&order) {
             let is_reachable = nodes[block].is_reachable | (block == Block::ENTRY);
             nodes[block].is_reachable = is_reachable;
             has_unreachable_blocks |= !is_reachable;
@@ -53,6 +61,7 @@ impl Cfg {
                 if node.latest.replace(block) != Some(block) {
                     successors.push((target, node.predecessors.end));
                     node.predecessors.end += 1;
+                    is_misplaced |= is_reachable & !node.is_reachable & (node.rank < rank);
                     node.is_reachable |= is_reachable;
                 }
             }
@@ -71,7 +80,13 @@ impl Cfg {
             }
         }
         order.truncate(ranked);
-        Self { order, nodes, predecessors, successors, has_unreachable_blocks }
+        (!is_misplaced).then_some(Self {
+            order,
+            nodes,
+            predecessors,
+            successors,
+            has_unreachable_blocks,
+        })
     }
 
     /// See [`Edges::structured_order`].

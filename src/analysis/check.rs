@@ -1,11 +1,11 @@
 //! The consistency check: recomputes what is cached or stored twice, and compares.
 
-use super::{Analyses, Cached, Cfg, Constructs, Dominators, Loops, Users};
+use super::{Analyses, Cached, Cfg, Constructs, Dominators, Features, Loops, Uniformity, Users};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local, View};
 
 /// Says what is wrong with the function's IR or its cached analyses, if anything.
-pub fn check_function(f: &Editor, analyses: &Analyses) -> Result<(), String> {
+pub fn check_function(f: &Editor, features: &Features, analyses: &Analyses) -> Result<(), String> {
     check_layout(f)?;
     let cfg = Cfg::of(f);
     let dominators = Dominators::of(f, &cfg);
@@ -15,11 +15,14 @@ pub fn check_function(f: &Editor, analyses: &Analyses) -> Result<(), String> {
         }
     }
     let revision = f.cfg_revision();
-    agrees("constructs", &analyses.constructs, revision, &Constructs::of(f, &cfg))?;
+    let (constructs, users) = (Constructs::of(f, &cfg), Users::of(f));
+    let uniformity = Uniformity::of(f, features, &cfg, &constructs, &users);
+    agrees("constructs", &analyses.constructs, revision, &constructs)?;
     agrees("loops", &analyses.loops, revision, &Loops::of(f, &cfg))?;
     agrees("dominators", &analyses.dominators, revision, &dominators)?;
     agrees("CFG", &analyses.cfg, revision, &cfg)?;
-    agrees("users", &analyses.users, f.revision(), &Users::of(f))
+    agrees("uniformity", &analyses.uniformity, f.revision(), &uniformity)?;
+    agrees("users", &analyses.users, f.revision(), &users)
 }
 
 fn agrees<T: PartialEq>(

@@ -65,6 +65,15 @@ impl Constructs {
         self.0[block].nesting.parent
     }
 
+    /// Whether `later`, which `earlier` dominates, is still in every construct that `earlier` is in.
+    /// The invocations that run it together have then all run `earlier` together, on the same trip.
+    pub fn stays_inside(&self, f: &Function, cfg: &Cfg, earlier: Block, later: Block) -> bool {
+        let innermost =
+            if f.is_loop_header(earlier) { Some(earlier) } else { self.parent(earlier) };
+        let merge = innermost.and_then(|header| f.merge(header));
+        merge.is_none_or(|merge| cfg.rank(later) < cfg.rank(merge.block))
+    }
+
     /// The header whose merge block this is.
     #[inline]
     pub fn merge_of(&self, block: Block) -> Option<Block> {

@@ -1,4 +1,5 @@
-//! The dominator tree of the reachable blocks, by iterating over the structured order.
+//! The dominator tree of the reachable blocks, by Cooper, Harvey and Kennedy's iteration over
+//! reverse postorder.
 
 use super::Cfg;
 use crate::ir::{Block, Function, Table};
@@ -21,13 +22,24 @@ pub struct Dominators {
 impl Dominators {
     pub fn of(f: &Function, cfg: &Cfg) -> Self {
         let mut nodes = f.block_table(Node::default());
-        // One round settles a structured function, whose back edges lead to dominators.
-        let is_structured = cfg.order().iter().all(|&block| {
-            let is_back_edge = |&from: &Block| cfg.rank(from) >= cfg.rank(block);
-            f.is_loop_header(block) || !cfg.predecessors(block).last().is_some_and(is_back_edge)
+        find_parents(cfg, &mut nodes);
+        let tree = Self::number(f, cfg, nodes);
+        // One round settles a reducible graph, whose back edges all lead to dominators.
+        let is_reducible = cfg.order().iter().all(|&block| {
+            let sources = cfg.predecessors(block).iter().rev();
+            let mut latches = sources.take_while(|&&from| cfg.rank(from) >= cfg.rank(block));
+            latches.all(|&from| !cfg.is_reachable(from) || tree.dominates(block, from))
         });
-        while find_parents(cfg, &mut nodes) && !is_structured {}
+        if is_reducible {
+            return tree;
+        }
+        let mut nodes = f.block_table(Node::default());
+        while find_parents(cfg, &mut nodes) {}
+        Self::number(f, cfg, nodes)
+    }
 
+    /// Lays out the tree that the nodes' parents form.
+    fn number(f: &Function, cfg: &Cfg, mut nodes: Table<Block, Node>) -> Self {
         let reachable = || cfg.order().iter().copied().filter(|&block| cfg.is_reachable(block));
         for block in reachable().rev() {
             nodes[block].size += 1;
@@ -72,7 +84,7 @@ impl Dominators {
     }
 }
 
-/// One round of meeting each block's predecessors. Whether any parent moved.
+/// One round of meeting each block's predecessors. Returns whether any parent moved.
 fn find_parents(cfg: &Cfg, nodes: &mut Table<Block, Node>) -> bool {
     let mut moved = false;
     for &block in cfg.order().iter().skip(1).filter(|&&block| cfg.is_reachable(block)) {

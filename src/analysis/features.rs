@@ -2,7 +2,8 @@
 
 use crate::grammar::spirv::{Capability, ExecutionMode, ExecutionModel, FPFastMathMode};
 use crate::grammar::{Enumeration, ExtSet, Op, Version, decode_string};
-use crate::ir::{Global, Module, Section, Traits, Type, View};
+use crate::hash::HashSet;
+use crate::ir::{Global, Module, Ref, Section, Traits, Type, View};
 
 bitflags::bitflags! {
     /// Freedoms with floating-point arithmetic. The bits are those of `FPFastMathMode`.
@@ -84,20 +85,25 @@ impl Features {
         features
     }
 
-    /// Vulkan grants a shader every freedom until a mode withdraws it. Modes are per entry point
-    /// and per width; the module gets what all of them leave.
+    /// Vulkan grants a shader every freedom until a mode withdraws it. An entry point that gives a
+    /// default for one type grants nothing for the types that it leaves out. Modes are per entry
+    /// point and per type; the module gets what all of them leave.
     fn read_float_controls(&mut self, module: &Module) {
+        use Capability::{FloatingPointModeINTEL, FunctionFloatControlINTEL, RoundToInfinityINTEL};
+        let globals = &module.globals;
         let mut freedoms = if self.is_shader() { Float::all() } else { Float::empty() };
-        for mode in module.globals.section(Section::ExecutionModes) {
-            let mode = module.globals.inst(mode);
+        let mut defaults = HashSet::default();
+        let other_modes = [RoundToInfinityINTEL, FloatingPointModeINTEL, FunctionFloatControlINTEL];
+        self.has_float_modes = other_modes.into_iter().any(|capability| self.has(capability));
+        for mode in globals.section(Section::ExecutionModes).map(|mode| globals.inst(mode)) {
             match mode.literal(0).and_then(ExecutionMode::from_u32) {
                 Some(ExecutionMode::FPFastMathDefault) => {
-                    let mask = module.globals.index_value(mode.arg(2));
-                    freedoms &= Float::from_mode(mask.unwrap_or(0));
+                    freedoms &=
+                        globals.index_value(mode.arg(2)).map_or(Float::empty(), Float::from_mode);
+                    defaults.insert((mode.arg(0), mode.arg(1)));
                 }
                 Some(ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ) => {
                     self.has_float_modes = true;
-                    freedoms = Float::empty();
                 }
                 Some(
                     ExecutionMode::SignedZeroInfNanPreserve
@@ -108,7 +114,13 @@ impl Features {
                 _ => {}
             }
         }
-        self.float_freedoms = freedoms;
+        let leaves_a_type_out = || {
+            let types: Vec<Ref> = globals.with_op(Op::TypeFloat).map(Ref::from).collect();
+            let is_complete = |entry| types.iter().all(|&ty| defaults.contains(&(entry, ty)));
+            !defaults.iter().all(|&(entry, _)| is_complete(entry))
+        };
+        let is_withdrawn = self.has_float_modes || (!defaults.is_empty() && leaves_a_type_out());
+        self.float_freedoms = if is_withdrawn { Float::empty() } else { freedoms };
     }
 
     pub fn has(&self, capability: Capability) -> bool {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Features;
+use super::{Features, Volatility};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_INDEXES;
 use crate::grammar::spirv::{BuiltIn, Capability, Decoration, ExecutionModel, StorageClass};
@@ -43,17 +43,19 @@ impl Region {
         use StorageClass::*;
         let (op, ty) = (view.op(root), view.type_of(root));
         let Some(class) = view.storage_class(ty) else { return Self::Unknown };
-        if is_volatile(view, root) {
+        if Volatility::of_root(view, root) != Volatility::Stable {
             return Self::Unknown;
         }
         match (class, op) {
             (UniformConstant | PushConstant | ShaderRecordBufferKHR, _) => Self::ReadOnly,
-            (PhysicalStorageBuffer, _) if !has_volatile_members(view) => Self::Buffers,
+            // Two accesses through one untyped pointer need not cover the same bytes.
+            _ if view.op(ty) == Op::TypeUntypedPointerKHR => Self::Unknown,
+            (PhysicalStorageBuffer, _) => Self::Buffers,
             (Function, Op::FunctionParameter) => Self::Arguments,
             (_, op) if op != Op::Variable => Self::Unknown,
             (Input, _) if input_can_change(view, features, root) => Self::Unknown,
             (Input, _) => Self::ReadOnly,
-            (Uniform, _) if !view.traits(block_of(view, ty)).contains(Traits::BUFFER_BLOCK) => {
+            (Uniform, _) if view.traits(block_of(view, ty)).contains(Traits::BLOCK) => {
                 Self::ReadOnly
             }
             (Uniform | StorageBuffer, _) if view.traits(root).contains(Traits::RESTRICT) => {
@@ -70,24 +72,16 @@ impl Region {
     }
 }
 
-const CHANGES_UNSEEN: Traits = Traits::VOLATILE.union(Traits::COHERENT);
-
-fn has_volatile_members(view: &impl View) -> bool {
-    view.decoration_sets().all_traits().intersects(CHANGES_UNSEEN)
-}
-
-fn is_volatile(view: &impl View, root: Ref) -> bool {
-    let is_marked = |value| view.traits(value).intersects(CHANGES_UNSEEN);
-    has_volatile_members(view)
-        && (is_marked(root) || view.holds(view.pointee(view.type_of(root)), is_marked))
+/// The type behind a pointer and, for as long as it is an array, the type of its elements.
+fn array_levels(view: &impl View, pointer_type: Ref) -> impl Iterator<Item = Ref> {
+    let is_array = |ty| matches!(view.op(ty), Op::TypeArray | Op::TypeRuntimeArray);
+    let element = move |&ty: &Ref| is_array(ty).then(|| view.arg(ty, 0));
+    std::iter::successors(Some(view.pointee(pointer_type)), element).take(MOST_LINKS)
 }
 
 /// The block type behind a pointer to a buffer or to an array of buffers.
 fn block_of(view: &impl View, pointer_type: Ref) -> Ref {
-    let is_array = |ty| matches!(view.op(ty), Op::TypeArray | Op::TypeRuntimeArray);
-    let element = |&ty: &Ref| is_array(ty).then(|| view.arg(ty, 0));
-    let nested = std::iter::successors(Some(view.pointee(pointer_type)), element);
-    nested.take(MOST_LINKS).last().unwrap_or_default()
+    array_levels(view, pointer_type).last().unwrap_or_default()
 }
 
 /// A demote changes `HelperInvocation`, and a ray tracing call may move the invocation.
@@ -121,7 +115,8 @@ pub struct Footprint {
     pub address: Address,
     /// Each index as a value, or `Ref::NONE`, plus a constant.
     sums: SmallVec<[(Ref, u64); 3]>,
-    is_descriptor_array: bool,
+    /// How many of them pick a descriptor.
+    descriptor_indices: usize,
 }
 
 /// How the memory at one address lies to that at another of the same region.
@@ -147,17 +142,27 @@ impl Address {
         Self { root, path }
     }
 
-    /// Whether it picks a descriptor by a computed index. That index need be uniform only among the
-    /// invocations that make the access together, so the access must not come to be made by more.
-    pub fn needs_uniform_index(&self, view: &impl View) -> bool {
-        self.path.first().is_some_and(|index| index.local().is_some())
-            && self.is_descriptor_array(view)
+    /// The indices that must be the same for all the invocations that make the access together:
+    /// those that pick a descriptor, and all that lead into push constants.
+    pub fn uniform_indices(&self, view: &impl View) -> &[Ref] {
+        use StorageClass::*;
+        let ty = view.type_of(self.root);
+        let count = match view.storage_class(ty) {
+            Some(PushConstant | UniformConstant) => self.path.len(),
+            Some(Uniform | StorageBuffer) => array_levels(view, ty).count() - 1,
+            _ => 0,
+        };
+        self.path.get(..count).unwrap_or(&self.path)
     }
 
-    fn is_descriptor_array(&self, view: &impl View) -> bool {
-        let ty = view.type_of(self.root);
-        matches!(view.storage_class(ty), Some(StorageClass::StorageBuffer | StorageClass::Uniform))
-            && view.op(view.pointee(ty)) != Op::TypeStruct
+    /// Whether every index is a constant that is known to be in bounds.
+    pub fn is_in_bounds(&self, view: &impl View) -> bool {
+        let part = |ty, &index: &Ref| {
+            let index =
+                view.index_value(index).filter(|&index| Some(index) < view.part_count(ty))?;
+            Some(view.part_type(ty, index))
+        };
+        self.path.iter().try_fold(view.pointee(view.type_of(self.root)), part).is_some()
     }
 }
 
@@ -173,8 +178,9 @@ impl Footprint {
             let constant = view.scalar_bits(index).map(|bits| (Ref::NONE, bits));
             sums.push(constant.or_else(sum).unwrap_or((index, 0)));
         }
-        let is_descriptor_array = !sums.is_empty() && address.is_descriptor_array(view);
-        Self { address, sums, is_descriptor_array }
+        let descriptor_indices =
+            if sums.is_empty() { 0 } else { address.uniform_indices(view).len() };
+        Self { address, sums, descriptor_indices }
     }
 
     #[inline]
@@ -187,7 +193,7 @@ impl Footprint {
             match (a.0 == b.0).then_some(a.1 == b.1) {
                 Some(true) => {}
                 // Two descriptors of one array may be views of one buffer.
-                _ if depth == 0 && self.is_descriptor_array => return Overlap::Possible,
+                _ if depth < self.descriptor_indices => return Overlap::Possible,
                 Some(false) => return Overlap::None,
                 None => is_certain = false,
             }

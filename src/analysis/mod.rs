@@ -13,7 +13,10 @@ mod joins;
 mod lists;
 mod loops;
 mod memory;
+mod poison;
+mod uniformity;
 mod users;
+mod volatility;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -28,9 +31,12 @@ pub use joins::{Joins, Scoped};
 pub use lists::Lists;
 pub use loops::{Loop, Loops};
 pub use memory::{Address, Footprint, Overlap, Region, root_of};
+pub use poison::cannot_be_poison;
+pub use uniformity::{Uniformity, uniform_operands};
 pub use users::Users;
+pub use volatility::Volatility;
 
-use crate::ir::Function;
+use crate::ir::{Editor, Function};
 
 pub struct Cached<T>(RefCell<Option<(u64, Rc<T>)>>);
 
@@ -64,6 +70,7 @@ pub struct Analyses {
     constructs: Cached<Constructs>,
     loops: Cached<Loops>,
     users: Cached<Users>,
+    uniformity: Cached<Uniformity>,
 }
 
 impl Analyses {
@@ -85,5 +92,11 @@ impl Analyses {
 
     pub fn users(&self, f: &Function) -> Rc<Users> {
         self.users.get(f.revision(), || Users::of(f))
+    }
+
+    pub fn uniformity(&self, ed: &Editor, features: &Features) -> Rc<Uniformity> {
+        self.uniformity.get(ed.revision(), || {
+            Uniformity::of(ed, features, &self.cfg(ed), &self.constructs(ed), &self.users(ed))
+        })
     }
 }

@@ -43,14 +43,34 @@ fn effect_with_literals(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
     use Op::*;
     let has = |bit: u32| literals.first().is_some_and(|mask| mask & bit != 0);
     match op {
-        Load | CooperativeMatrixLoadKHR if has(MemoryAccess::VOLATILE.bits()) => Effect::Anything,
-        Store | CopyMemory if has(MemoryAccess::VOLATILE.bits()) => Effect::Anything,
-        ImageRead | ImageSparseRead if has(ImageOperands::VOLATILE_TEXEL.bits()) => {
+        Load | Store | CooperativeMatrixLoadKHR if has(MemoryAccess::VOLATILE.bits()) => {
+            Effect::Anything
+        }
+        CopyMemory if copy_masks(literals).any(|mask| !is_plain_access(mask)) => Effect::Anything,
+        _ if op.takes_image_operands() && has(ImageOperands::VOLATILE_TEXEL.bits()) => {
             Effect::Anything
         }
         ExtInst | ExtInstWithForwardRefsKHR => extended_effect(set, literals),
         _ => EFFECTS[op as usize],
     }
+}
+
+/// Whether the memory operands ask for no more than an ordinary access, which is neither volatile
+/// nor ordered with those of other invocations.
+pub fn is_plain_access(mask: u32) -> bool {
+    mask & !(MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits() == 0
+}
+
+/// A copy has a mask for its target and may have another for its source. Of their parameters only
+/// an alignment is a literal.
+fn copy_masks(mut literals: &[u32]) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let mask = *literals.split_off_first()?;
+        if mask & MemoryAccess::ALIGNED.bits() != 0 {
+            literals.split_off_first();
+        }
+        Some(mask)
+    })
 }
 
 static EFFECTS: [Effect; Op::ALL.len()] = {
@@ -171,6 +191,22 @@ impl Op {
             IAdd | FAdd | IMul | FMul | Dot | BitwiseOr | BitwiseXor | BitwiseAnd | LogicalEqual
             | LogicalNotEqual | LogicalOr | LogicalAnd | IEqual | INotEqual | FOrdEqual
             | FUnordEqual | FOrdNotEqual | FUnordNotEqual
+        )
+    }
+
+    /// Of the image instructions that would otherwise be free to go, those with a mask of operands.
+    #[rustfmt::skip]
+    const fn takes_image_operands(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            ImageRead | ImageSparseRead | ImageFetch | ImageSparseFetch | ImageGather
+            | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather | ImageSampleImplicitLod
+            | ImageSampleExplicitLod | ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod
+            | ImageSampleProjImplicitLod | ImageSampleProjExplicitLod
+            | ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod
+            | ImageSparseSampleImplicitLod | ImageSparseSampleExplicitLod
+            | ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod
         )
     }
 

@@ -18,7 +18,7 @@ mod tables {
     include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
 }
 
-pub use effects::{Effect, effect, is_lanewise_glsl};
+pub use effects::{Effect, effect, is_lanewise_glsl, is_plain_access};
 pub use extended::ExtSet;
 pub use forms::Routine;
 pub use operands::{Context, OperandError, decode_string, encode_string, walk_operands};

@@ -109,7 +109,9 @@ bitflags::bitflags! {
         const BUFFER_BLOCK = 1 << 10;
         const NO_WRAP = 1 << 11;
         const NAMES_GLOBALS = 1 << 12;
-        const OTHER = 1 << 13;
+        /// `Uniform` or `UniformId`: a promise that holds only where the instruction stands.
+        const UNIFORM = 1 << 13;
+        const OTHER = 1 << 14;
     }
 }
 
@@ -120,6 +122,7 @@ impl Traits {
             Some(Kind::NoContraction) => Self::NO_CONTRACTION,
             Some(Kind::FPFastMathMode) => Self::FAST_MATH,
             Some(Kind::NonUniform) => Self::NON_UNIFORM,
+            Some(Kind::Uniform | Kind::UniformId) => Self::UNIFORM,
             Some(Kind::Volatile) => Self::VOLATILE,
             Some(Kind::Coherent) => Self::COHERENT,
             Some(Kind::Restrict) if decoration.member.is_none() => Self::RESTRICT,

@@ -30,6 +30,11 @@ impl Edges {
         Self { bounds, blocks }
     }
 
+    /// Leaves only the edges of branches.
+    pub fn forget_merges(&mut self) {
+        self.bounds.values_mut().iter_mut().for_each(|[_, middle, end]| *end = *middle);
+    }
+
     /// As [`Function::targets`].
     #[inline]
     pub fn targets(&self, block: Block) -> &[Block] {

@@ -6,6 +6,9 @@ use super::{Decoration, DecorationSets, Draft, Head, Inst, Ref, Traits, Type};
 use crate::grammar::Op;
 use crate::grammar::spirv::{self, StorageClass};
 
+/// How many types one query looks through.
+const MOST_TYPES: usize = 4096;
+
 pub trait View {
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_>;
 
@@ -70,12 +73,14 @@ pub trait View {
         found.map(|decoration| &decoration.parameters[..])
     }
 
-    /// The number of lanes of a vector type, and one for any other type.
+    /// The number of lanes of a vector type, and one for a scalar type. It is not known of a vector
+    /// whose size is an id.
     #[inline]
-    fn lanes(&self, ty: Type) -> u32 {
-        if self.is_vector(ty) { self.inst(ty).literal(0).unwrap_or(1) } else { 1 }
+    fn lanes(&self, ty: Type) -> Option<u32> {
+        if self.is_vector(ty) { self.inst(ty).literal(0) } else { self.is_scalar(ty).then_some(1) }
     }
 
+    /// Whether it is a vector type with a literal size.
     #[inline]
     fn is_vector(&self, ty: Type) -> bool {
         self.op(ty) == Op::TypeVector
@@ -96,6 +101,11 @@ pub trait View {
     fn width(&self, ty: Type) -> Option<u32> {
         let scalar = self.inst(self.scalar_type(ty));
         matches!(scalar.op, Op::TypeInt | Op::TypeFloat).then(|| scalar.literal(0))?
+    }
+
+    /// The bits of the integer that has all of them set, unless it is wider than 64.
+    fn all_ones(&self, ty: Type) -> Option<u64> {
+        u64::MAX.checked_shr(64u32.checked_sub(self.width(ty)?)?)
     }
 
     /// How many members, elements, columns or lanes a type has, if the module fixes that.
@@ -125,6 +135,30 @@ pub trait View {
         }
     }
 
+    /// Whether `OpCopyLogical` can turn one type into the other. Equal lengths are not enough for
+    /// arrays: they must name one constant. A type too large to look through does not match.
+    fn logically_matches(&self, a: Type, b: Type) -> bool {
+        let mut pending = smallvec::SmallVec::<[(Type, Type); 8]>::from_elem((a, b), 1);
+        for _ in 0..MOST_TYPES {
+            let Some((a, b)) = pending.pop() else { return true };
+            match (self.op(a), self.args(a), self.args(b)) {
+                _ if a == b => {}
+                (op, ..) if op != self.op(b) => return false,
+                (Op::TypeArray, &[a, n], &[b, m]) if n == m => pending.push((a, b)),
+                (Op::TypeStruct, a, b) if a.len() == b.len() => {
+                    pending.extend(a.iter().copied().zip(b.iter().copied()))
+                }
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    /// Whether the invocations of a subgroup or workgroup hold a value of this type together.
+    fn is_cooperative_matrix(&self, ty: Type) -> bool {
+        matches!(self.op(ty), Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+    }
+
     #[inline]
     fn pointee(&self, pointer_type: Type) -> Type {
         self.defined_by(pointer_type, Op::TypePointer).map_or(Ref::NONE, |[pointee]| pointee)
@@ -146,7 +180,6 @@ pub trait View {
     /// Whether the type, or any type that it holds by value, passes the test. A type too large to
     /// look through counts as passing.
     fn holds(&self, ty: Type, test: impl Fn(Type) -> bool) -> bool {
-        const MOST_TYPES: usize = 4096;
         let mut pending = smallvec::SmallVec::<[Type; 16]>::from_elem(ty, 1);
         for _ in 0..MOST_TYPES {
             let Some(ty) = pending.pop() else { return false };
@@ -190,10 +223,7 @@ pub trait View {
         let constant = self.inst(value);
         match (constant.op, constant.literals()) {
             (Op::Constant, &[word]) if word >> 31 == 0 => Some(word.into()),
-            (Op::Constant, &[word]) => {
-                let width = self.width(self.type_of(value))?.clamp(1, 32);
-                Some((word & u32::MAX >> (32 - width)).into())
-            }
+            (Op::Constant, &[word]) => Some(u64::from(word) & self.all_ones(self.type_of(value))?),
             (Op::Constant, &[low, high]) => Some(u64::from(high) << 32 | u64::from(low)),
             (Op::ConstantTrue, _) => Some(1),
             (Op::ConstantFalse, _) => Some(0),
@@ -217,8 +247,8 @@ pub trait View {
     fn splat_bits_of_global(&self, value: Ref) -> Option<u64> {
         let constant = self.inst(value);
         match constant.op {
-            Op::ConstantNull => Some(0),
-            Op::ConstantComposite => {
+            Op::ConstantNull => self.is_scalar(self.scalar_type(self.type_of(value))).then_some(0),
+            Op::ConstantComposite if self.is_vector(self.type_of(value)) => {
                 let bits = self.scalar_bits(constant.arg(0))?;
                 let is_same = |&lane: &Ref| self.scalar_bits(lane) == Some(bits);
                 constant.args()[1..].iter().all(is_same).then_some(bits)

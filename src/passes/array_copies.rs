@@ -2,14 +2,14 @@
 //!
 //! The variable must be written once, as a whole. The original is a constant, read-only memory, or
 //! another variable all of whose stores come before the copy. A constant becomes the variable's
-//! initializer, and variables with the same one become one table.
+//! initializer, and variables with the same one and the same decorations become one table.
 
 use smallvec::SmallVec;
 
 use super::Context;
-use crate::analysis::{Address, Dominators, Region, Users};
+use super::divergence::Divergence;
+use crate::analysis::{Address, Dominators, Region, Users, Volatility};
 use crate::grammar::limits::MAX_INDEXES;
-use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op, Version};
 use crate::hash::HashMap;
 use crate::ir::{Draft, Editor, Intern, Local, Ref, Table, Traits, View};
@@ -35,7 +35,7 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     let accesses: HashMap<Local, Accesses> =
         ed.variables().filter_map(|v| Some((v, Accesses::of(ed, &users, v)?))).collect();
 
-    let mut tables: HashMap<Ref, Local> = HashMap::default();
+    let (mut tables, mut divergence) = (HashMap::default(), Divergence::default());
     // A variable that has gained or lost readers is no longer as `accesses` has it.
     let mut is_stale = ed.local_table(false);
     for variable in ed.variables().collect::<Vec<_>>() {
@@ -49,7 +49,7 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
                 } else if let Some(source) = stable_source(ed, cx, &order, &accesses, value)
                     && source.0.root.local().is_none_or(|root| ed.is_live(root))
                     && own.loads.iter().all(|&load| order.precedes(ed, store, load))
-                    && own.redirect(ed, cx, &source)
+                    && own.redirect(ed, cx, &mut divergence, store, &source)
                 {
                     source.0.root.local().into_iter().for_each(|root| is_stale[root] = true);
                     own.chains.iter().chain([&store, &variable]).for_each(|&inst| ed.remove(inst));
@@ -61,10 +61,8 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
             (initializer, []) if !initializer.is_none() => {}
             _ => continue,
         }
-        let table = *tables.entry(ed.arg(variable, 0)).or_insert(variable);
-        if table != variable && ed.type_of(table) == ed.type_of(variable) {
-            ed.replace(variable, table);
-        }
+        let content = (ed.arg(variable, 0), ed.type_of(variable), ed.local(variable).decorations);
+        ed.replace(variable, *tables.entry(content).or_insert(variable));
     }
 }
 
@@ -93,8 +91,8 @@ impl Accesses {
     fn of(ed: &Editor, users: &Users, variable: Local) -> Option<Self> {
         let mut found = Self::default();
         let mut pending = vec![variable];
-        (ed.op(variable) == Op::Variable && !ed.traits(variable).contains(Traits::VOLATILE))
-            .then_some(())?;
+        let is_stable = Volatility::of_root(ed, variable.into()) == Volatility::Stable;
+        (ed.op(variable) == Op::Variable && is_stable).then_some(())?;
         while let Some(pointer) = pending.pop() {
             for &user in users.of_value(pointer) {
                 let it = ed.inst(user);
@@ -114,31 +112,47 @@ impl Accesses {
     }
 
     /// Lets every load read the source instead, if all can.
-    fn redirect(&self, ed: &mut Editor, cx: &Context, (source, literals): &Source) -> bool {
+    fn redirect(
+        &self,
+        ed: &mut Editor,
+        cx: &Context,
+        divergence: &mut Divergence,
+        copy: Local,
+        (source, literals): &Source,
+    ) -> bool {
         let Some(class) = ed.storage_class(ed.type_of(source.root)) else { return false };
         let mut plans = Vec::new();
         for &load in &self.loads {
             ed.resolve_args(load);
-            let mut args = SmallVec::<[Ref; 8]>::from_elem(source.root, 1);
-            args.extend_from_slice(&source.path);
-            args.extend(literals.iter().map(|&index| ed.uint(index)));
-            let path = Address::of(ed, ed.arg(load, 0)).path;
-            // Vulkan wants an index into push constants to be uniform.
-            if class == StorageClass::PushConstant
-                && path.iter().any(|index| index.local().is_some())
+            let mut address = source.clone();
+            address.path.extend(literals.iter().map(|&index| ed.uint(index)));
+            let inherited = address.path.len();
+            address.path.extend(Address::of(ed, ed.arg(load, 0)).path);
+            let part = |ty, &index: &Ref| ed.part_type(ty, ed.index_value(index).unwrap_or(0));
+            let ty = address.path.iter().fold(ed.pointee(ed.type_of(source.root)), part);
+
+            // The original's indices were uniform where it was copied. The load's own had to be so
+            // only if they pick a handle.
+            let blocks = ed.block_of(copy).zip(ed.block_of(load));
+            let is_converged = blocks.is_some_and(|(copied, read)| {
+                cx.constructs(ed).stays_inside(ed, &cx.cfg(ed), copied, read)
+            });
+            let stays_uniform = |(position, index): (usize, &Ref)| {
+                ed.is_handle(ty)
+                    || (position < inherited && is_converged)
+                    || index.local().is_none_or(|index| divergence.is_uniform(ed, cx, index))
+            };
+            // The original may have a layout that the copy's type lacks.
+            let can_convert = || {
+                cx.features.version >= Version::v1(4) && ed.logically_matches(ty, ed.type_of(load))
+            };
+            if !address.uniform_indices(ed).iter().enumerate().all(stays_uniform)
+                || address.path.len() > MAX_INDEXES
+                || (ty != ed.type_of(load) && !can_convert())
             {
                 return false;
             }
-            args.extend_from_slice(&path);
-            let part = |ty, &index: &Ref| ed.part_type(ty, ed.index_value(index).unwrap_or(0));
-            let ty = args[1..].iter().fold(ed.pointee(ed.type_of(source.root)), part);
-            // The original may have a layout that the copy's type lacks.
-            if ty.is_none() || (ty != ed.type_of(load) && cx.features.version < Version::v1(4)) {
-                return false;
-            }
-            if args.len() > 1 + MAX_INDEXES {
-                return false;
-            }
+            let args: SmallVec<[Ref; 8]> = [source.root].into_iter().chain(address.path).collect();
             plans.push((load, ty, args));
         }
         for (load, ty, args) in plans {
@@ -211,6 +225,7 @@ fn as_part(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
                 path.iter().fold(ed.type_of(whole), |ty, &index| ed.part_type(ty, index))
             };
             let is_copy = path.pop() == Some(0)
+                && ed.part_count(ed.type_of(value)).is_some()
                 && shape(part_type(&path)) == shape(ed.type_of(value))
                 && it.args().iter().zip(0..).skip(1).all(|part| is_in_place(part, &path));
             is_copy.then_some((whole, path))

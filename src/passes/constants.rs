@@ -3,8 +3,10 @@
 use smallvec::SmallVec;
 
 use super::Context;
+use crate::analysis::Float;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Shape, Value};
 use crate::grammar::Op;
+use crate::grammar::spirv::Decoration;
 use crate::ir::{Draft, Ref, Traits, Type, View};
 
 /// `None` for anything but scalars, vectors and matrices of booleans, integers and IEEE floats.
@@ -18,7 +20,7 @@ pub fn shape_of(view: &impl View, ty: Type) -> Option<Shape> {
         (Op::TypeFloat, &[width]) => Scalar::Float { width: width.try_into().ok()? },
         _ => whole_scalar(view, view.scalar_type(column))?,
     };
-    let (rows, columns) = (view.lanes(column).try_into().ok()?, columns.try_into().ok()?);
+    let (rows, columns) = (view.lanes(column)?.try_into().ok()?, columns.try_into().ok()?);
     Some(Shape { scalar, rows, columns }).filter(|shape| shape.is_supported())
 }
 
@@ -99,7 +101,13 @@ pub fn evaluate(
     if moves_bits || floats.peek().is_none() {
         return Some(result);
     }
-    let must_be_exact = cx.float_freedoms().is_empty() || traits.contains(Traits::NO_CONTRACTION);
+    let own_mode = view.decoration_sets().get(inst.decorations).iter();
+    let own_mode = own_mode.filter(|decoration| decoration.is(Decoration::FPFastMathMode));
+    let must_be_exact = cx.float_freedoms().is_empty()
+        || traits.contains(Traits::NO_CONTRACTION)
+        || own_mode
+            .flat_map(|mode| &mode.parameters)
+            .any(|&mask| Float::from_mode(mask).is_empty());
     let is_refused = cx.features.has_float_modes
         || (must_be_exact && (!is_exact || floats.any(is_device_dependent)));
     (!is_refused).then_some(result)

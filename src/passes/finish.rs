@@ -127,8 +127,9 @@ fn unsign_negative_indices(module: &mut Module) {
         return;
     }
     module.edit_each(|ed| {
-        for chain in ed.locals_where(|head| head.op.is_access_chain()).collect::<Vec<_>>() {
-            for place in 1..ed.args(chain).len() {
+        let chains = ed.locals().filter_map(|inst| Some((inst, first_index(ed.op(inst))?)));
+        for (chain, first) in chains.collect::<Vec<_>>() {
+            for place in first..ed.args(chain).len() {
                 let index = ed.arg(chain, place);
                 if is_negative(ed, index)
                     && let Some((bits, width)) =
@@ -141,6 +142,18 @@ fn unsign_negative_indices(module: &mut Module) {
             }
         }
     });
+}
+
+/// Where an access chain's indices start. The element of a pointer chain may well be negative.
+fn first_index(op: Op) -> Option<usize> {
+    use Op::*;
+    match op {
+        AccessChain | InBoundsAccessChain => Some(1),
+        PtrAccessChain | InBoundsPtrAccessChain => Some(2),
+        UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => Some(2),
+        UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => Some(3),
+        _ => None,
+    }
 }
 
 fn is_negative(view: &impl View, value: Ref) -> bool {

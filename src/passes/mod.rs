@@ -10,6 +10,7 @@ mod constants;
 mod context;
 pub mod control;
 pub mod dead;
+mod divergence;
 pub mod duplicates;
 pub mod finish;
 pub mod inline;

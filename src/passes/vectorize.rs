@@ -156,7 +156,7 @@ impl Planner<'_> {
 }
 
 fn is_whole(ed: &Editor, vector: Ref, lanes: &[u32]) -> bool {
-    lanes.iter().copied().eq(0..ed.lanes(ed.type_of(vector)))
+    ed.lanes(ed.type_of(vector)).is_some_and(|count| lanes.iter().copied().eq(0..count))
 }
 
 impl Plan {

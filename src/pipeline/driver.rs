@@ -156,7 +156,7 @@ impl<'a> Driver<'a> {
                 return Err(broken(step, "the cached features would be served stale"));
             }
             let mut faults = Vec::new();
-            cx.edit_each(module, |ed, cx| faults.extend(check_function(ed, cx).err()));
+            cx.edit_each(module, |ed, cx| faults.extend(check_function(ed, cx.features, cx).err()));
             faults.first().map_or(Ok(()), |fault| Err(broken(step, fault)))?;
         }
         if let Some((tallies, (start, revision, size))) = self.tallies.as_mut().zip(before) {
@@ -311,7 +311,7 @@ impl<'a> Phase<'a> {
             tallies[at].add(start, ed.revision() != revision, size, ed.size());
         }
         if self.checks {
-            check_function(ed, analyses).map_err(|fault| broken(step, &fault))
+            check_function(ed, features, analyses).map_err(|fault| broken(step, &fault))
         } else {
             Ok(())
         }

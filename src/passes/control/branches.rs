@@ -119,12 +119,12 @@ pub fn target_for(ed: &Editor, block: Block, bits: u64) -> Option<Block> {
         Op::BranchConditional if bits == 0 => 2,
         Op::BranchConditional => 1,
         Op::Switch => {
-            let width = ed.width(ed.type_of(ed.resolve(branch.arg(0))))?.clamp(1, 64);
+            let mask = ed.all_ones(ed.type_of(ed.resolve(branch.arg(0))))?;
             let is_match = |label: &[u32]| {
                 let label = label.iter().rev().fold(0, |all, &word| all << 32 | u64::from(word));
-                (label ^ bits) << (64 - width) == 0
+                (label ^ bits) & mask == 0
             };
-            let mut labels = branch.literals().chunks(width.div_ceil(32) as usize);
+            let mut labels = branch.literals().chunks(mask.count_ones().div_ceil(32) as usize);
             labels.position(is_match).map_or(1, |case| case + 2)
         }
         _ => return None,

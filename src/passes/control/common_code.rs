@@ -2,12 +2,16 @@
 //!
 //! What both compute, in their first blocks, moves up to the header. A store to one place that ends
 //! both moves down to the merge. Every path still does just what it did, so nothing is speculated.
+//! But the invocations of both arms now do it together, so an index that had to be uniform in each
+//! arm must be uniform across them.
 
 use smallvec::SmallVec;
 
-use crate::analysis::{Address, Cfg, Region, root_of};
+use crate::analysis::{Cfg, Region, root_of};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Local, Ref, View};
+use crate::passes::divergence::Divergence;
+use crate::passes::motion::is_timeless;
 use crate::passes::{Context, precision};
 
 /// How far into each arm to look.
@@ -17,20 +21,26 @@ pub fn hoist_common_code(ed: &mut Editor, cx: &Context) {
     if ed.is_one_block() {
         return;
     }
-    let cfg = cx.cfg(ed);
+    let (cfg, divergence) = (cx.cfg(ed), &mut Divergence::default());
     // Inner selections first, so that what they give up can move on.
     for &header in cfg.order().iter().rev().filter(|&&header| cfg.is_reachable(header)) {
         let Some(merge) = ed.merge(header).filter(|merge| !merge.is_loop()) else { continue };
         let &[(yes, _), (no, _)] = cfg.successors(header) else { continue };
         let is_arm = |arm| arm != merge.block && cfg.sole_predecessor(arm) == Some(header);
         if is_arm(yes) && is_arm(no) {
-            hoist(ed, cx, header, [yes, no]);
-            sink_stores(ed, cx, &cfg, header, merge.block);
+            hoist(ed, cx, divergence, header, [yes, no]);
+            sink_stores(ed, cx, divergence, &cfg, header, merge.block);
         }
     }
 }
 
-fn hoist(ed: &mut Editor, cx: &Context, header: Block, [first, second]: [Block; 2]) {
+fn hoist(
+    ed: &mut Editor,
+    cx: &Context,
+    divergence: &mut Divergence,
+    header: Block,
+    [first, second]: [Block; 2],
+) {
     // Past a barrier, call or demote, even a read-only load may not be safe to do early.
     let leading = |ed: &Editor, arm| -> SmallVec<[Local; MOST_CANDIDATES]> {
         let insts = ed.insts(arm).take_while(|&inst| ed.head(inst).effect < Effect::Anything);
@@ -51,7 +61,9 @@ fn hoist(ed: &mut Editor, cx: &Context, header: Block, [first, second]: [Block; 
                 && ed.inst(other).matches(&Draft { args: ed.args(other), ..ed.draft(inst) })
                 && ed.args(inst).len() == ed.args(other).len()
         };
-        if let Some(twin) = others.iter().copied().find(is_twin).filter(|_| can_move(ed, cx, inst))
+        if let Some(twin) = others.iter().copied().find(is_twin)
+            && is_timeless(ed, cx, inst)
+            && divergence.is_indifferent(ed, cx, inst)
         {
             let branch = ed.terminator(header);
             let location = ed.location(branch);
@@ -63,27 +75,21 @@ fn hoist(ed: &mut Editor, cx: &Context, header: Block, [first, second]: [Block; 
     }
 }
 
-fn can_move(ed: &Editor, cx: &Context, inst: Local) -> bool {
-    let it = ed.inst(inst);
-    match it.effect {
-        _ if it.op == Op::Phi || ed.is_handle(ed.type_of(inst)) => false,
-        Effect::Pure => true,
-        Effect::Reads => {
-            it.literals().is_empty()
-                && Region::of(ed, cx.features, root_of(ed, it.arg(0))) == Region::ReadOnly
-                && !Address::of(ed, it.arg(0)).needs_uniform_index(ed)
-        }
-        _ => false,
-    }
-}
-
 /// Two stores become a phi and one store, which lets the selection become a select.
-fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, header: Block, merge: Block) {
+fn sink_stores(
+    ed: &mut Editor,
+    cx: &Context,
+    divergence: &mut Divergence,
+    cfg: &Cfg,
+    header: Block,
+    merge: Block,
+) {
     let &[first, second] = cfg.predecessors(merge) else { return };
-    let last_store = |ed: &Editor, arm| {
+    let last_store = |ed: &mut Editor, arm| {
         ed.sole_target(arm).filter(|_| cfg.is_reachable(arm) && !ed.is_loop_header(merge))?;
         let store = ed.insts_backwards(arm).nth(1).filter(|&inst| ed.literals(inst).is_empty())?;
-        ed.defined_by(store, Op::Store).map(|args| (store, args.map(|arg| ed.resolve(arg))))
+        ed.resolve_args(store);
+        ed.defined_by(store, Op::Store).map(|args| (store, args))
     };
     while let Some((a, [pointer, a_value])) = last_store(ed, first)
         && let Some((b, [other_pointer, b_value])) = last_store(ed, second)
@@ -91,7 +97,7 @@ fn sink_stores(ed: &mut Editor, cx: &Context, cfg: &Cfg, header: Block, merge: B
         && ed.type_of(a_value) == ed.type_of(b_value)
         && cx.features.can_choose(ed, ed.type_of(a_value))
         && Region::of(ed, cx.features, root_of(ed, pointer)) != Region::Unknown
-        && !Address::of(ed, pointer).needs_uniform_index(ed)
+        && divergence.is_indifferent(ed, cx, a)
         && !(ed.is_special_conversion(a_value) || ed.is_special_conversion(b_value))
     {
         let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);

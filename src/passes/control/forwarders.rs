@@ -122,7 +122,14 @@ fn shorten_switch(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, block: Bl
     let mut args: SmallVec<[Ref; 8]> = [ed.arg(switch, 0), default.into()].into_iter().collect();
     let mut literals = SmallVec::<[u32; 8]>::new();
     // A case that shares the default's block may be what puts it in order for a fall-through.
-    for (&case, label) in cases.iter().zip(labels).filter(|&(&c, _)| c != default || c != merge) {
+    let cases = cases.iter().copied().zip(labels);
+    let mut cases: Vec<_> = cases.filter(|&(case, _)| case != default || case != merge).collect();
+    // The labels of one block must be listed together, and more of them may now lead to the merge.
+    let runs = cases.chunk_by(|a, b| a.0 == b.0);
+    if runs.filter(|run| run[0].0 == merge).count() > 1 {
+        cases.sort_by_key(|&(case, _)| case == merge);
+    }
+    for (case, label) in cases {
         args.push(case.into());
         literals.extend_from_slice(label);
     }

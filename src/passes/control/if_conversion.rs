@@ -1,20 +1,24 @@
 //! If-conversion: runs both arms of a small selection, and turns its phis into selects.
 //!
 //! Only what is cheap and cannot fault is run without being asked for. Derivatives, samples and
-//! subgroup operations never are. `DontFlatten` is honoured.
+//! subgroup operations never are. An arm may well compute poison where it was not taken, since a
+//! select stops the poison of the value that it does not choose, as a phi does. `DontFlatten` is
+//! honoured.
 
 use smallvec::SmallVec;
 
-use super::{absorb, phis_of, remove_unreachable};
-use crate::analysis::{Address, Cfg, Region};
-use crate::grammar::spirv::{SelectionControl, StorageClass};
-use crate::grammar::{Effect, Glsl, Op, Version};
-use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, Traits, View};
+use super::{absorb, phis_of, remove_unreachable, speculation_cost};
+use crate::analysis::Cfg;
+use crate::grammar::spirv::SelectionControl;
+use crate::grammar::{Op, Version};
+use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, View};
 use crate::passes::{Context, notes};
 
 /// In simple operations: about what the branch itself costs a GPU.
 const BUDGET: u32 = 12;
 const BUDGET_WHEN_ASKED: u32 = 64;
+/// A select of a longer vector costs more than the branch.
+const MOST_LANES: u32 = 16;
 
 pub fn convert_ifs(ed: &mut Editor, cx: &Context) {
     if ed.is_one_block() {
@@ -79,7 +83,8 @@ impl Diamond {
             self.arms().flat_map(|arm| ed.insts(arm).filter(move |&i| i != ed.terminator(arm)));
         let mut costs = code.map(|inst| speculation_cost(ed, cx, inst));
         let total = costs.try_fold(0, |sum, cost| Some(sum + cost?).filter(|&sum| sum <= budget));
-        total.is_some() && ed.phis(self.merge).all(|phi| can_select(ed, cx, ed.type_of(phi)))
+        total.is_some()
+            && ed.phis(self.merge).all(|phi| condition_lanes(ed, cx, ed.type_of(phi)).is_some())
     }
 
     fn flatten(&self, ed: &mut Editor, cx: &Context) {
@@ -97,7 +102,7 @@ impl Diamond {
                 |side| ed.incoming(phi).find(|&(_, from)| from == side).map(|(value, _)| value);
             let [yes, no] = self.sides.map(|side| from(side).unwrap_or_default());
             let (ty, decorations) = (ed.type_of(phi), ed.inst(phi).decorations);
-            let lanes = if cx.features.version < Version::v1(4) { ed.lanes(ty) } else { 1 };
+            let lanes = condition_lanes(ed, cx, ty).expect("the phi can be a select");
             let condition = match splats.iter().find(|&&(width, _)| width == lanes) {
                 Some(&(_, splat)) => splat,
                 None => splat_condition(ed, branch, self.condition, lanes),
@@ -117,68 +122,20 @@ impl Diamond {
     }
 }
 
-/// Before SPIR-V 1.4, a select needs one condition for each lane.
 fn splat_condition(ed: &mut Editor, anchor: Local, condition: Ref, lanes: u32) -> Ref {
     if lanes == 1 {
         return condition;
     }
     let bool_type = ed.bool_type();
     let ty = ed.vector_type(bool_type, lanes);
-    let parts = SmallVec::<[Ref; 4]>::from_elem(condition, lanes.min(16) as usize);
+    let parts = SmallVec::<[Ref; 4]>::from_elem(condition, lanes as usize);
     ed.insert_before(anchor, Draft::new(Op::CompositeConstruct, ty, &parts)).into()
 }
 
-fn can_select(ed: &Editor, cx: &Context, ty: Ref) -> bool {
-    (ed.is_scalar(ty) || ed.is_vector(ty)) && cx.features.computes_with(ed, ty)
-}
-
-/// What it costs to run an instruction that might not have run, or `None` if that is not allowed.
-pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
-    use Op::*;
-    let it = ed.inst(inst);
-    let arg = |index| ed.resolve(it.arg(index));
-    let ty = ed.type_of(inst);
-    let is_plain = || ed.is_scalar(ty) || ed.is_vector(ty);
-    match it.op {
-        _ if ed.traits(inst).contains(Traits::NO_WRAP) => None,
-        CompositeExtract | CompositeInsert | CompositeConstruct | VectorShuffle | Bitcast
-        | CopyObject | AccessChain | InBoundsAccessChain => {
-            let is_cooperative = ed.op(ty) == TypeCooperativeMatrixKHR;
-            (!is_cooperative).then_some(0)
-        }
-        Load if it.literals().is_empty() => is_always_readable(ed, cx, arg(0)).then_some(1),
-        _ if it.effect != Effect::Pure || !is_plain() => None,
-        // Division by zero, and of the least integer by -1, is undefined behaviour.
-        UDiv | UMod | SDiv | SRem | SMod => {
-            let all_ones = u64::MAX >> (64 - ed.width(ty)?.clamp(1, 64));
-            ed.splat_bits(arg(1)).filter(|&bits| bits != 0 && bits != all_ones).map(|_| 2)
-        }
-        // So is converting a float that is out of range.
-        ConvertFToU | ConvertFToS => None,
-        FDiv | FRem | FMod | Dot => Some(2),
-        MatrixTimesVector | VectorTimesMatrix => Some(6),
-        Select | Any | All | VectorTimesScalar | BitFieldUExtract | BitFieldSExtract => Some(1),
-        ExtInst => match it.glsl()? {
-            Glsl::FAbs | Glsl::SAbs | Glsl::FMin | Glsl::FMax | Glsl::UMin | Glsl::UMax => Some(1),
-            Glsl::SMin | Glsl::SMax | Glsl::FClamp | Glsl::UClamp | Glsl::SClamp => Some(1),
-            Glsl::Floor | Glsl::Fract | Glsl::Step | Glsl::Fma | Glsl::FSign => Some(1),
-            _ => Some(4),
-        },
-        op => op.is_lanewise().then_some(1),
-    }
-}
-
-/// A descriptor may be left unbound where it is not accessed, so only these are safe to read.
-fn is_always_readable(ed: &Editor, cx: &Context, pointer: Ref) -> bool {
-    let Address { root, path } = Address::of(ed, pointer);
-    let class = ed.storage_class(ed.type_of(root));
-    let mut ty = ed.pointee(ed.type_of(root));
-    let is_in_bounds = path.iter().all(|&index| {
-        let index = ed.index_value(index).filter(|&index| Some(index) < ed.part_count(ty));
-        index.inspect(|&index| ty = ed.part_type(ty, index)).is_some()
-    });
-    is_in_bounds
-        && ed.op(root) == Op::Variable
-        && matches!(class, Some(StorageClass::Input | StorageClass::PushConstant))
-        && Region::of(ed, cx.features, root) == Region::ReadOnly
+/// How many conditions a select of this type needs, if there can be one. Before SPIR-V 1.4, that is
+/// one for each lane.
+fn condition_lanes(ed: &Editor, cx: &Context, ty: Ref) -> Option<u32> {
+    let lanes = ed.lanes(ty).filter(|_| cx.features.computes_with(ed, ty))?;
+    let is_short = lanes <= MOST_LANES;
+    is_short.then_some(if cx.features.version < Version::v1(4) { lanes } else { 1 })
 }

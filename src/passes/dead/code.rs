@@ -2,16 +2,18 @@
 //!
 //! A store to a local variable is needed only if something reads the variable. A construct is needed
 //! only if something in it is, and then so is every branch that leaves it. A loop that nothing needs
-//! is taken to end, as Vulkan requires, unless it has no way out at all.
+//! is taken to end, as Vulkan requires, unless it has no way out at all or waits on memory that others
+//! write. A kernel's merges are only hints, so all of its branches stay.
 //!
 //! Users come after their operands, so one walk backwards marks most of what is needed. Only what is
 //! found to be needed behind the walk, through a loop, a variable or a branch, goes on a worklist.
 
 use bumpalo::collections::Vec as BumpVec;
 
-use crate::analysis::{Cfg, Constructs, Lists, root_of};
+use crate::analysis::{Cfg, Constructs, Lists, Volatility, root_of};
+use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Local, OperandTable, Ref, Table, Traits, View};
+use crate::ir::{Block, Editor, Local, OperandTable, Ref, Table, View};
 use crate::passes::control::{match_phis_to_edges, remove_unreachable};
 use crate::passes::{Context, notes};
 
@@ -24,11 +26,15 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
         constructs: &constructs,
         is_live: ed.operand_table(false),
         is_kept: ed.block_table(false),
+        least_root: least_root(ed, cx),
         passed: u32::MAX,
         pending: BumpVec::new_in(cx.scratch),
         suspects: BumpVec::new_in(cx.scratch),
         stores: BumpVec::new_in(cx.scratch),
     };
+    if !cx.features.is_shader() {
+        cfg.order().iter().for_each(|&block| marker.is_live[ed.terminator(block)] = true);
+    }
     marker.mark(ed);
     notes::salvage(ed, |value| !marker.is_live[value]);
 
@@ -56,12 +62,19 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     }
 }
 
+/// The weakest effect that can make an instruction needed for its own sake.
+fn least_root(ed: &Editor, cx: &Context) -> Effect {
+    let may_wait = Volatility::is_declared(ed) || cx.features.has(Capability::VulkanMemoryModel);
+    if may_wait { Effect::Reads } else { Effect::Writes }
+}
+
 struct Marker<'a> {
     cfg: &'a Cfg,
     constructs: &'a Constructs,
     is_live: OperandTable<Local, bool>,
     /// For each header, whether its construct stays.
     is_kept: Table<Block, bool>,
+    least_root: Effect,
     /// The rank of the block that the walk has last left.
     passed: u32,
     /// Live instructions behind the walk, whose needs are still to be marked.
@@ -87,12 +100,10 @@ impl Marker<'_> {
     }
 
     fn walk(&mut self, ed: &Editor, block: Block) {
-        let has_volatiles = ed.decoration_sets().all_traits().contains(Traits::VOLATILE);
-        let least_root = if has_volatiles { Effect::Reads } else { Effect::Writes };
         let mut has_live_code = false;
         for inst in ed.insts_backwards(block) {
             let it = ed.local(inst);
-            if it.effect >= least_root && self.is_root(ed, inst) {
+            if it.effect >= self.least_root && self.is_root(ed, block, inst) {
                 self.is_live[inst] = true;
             }
             if !self.is_live[inst] {
@@ -141,20 +152,28 @@ impl Marker<'_> {
 
     /// Whether it must stay even if nothing uses its result.
     #[inline(never)]
-    fn is_root(&mut self, ed: &Editor, inst: Local) -> bool {
+    fn is_root(&mut self, ed: &Editor, block: Block, inst: Local) -> bool {
         let it = ed.local(inst);
+        let is_watched = || match Volatility::of_access(ed, inst) {
+            _ if matches!(it.op, Op::Variable | Op::FunctionParameter) => false,
+            Volatility::Stable => false,
+            Volatility::Coherent => {
+                ed.is_loop_header(block) || self.constructs.nesting(block).inner_loop.is_some()
+            }
+            Volatility::Volatile => true,
+        };
         match it.effect {
             Effect::Writes => match root_of(ed, it.arg(0)).local() {
-                Some(root) if ed.op(root) == Op::Variable && !is_volatile(ed, root) => {
+                Some(root) if ed.op(root) == Op::Variable && !is_watched() => {
                     self.stores.extend((!self.is_live[root]).then_some((root.number(), inst)));
                     self.is_live[root]
                 }
                 _ => true,
             },
-            Effect::Reads => is_volatile(ed, root_of(ed, it.arg(0))),
+            Effect::Reads | Effect::Observes => is_watched(),
             Effect::Terminator => {
-                let merge = ed.block_of(inst).and_then(|block| ed.merge(block));
-                let never_ends = merge
+                let never_ends = ed
+                    .merge(block)
                     .is_some_and(|merge| merge.is_loop() && !self.cfg.is_reachable(merge.block));
                 never_ends || !(it.op.is_branch() || it.op == Op::Unreachable)
             }
@@ -196,11 +215,4 @@ impl Marker<'_> {
             blocks = blocks.get(nested.unwrap_or(1).max(1)..).unwrap_or_default();
         }
     }
-}
-
-fn is_volatile(ed: &Editor, root: impl Into<Ref>) -> bool {
-    let root = root.into();
-    let is_marked = |value| ed.traits(value).contains(Traits::VOLATILE);
-    ed.decoration_sets().all_traits().contains(Traits::VOLATILE)
-        && (is_marked(root) || ed.holds(ed.pointee(ed.type_of(root)), is_marked))
 }

@@ -198,22 +198,44 @@ fn is_root(globals: &Globals, settings: &Settings, global: Global) -> bool {
     }
 }
 
-/// Whether a variable means something just by being in an interface.
+/// Whether a variable stays in an interface that lists it, although no code uses it.
 fn stays_in_interface(globals: &Globals, variable: Ref) -> bool {
     use StorageClass::*;
+    let may_go = matches!(
+        globals.storage_class(globals.type_of(variable)),
+        Some(
+            Input | Private | Workgroup | Uniform | UniformConstant | StorageBuffer | PushConstant
+        )
+    );
+    !may_go || acts_by_being_listed(globals, variable)
+}
+
+/// Whether the variable changes what an entry point does just by being in its interface.
+pub fn acts_by_being_listed(globals: &Globals, variable: Ref) -> bool {
+    let (data, initializer) = match (globals.op(variable), globals.args(variable)) {
+        (Op::UntypedVariableKHR, args) => (globals.arg(variable, 0), args.get(1)),
+        (_, args) => (globals.pointee(globals.type_of(variable)), args.first()),
+    };
+    let asks_for_sample_shading = |holder| {
+        globals.decorations(holder).iter().any(|decoration| {
+            let built_in = decoration.parameters.first().and_then(|&it| BuiltIn::from_u32(it));
+            let is_per_sample =
+                matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition));
+            decoration.is(Decoration::Sample)
+                || (decoration.is(Decoration::BuiltIn) && is_per_sample)
+        })
+    };
     match globals.storage_class(globals.type_of(variable)) {
-        // These make the shader run for each sample.
-        Some(Input) => {
-            let built_in = globals
-                .decoration(variable, Decoration::BuiltIn)
-                .and_then(|b| BuiltIn::from_u32(*b.first()?));
-            matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-                || globals.decoration(variable, Decoration::Sample).is_some()
+        Some(StorageClass::Input) => {
+            asks_for_sample_shading(variable) || globals.holds(data, asks_for_sample_shading)
         }
-        Some(Private | Workgroup | Uniform | UniformConstant | StorageBuffer | PushConstant) => {
-            false
+        Some(StorageClass::Output) => initializer.is_some(),
+        // Blocks in workgroup memory are views of the same bytes, so one initializes the others.
+        Some(StorageClass::Workgroup) => {
+            initializer.is_some()
+                && globals.holds(data, |part| globals.traits(part).contains(Traits::BLOCK))
         }
-        _ => true,
+        _ => false,
     }
 }
 

@@ -5,7 +5,7 @@
 //! a lane is told so.
 
 use crate::grammar::{Effect, Op, is_lanewise_glsl};
-use crate::ir::{Editor, Head, Intern, Local, OperandTable, Ref, View};
+use crate::ir::{Editor, Head, Intern, Local, OperandTable, Ref, Traits, View};
 use crate::passes::{Context, notes};
 
 /// A set of lanes that is total over any index: those past the last bit share it.
@@ -69,8 +69,9 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
 
     // Only the lanes in demand are sure to stay what they are.
     let is_partial = |ed: &Editor, value: Local| {
-        let count = ed.lanes(ed.type_of(value)).min(32);
-        ed.local(value).effect == Effect::Pure && !(0..count).all(|lane| demand[value].has(lane))
+        let all =
+            ed.lanes(ed.type_of(value)).map_or(Lanes::ALL, |count| Lanes::ALL.of_part(0, count));
+        ed.local(value).effect == Effect::Pure && all.0 & !demand[value].0 != 0
     };
     let at_risk = notes::naming(ed, is_partial);
     let revision = ed.revision();
@@ -102,20 +103,28 @@ fn demand_of_operands(
     let it = ed.local(user);
     let lanes_of = |value: Ref| ed.lanes(ed.type_of(value));
     let is_vector = |value: Ref| ed.is_vector(ed.type_of(value));
+    let count_of = |value: Ref| lanes_of(value).expect("the sizes were checked");
+    let is_sized = || match it.op {
+        Op::VectorShuffle | Op::CompositeConstruct => {
+            it.args().iter().all(|&arg| lanes_of(arg).is_some())
+        }
+        _ => true,
+    };
     match (it.op, it.args(), it.literals()) {
         (Op::CompositeExtract, &[whole], &[lane]) if is_vector(whole) => {
             need(0, whole, Lanes::only(lane))
         }
-        (_, args, _) if it.effect != Effect::Pure || !is_vector(user.into()) => {
+        (_, args, _) if it.effect != Effect::Pure || !is_vector(user.into()) || !is_sized() => {
             args.iter().enumerate().for_each(|(index, &arg)| need(index, arg, Lanes::ALL));
         }
         (Op::CompositeExtract | Op::CompositeInsert, &[copied, ..], []) => need(0, copied, wanted),
         (Op::CompositeInsert, &[part, rest], &[lane]) => {
             need(0, part, if wanted.has(lane) { Lanes::ALL } else { Lanes::NONE });
-            need(1, rest, wanted.without(lane).of_part(0, lanes_of(user.into())));
+            let rest_lanes = wanted.without(lane);
+            need(1, rest, lanes_of(rest).map_or(rest_lanes, |count| rest_lanes.of_part(0, count)));
         }
         (Op::VectorShuffle, &[first, second], chosen) => {
-            let count = lanes_of(first);
+            let count = count_of(first);
             for (_, &lane) in
                 (0..).zip(chosen).filter(|&(place, &lane)| wanted.has(place) && lane != u32::MAX)
             {
@@ -129,8 +138,8 @@ fn demand_of_operands(
         (Op::CompositeConstruct, parts, _) => {
             let mut first = 0u32;
             for (index, &part) in parts.iter().enumerate() {
-                need(index, part, wanted.of_part(first, lanes_of(part)));
-                first = first.saturating_add(lanes_of(part));
+                need(index, part, wanted.of_part(first, count_of(part)));
+                first = first.saturating_add(count_of(part));
             }
         }
         (op, args, _) => {
@@ -139,6 +148,7 @@ fn demand_of_operands(
                     || matches!(op, Op::Phi | Op::Select | Op::CopyObject | Op::VectorTimesScalar)
                     || it.glsl().is_some_and(is_lanewise_glsl))
                 // An undefined lane in these would be undefined behaviour.
+                && !ed.traits(user).intersects(Traits::NO_WRAP | Traits::UNIFORM)
                 && !matches!(op, Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem | Op::ConvertFToU | Op::ConvertFToS);
             for (index, &arg) in args.iter().enumerate() {
                 need(index, arg, if is_lanewise && is_vector(arg) { wanted } else { Lanes::ALL });

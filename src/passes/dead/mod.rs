@@ -8,6 +8,6 @@ mod stores;
 
 pub use code::remove_dead_code;
 pub use functions::remove_dead_functions;
-pub use globals::{remove_dead_globals, remove_orphans};
+pub use globals::{acts_by_being_listed, remove_dead_globals, remove_orphans};
 pub use lanes::remove_dead_lanes;
 pub use stores::remove_dead_stores;

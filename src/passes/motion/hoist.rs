@@ -22,12 +22,13 @@ const MOST_LOOPS: usize = 16;
 struct WayOut {
     /// The block that enters the loop.
     entry: Block,
-    /// Whether the block runs whenever `entry` does.
+    /// Whether the block runs whenever `entry` does, and among the same invocations.
     is_sure: bool,
 }
 
 pub fn hoist_invariants(ed: &mut Editor, cx: &Context) {
-    if !ed.blocks().any(|block| ed.is_loop_header(block)) {
+    // A kernel's merges are only hints, and tell nothing of what a trip is sure to run.
+    if !cx.features.is_shader() || !ed.blocks().any(|block| ed.is_loop_header(block)) {
         return;
     }
     let (ways_out, dominators) = (find_ways_out(ed, cx), cx.dominators(ed));
@@ -86,7 +87,7 @@ fn mark_first_trip(
     of: &Loop,
     is_sure: &mut Table<Block, bool>,
 ) {
-    let mut furthest_target = 0;
+    let (constructs, mut furthest_target) = (cx.constructs(ed), 0);
     for &block in of.blocks(cfg) {
         let may_not_return = |inst| ed.local(inst).effect == Effect::Anything;
         if (block != of.header && ed.is_loop_header(block))
@@ -95,7 +96,9 @@ fn mark_first_trip(
         {
             return;
         }
-        is_sure[block] = furthest_target <= cfg.rank(block);
+        // Invocations that fall through to a case need not meet those that chose it.
+        let is_converged = block == of.header || constructs.parent(block) == Some(of.header);
+        is_sure[block] = is_converged && furthest_target <= cfg.rank(block);
         let terminator = ed.op(ed.terminator(block));
         if !terminator.is_branch() || block == of.latch {
             return;

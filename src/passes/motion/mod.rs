@@ -11,25 +11,33 @@ pub use sink::sink_code;
 use super::Context;
 use crate::analysis::{Constructs, Region, root_of};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Local, Ref, View};
+use crate::ir::{Block, Editor, Local, View};
 
-/// Whether the value depends on nothing but the operands. Whatever makes or takes an image or a
-/// sampler stays too, since those are tied to their block.
-fn is_movable(ed: &Editor, cx: &Context, inst: Local) -> bool {
+/// Whether the result is the same wherever it is computed from these operands. An image, a sampler
+/// or a pair of them is tied to its block.
+pub fn is_timeless(ed: &Editor, cx: &Context, inst: Local) -> bool {
     let it = ed.local(inst);
-    let is_timeless = match it.effect {
-        Effect::Pure => it.op != Op::Phi,
+    match it.effect {
+        _ if it.op == Op::Phi || ed.is_handle(ed.type_of(inst)) => false,
+        // All the invocations of its scope work on a cooperative matrix together.
+        _ if touches_cooperative_matrix(ed, inst) => false,
+        Effect::Pure => true,
         Effect::Reads => {
             it.literals().is_empty()
                 && Region::of(ed, cx.features, root_of(ed, it.arg(0))) == Region::ReadOnly
         }
         _ => false,
-    };
-    let is_tied = |value: Ref| {
-        let ty = ed.type_of(value);
-        ed.is_handle(ty) || ed.op(ty) == Op::TypeCooperativeMatrixKHR
-    };
-    is_timeless && !is_tied(inst.into()) && !it.args().iter().any(|&arg| is_tied(arg))
+    }
+}
+
+pub fn touches_cooperative_matrix(ed: &Editor, inst: Local) -> bool {
+    let mut values = ed.args(inst).iter().copied().chain([inst.into()]);
+    values.any(|value| ed.is_cooperative_matrix(ed.type_of(value)))
+}
+
+/// What takes an image or a sampler stays too, since those are tied to their block.
+fn is_movable(ed: &Editor, cx: &Context, inst: Local) -> bool {
+    is_timeless(ed, cx, inst) && !ed.args(inst).iter().any(|&arg| ed.is_handle(ed.type_of(arg)))
 }
 
 /// The header of the innermost loop whose every trip may run the block.

@@ -9,19 +9,21 @@ use crate::analysis::{Constructs, Dominators, Users};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local};
 use crate::passes::Context;
+use crate::passes::divergence::Divergence;
 
 /// How far up the dominator tree one search goes, which keeps the pass linear in time.
 const MOST_STEPS: usize = 64;
 
 pub fn sink_code(ed: &mut Editor, cx: &Context) {
     let (dominators, constructs, users) = (cx.dominators(ed), cx.constructs(ed), cx.users(ed));
-    let mut insts = Vec::new();
+    let (mut insts, mut divergence) = (Vec::new(), Divergence::default());
     for &block in dominators.preorder().iter().rev() {
         insts.extend(ed.insts_backwards(block));
         for inst in insts.drain(..) {
             if is_movable(ed, cx, inst)
                 && let Some(meeting) = above_all_uses(ed, &dominators, &users, inst)
                 && let Some(home) = deeper_home(ed, &dominators, &constructs, block, meeting)
+                && divergence.is_indifferent(ed, cx, inst)
             {
                 let first = ed.after_phis(home);
                 ed.move_before(inst, first);

@@ -95,8 +95,8 @@ fn convert_function(ed: &mut Editor, cx: &Context) {
 fn half_type(ed: &mut Editor, single: Type) -> Type {
     let column = ed.defined_by(single, Op::TypeMatrix).map_or(single, |[column]| column);
     let mut half = ed.intern(Draft::untyped(Op::TypeFloat, &[]).literals(&[16]));
-    if ed.is_vector(column) {
-        half = ed.vector_type(half, ed.lanes(column));
+    if let Some(lanes) = ed.part_count(column) {
+        half = ed.vector_type(half, lanes);
     }
     match ed.part_count(single).filter(|_| column != single) {
         Some(columns) => ed.intern(Draft::untyped(Op::TypeMatrix, &[half]).literals(&[columns])),
@@ -115,11 +115,11 @@ fn convert(ed: &mut Editor, cx: &Context, value: Ref, [from, to]: [Type; 2]) -> 
         let constant = is_constant.then(|| fold(ed, cx, &draft)?.intern(ed)).flatten();
         constant.unwrap_or_else(|| ed.insert_before(anchor, draft).into())
     };
-    if ed.op(to) != Op::TypeMatrix {
+    let Some(count) = ed.part_count(to).filter(|_| ed.op(to) == Op::TypeMatrix) else {
         return make(ed, Draft::new(Op::FConvert, to, &[value]));
-    }
+    };
     let [from_column, to_column] = [from, to].map(|matrix| ed.part_type(matrix, 0));
-    let columns = (0..ed.part_count(to).unwrap_or(0).min(4)).map(|index| {
+    let columns = (0..count).map(|index| {
         let column =
             make(ed, Draft::new(Op::CompositeExtract, from_column, &[value]).literals(&[index]));
         make(ed, Draft::new(Op::FConvert, to_column, &[column]))

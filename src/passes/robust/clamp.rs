@@ -76,8 +76,8 @@ impl Clamper<'_, '_> {
         let widths = values.iter().filter_map(|&value| self.ed.width(self.ed.type_of(value)));
         let scalar = self.ed.int_type(widths.fold(32, u32::max).min(64), false);
         match self.ed.lanes(self.ed.type_of(values[0])) {
-            1 => scalar,
-            lanes => self.ed.vector_type(scalar, lanes),
+            Some(lanes @ 2..) => self.ed.vector_type(scalar, lanes),
+            _ => scalar,
         }
     }
 

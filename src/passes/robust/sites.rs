@@ -99,17 +99,18 @@ fn of_instruction(
 }
 
 fn count_of(view: &impl View, ty: Type) -> Result<Count, &'static str> {
+    const UNKNOWN: &str = "it indexes a type whose size is not known";
     let declaration = view.inst(ty);
     match declaration.op {
         Op::TypeVector | Op::TypeMatrix => {
-            Ok(Count::Fixed(declaration.literal(0).unwrap_or(1).into()))
+            view.part_count(ty).map(|count| Count::Fixed(count.into())).ok_or(UNKNOWN)
         }
         Op::TypeArray | Op::TypeVectorIdEXT => {
             let length = declaration.arg(1);
             Ok(view.scalar_bits(length).map_or(Count::Open(length), Count::Fixed))
         }
         Op::TypeCooperativeMatrixKHR => Ok(Count::Elements(ty)),
-        _ => Err("it indexes a type whose size is not known"),
+        _ => Err(UNKNOWN),
     }
 }
 
@@ -133,6 +134,6 @@ pub fn type_at(view: &impl View, root: Ref, path: &[Ref]) -> Type {
 }
 
 pub fn signed_value(view: &impl View, constant: Ref) -> Option<i64> {
-    let unused = 64 - view.width(view.type_of(constant))?.clamp(1, 64);
+    let unused = view.all_ones(view.type_of(constant))?.leading_zeros();
     Some((view.scalar_bits(constant)? << unused) as i64 >> unused)
 }

@@ -12,8 +12,7 @@ use smallvec::SmallVec;
 
 use super::term::Term;
 use crate::analysis::{Footprint, Joins, Lists, Overlap, Region, Scoped, root_of};
-use crate::grammar::spirv::MemoryAccess;
-use crate::grammar::{Effect, Op};
+use crate::grammar::{Effect, Op, is_plain_access};
 use crate::hash::HashMap;
 use crate::ir::{Block, Editor, Local, Ref, View};
 use crate::passes::Context;
@@ -55,8 +54,7 @@ impl Classes {
     #[inline(always)]
     fn of(&mut self, ed: &Editor, cx: &Context, access: Local) -> Class {
         let access = ed.local(access);
-        let harmless = (MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits();
-        if access.literal(0).is_some_and(|mask| mask & !harmless != 0) {
+        if access.literal(0).is_some_and(|mask| !is_plain_access(mask)) {
             return EVERYTHING;
         }
         let root = root_of(ed, access.arg(0));

@@ -17,7 +17,7 @@ pub use term::Term;
 
 use super::Context;
 use super::control::{BranchFolder, remove_unreachable};
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, cannot_be_poison};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Ref, Table, Traits, View};
 
@@ -162,6 +162,9 @@ impl Walk<'_> {
             (Effect::Subgroup, _) => Circumstance::Stretch(self.stretch),
             (_, Op::SampledImage | Op::Image) => Circumstance::InBlock(self.block),
             (_, Op::Nop) => return ed.remove(inst),
+            (Effect::Derivative, _) => Circumstance::Converged,
+            _ if it.decorations.is_empty() => Circumstance::Anywhere,
+            _ if ed.traits(inst).contains(Traits::UNIFORM) => Circumstance::Converged,
             _ => Circumstance::Anywhere,
         };
         self.number(ed, inst, circumstance);
@@ -170,8 +173,11 @@ impl Walk<'_> {
     #[inline(always)]
     fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
         if self.work.contains(Work::NUMBERING)
-            && let Some(earlier) =
-                self.numbering.find_or_add(ed, &self.dominators, self.block, inst, circumstance)
+            && let Some(earlier) = self.numbering.find_or_add(ed, inst, circumstance, |home| {
+                self.dominators.dominates(home, self.block)
+                    && (circumstance != Circumstance::Converged
+                        || self.cx.constructs(ed).stays_inside(ed, &self.cfg, home, self.block))
+            })
         {
             ed.replace(inst, earlier);
         }
@@ -237,7 +243,7 @@ impl Walk<'_> {
         new.args.iter().map(build).collect()
     }
 
-    /// A phi whose edges all bring one value is that value.
+    /// A phi whose edges all bring one value is that value, which may also stand for undefined ones.
     #[inline(never)]
     fn phi(&mut self, ed: &mut Editor, phi: Local) {
         self.unresolved.push(phi);
@@ -252,10 +258,10 @@ impl Walk<'_> {
                 break;
             }
         }
-        let is_available = |value| {
+        let can_fill_in = |value| {
             ed.block_of(value).is_none_or(|home| {
                 home != self.block && self.dominators.dominates(home, self.block)
-            })
+            }) && cannot_be_poison(ed, self.cx.features, value)
         };
         match only {
             _ if ed.traits(phi).contains(Traits::NON_UNIFORM) => {}
@@ -263,7 +269,7 @@ impl Walk<'_> {
                 let undefined = ed.undef(ed.type_of(phi));
                 ed.replace(phi, undefined);
             }
-            Some(value) if !value.is_none() && (!has_undefined || is_available(value)) => {
+            Some(value) if !value.is_none() && (!has_undefined || can_fill_in(value)) => {
                 ed.replace(phi, value)
             }
             Some(_) => self.number(ed, phi, Circumstance::InBlock(self.block)),

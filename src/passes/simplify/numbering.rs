@@ -15,6 +15,9 @@ pub enum Circumstance {
     Anywhere,
     /// For a load: the latest write that it may see.
     Version(u32),
+    /// The same invocations must have come to both together. Past the end of a construct they may
+    /// not have: they leave a loop on different trips.
+    Converged,
     /// A stretch of one block in which the active invocations stay the same.
     Stretch(u32),
     InBlock(Block),
@@ -46,22 +49,20 @@ impl Numbering {
         ed.block_of(earlier).filter(|&home| dominators.dominates(home, block)).map(|_| earlier)
     }
 
-    /// Like `find`, but if there is no other, `inst` is from now on the one to be found.
+    /// An equal instruction in a block that `is_usable`. If there is none, `inst` is from now on the
+    /// one to be found.
     #[inline(always)]
     pub fn find_or_add(
         &mut self,
         ed: &Editor,
-        dominators: &Dominators,
-        block: Block,
         inst: Local,
         circumstance: Circumstance,
+        is_usable: impl FnOnce(Block) -> bool,
     ) -> Option<Local> {
         let hash = hash_of(ed, inst, circumstance);
         let is_equal = |entry: &Entry| entry.is(ed, inst, circumstance);
         let earlier = &mut self.0.find_or_add(hash, Entry { inst, circumstance }, is_equal)?.inst;
-        if *earlier != inst
-            && ed.block_of(*earlier).is_some_and(|home| dominators.dominates(home, block))
-        {
+        if *earlier != inst && ed.block_of(*earlier).is_some_and(is_usable) {
             return Some(*earlier);
         }
         *earlier = inst;
@@ -94,7 +95,7 @@ impl Entry {
 fn hash_of(ed: &Editor, inst: Local, circumstance: Circumstance) -> u32 {
     let (it, mut hasher) = (ed.local(inst), MixedFx::default());
     let extra = match circumstance {
-        Circumstance::Anywhere => 0,
+        Circumstance::Anywhere | Circumstance::Converged => 0,
         Circumstance::Version(number) | Circumstance::Stretch(number) => number,
         Circumstance::InBlock(block) => block.number(),
     };

@@ -86,7 +86,8 @@ impl Term {
             return Self::Splat(ty, lanes[0]);
         }
         let part = view.part_type(ty, 0);
-        let parts = lanes.chunks(view.lanes(part) as usize);
+        let rows = view.lanes(part).expect("only vectors and matrices have several lanes");
+        let parts = lanes.chunks(rows as usize);
         Self::Composite(ty, parts.map(|lanes| Self::from_lanes(view, part, lanes)).collect())
     }
 
@@ -108,11 +109,15 @@ impl Term {
     }
 }
 
+/// A longer vector of zeros is written as a null, which does not list its lanes.
+pub const MOST_SPLAT_LANES: u32 = 16;
+
 fn splat(ed: &mut impl Intern, ty: Type, bits: u64, levels: u32) -> Ref {
     match ed.part_count(ty).filter(|_| levels > 0) {
+        Some(count) if count > MOST_SPLAT_LANES && bits == 0 => ed.null(ty),
         Some(count) => {
             let part = splat(ed, ed.part_type(ty, 0), bits, levels - 1);
-            ed.composite(ty, &SmallVec::<[Ref; 4]>::from_elem(part, count.min(16) as usize))
+            ed.composite(ty, &SmallVec::<[Ref; 4]>::from_elem(part, count as usize))
         }
         None => ed.scalar(ty, bits),
     }

@@ -47,7 +47,7 @@ const PROSE: &[(&[Capability], Test)] = &[
 /// Extensions that bring nothing but entries of the grammar, each with the minor version of SPIR-V
 /// that took in all of it.
 const EXTENSIONS: &[(&str, Option<u32>)] = &[
-    ("SPV_EXT_demote_to_helper_invocation", Some(6)),
+    (DEMOTE, Some(6)),
     ("SPV_EXT_fragment_shader_interlock", None),
     ("SPV_KHR_16bit_storage", Some(3)),
     ("SPV_KHR_8bit_storage", Some(5)),
@@ -59,6 +59,8 @@ const EXTENSIONS: &[(&str, Option<u32>)] = &[
     ("SPV_KHR_terminate_invocation", Some(6)),
 ];
 
+/// SPIR-V 1.6 took in all of it but `OpIsHelperInvocationEXT`.
+const DEMOTE: &str = "SPV_EXT_demote_to_helper_invocation";
 const NON_SEMANTIC_INFO: &str = "SPV_KHR_non_semantic_info";
 
 fn is_number(inst: Inst, op: Op, width: u32) -> bool {
@@ -93,7 +95,8 @@ pub fn trim_capabilities(module: &mut Module) {
         let name = name(globals, extension);
         EXTENSIONS.iter().find(|(known, _)| known.as_bytes() == name).is_none_or(|(name, core)| {
             let is_core = core.is_some_and(|minor| module.version >= Version::v1(minor));
-            needs.extensions.contains(name) && !is_core
+            let is_still_needed = *name == DEMOTE && needs.asks_if_helper;
+            (needs.extensions.contains(name) && !is_core) || is_still_needed
         })
     });
 }
@@ -114,6 +117,7 @@ struct Needs {
     extensions: HashSet<&'static str>,
     imports: HashSet<Ref>,
     decorations: HashSet<Decorations>,
+    asks_if_helper: bool,
 }
 
 impl Needs {
@@ -142,6 +146,7 @@ impl Needs {
 
     fn add_instruction(&mut self, inst: Inst) {
         self.add_entry(inst.op.entry());
+        self.asks_if_helper |= inst.op == Op::IsHelperInvocationEXT;
         self.decorations.extend(Some(inst.decorations).filter(|set| !set.is_empty()));
         for (capabilities, _) in PROSE.iter().filter(|(_, needs)| needs(inst)) {
             self.capabilities.extend(capabilities.iter().map(|&capability| capability as u32));

@@ -1,7 +1,7 @@
 //! Takes off each entry point's list the variables that its call tree does not use.
 //!
-//! The variables stay declared. An output with an initializer is written without being named, so it
-//! stays listed.
+//! The variables stay declared. Those that act without being named stay listed: an output or a
+//! Workgroup block with an initializer, and an input that asks for sample shading.
 
 use crate::analysis::CallGraph;
 use crate::grammar::Op;
@@ -9,6 +9,7 @@ use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::hash::HashSet;
 use crate::ir::{Function, Globals, Module, Ref, Section, View};
 use crate::passes::Settings;
+use crate::passes::dead::acts_by_being_listed;
 
 pub fn remove_unused_interface_variables(module: &mut Module, settings: &Settings) {
     if settings.preserve_interface {
@@ -53,7 +54,7 @@ fn variables_in(function: &Function, globals: &Globals) -> HashSet<Ref> {
 fn stays_unused(globals: &Globals, settings: &Settings, variable: Ref) -> bool {
     let has = |kind| globals.decoration(variable, kind).is_some();
     match globals.storage_class(globals.type_of(variable)) {
-        Some(StorageClass::Output) => !globals.args(variable).is_empty(),
+        _ if acts_by_being_listed(globals, variable) => true,
         Some(StorageClass::PushConstant) => settings.preserve_bindings,
         // The first ray tracing extension names these by location, not by id.
         Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) => {

@@ -90,7 +90,7 @@ impl<'m> Usage<'m> {
             },
             Op::TypeStruct => {
                 let traits = globals.traits(global);
-                if traits.intersects(Traits::BUFFER_BLOCK | Traits::BUILT_IN)
+                if traits.intersects(Traits::BUFFER_BLOCK | Traits::BUILT_IN | Traits::VOLATILE)
                     || (traits.contains(Traits::BLOCK) && settings.preserve_bindings)
                 {
                     self.keep_whole(global.into());

@@ -3,18 +3,20 @@
 //! A shader with several code paths often fills shared memory for all of them, and a variant keeps
 //! only some of the readers. Blocks are left alone, since they are views of the same bytes.
 
+use crate::analysis::Volatility;
 use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Global, Module, Ref, Section, Table, Traits, View};
 
 pub fn remove_unread_stores(module: &mut Module) {
     let globals = &module.globals;
+    let is_block = |ty| globals.traits(ty).contains(Traits::BLOCK);
     let is_shared = |&global: &Global| {
         globals.op(global) == Op::Variable
             && globals.literals(global) == [StorageClass::Workgroup as u32]
             && globals.decoration(global, Decoration::LinkageAttributes).is_none()
-            && !globals.traits(global).contains(Traits::VOLATILE)
-            && !globals.traits(globals.pointee(globals.type_of(global))).contains(Traits::BLOCK)
+            && Volatility::of_root(globals, global.into()) != Volatility::Volatile
+            && !globals.holds(globals.pointee(globals.type_of(global)), is_block)
     };
     let shared: Vec<Global> = globals.section(Section::Declarations).filter(is_shared).collect();
     if shared.is_empty() {

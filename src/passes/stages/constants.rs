@@ -85,22 +85,29 @@ fn part_of(f: FunctionView, mut whole: Ref, mut index: u32) -> Option<Ref> {
         (whole, index) = match (f.op(whole), f.args(whole), f.literals(whole)) {
             (Op::ConstantNull | Op::Undef, ..) => return Some(whole),
             (Op::CompositeConstruct, parts, _) if is_vector => {
-                let holder = parts.iter().copied().find(|&part| {
-                    index.checked_sub(lanes(part)).inspect(|&rest| index = rest).is_none()
-                })?;
+                let mut parts = parts.iter().copied();
+                let holder = loop {
+                    let part = parts.next()?;
+                    match index.checked_sub(lanes(part)?) {
+                        Some(rest) => index = rest,
+                        None => break part,
+                    }
+                };
                 if !f.is_vector(f.type_of(holder)) {
                     return Some(holder);
                 }
                 (holder, index)
             }
-            (Op::CompositeConstruct | Op::ConstantComposite, parts, _) => {
+            (Op::CompositeConstruct | Op::ConstantComposite, parts, _)
+                if f.part_count(f.type_of(whole)).is_some() =>
+            {
                 return parts.get(index as usize).copied();
             }
             (Op::CompositeInsert, &[part, _], &[at]) if at == index => return Some(part),
             (Op::CompositeInsert, &[_, rest], &[at, ..]) if at != index => (rest, index),
             (Op::VectorShuffle, &[first, second], chosen) => {
                 let lane = *chosen.get(index as usize).filter(|&&lane| lane != u32::MAX)?;
-                lane.checked_sub(lanes(first)).map_or((first, lane), |lane| (second, lane))
+                lane.checked_sub(lanes(first)?).map_or((first, lane), |lane| (second, lane))
             }
             _ => return None,
         };

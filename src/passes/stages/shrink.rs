@@ -127,8 +127,9 @@ fn widen_load(ed: &mut Editor, load: Local, narrow: Type) {
     let (wide, decorations) = (ed.type_of(load), ed.inst(load).decorations);
     let part =
         ed.with_copy(load, |ed, draft| ed.insert_before(load, Draft { ty: narrow, ..draft }));
-    let parts = vec![Ref::from(part); ed.lanes(wide) as usize];
-    let lanes = (0..ed.lanes(wide)).map(|lane| if lane < ed.lanes(narrow) { lane } else { 0 });
+    let [old, new] = [wide, narrow].map(|ty| lane_count(ed, ty));
+    let parts = vec![Ref::from(part); old as usize];
+    let lanes = (0..old).map(|lane| if lane < new { lane } else { 0 });
     let lanes: Vec<u32> = lanes.collect();
     let draft = match ed.is_vector(narrow) {
         true => Draft::new(Op::VectorShuffle, wide, &parts[..2]).literals(&lanes),
@@ -139,11 +140,15 @@ fn widen_load(ed: &mut Editor, load: Local, narrow: Type) {
 
 fn narrow_store(ed: &mut Editor, store: Local, narrow: Type) {
     let args = [ed.arg(store, 1); 2];
-    let lanes: Vec<u32> = (0..ed.lanes(narrow)).collect();
+    let lanes: Vec<u32> = (0..lane_count(ed, narrow)).collect();
     let draft = match ed.is_vector(narrow) {
         true => Draft::new(Op::VectorShuffle, narrow, &args),
         false => Draft::new(Op::CompositeExtract, narrow, &args[..1]),
     };
     let part = ed.insert_before(store, draft.literals(&lanes));
     ed.set_arg(store, 1, part);
+}
+
+fn lane_count(ed: &Editor, ty: Type) -> u32 {
+    ed.lanes(ty).expect("only a vector of a known size is shortened")
 }

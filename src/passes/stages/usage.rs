@@ -123,16 +123,17 @@ impl Scan<'_> {
                     (None, ..) => {}
                 }
                 let Some(loaded) = arg.local().and_then(|value| loads[value]) else { continue };
-                match f.op(inst) {
-                    Op::CompositeExtract => {
+                let lanes_of = |operand| f.lanes(f.type_of(f.arg(inst, operand)));
+                match (f.op(inst), lanes_of(0).zip(lanes_of(index))) {
+                    (Op::CompositeExtract, _) => {
                         let part = self.descend(loaded, f.literals(inst).iter().copied().map(Some));
                         record(&mut self.usage, Kind::Extract, inst, part);
                         self.read(part);
                     }
-                    Op::VectorShuffle => {
-                        let first = if index == 0 { 0 } else { f.lanes(f.type_of(f.arg(inst, 0))) };
+                    (Op::VectorShuffle, Some((first_count, count))) => {
+                        let first = if index == 0 { 0 } else { first_count };
                         let lanes = f.literals(inst).iter().filter_map(|it| it.checked_sub(first));
-                        for lane in lanes.filter(|&lane| lane < f.lanes(f.type_of(arg))) {
+                        for lane in lanes.filter(|&lane| lane < count) {
                             self.read(self.descend(loaded, [Some(lane)]));
                         }
                     }

@@ -39,7 +39,8 @@ pub(super) fn extract(view: &impl View, mut whole: Ref, path: &[u32], ty: Type) 
         whole = match constant.op {
             Op::Undef => return Some(Term::Undef(ty)),
             Op::ConstantNull => return Some(Term::Null(ty)),
-            Op::ConstantComposite if view.part_count(view.type_of(whole)).is_none() => {
+            // Its one constituent is in every element.
+            Op::ConstantComposite if view.is_cooperative_matrix(view.type_of(whole)) => {
                 constant.arg(0)
             }
             Op::ConstantComposite | Op::SpecConstantComposite => {
@@ -74,21 +75,22 @@ fn construct(ed: &impl View, ty: Type, parts: &[Ref]) -> Option<Term> {
     let mut pieces = Vec::with_capacity(parts.len());
     for &part in parts {
         let part_type = ed.type_of(part);
-        if ed.is_vector(ty) && ed.is_vector(part_type) {
-            for lane in 0..ed.lanes(part_type).min(MOST_PARTS) {
+        if ed.is_vector(ty) && !ed.is_scalar(part_type) {
+            for lane in 0..ed.lanes(part_type).filter(|&lanes| lanes <= MOST_PARTS)? {
                 pieces.push(constant_part(ed, extract(ed, part, &[lane], ed.part_type(ty, 0))?)?);
             }
         } else {
             pieces.push(constant_part(ed, part.into())?);
         }
     }
-    // An array whose length is still open has no constants.
-    (ed.part_count(ty).is_some() || ed.op(ty) == Op::TypeCooperativeMatrixKHR)
+    // An array or a vector whose length is still open has no constants.
+    (ed.part_count(ty).is_some() || ed.is_cooperative_matrix(ty))
         .then_some(Term::Composite(ty, pieces))
 }
 
 fn shuffle(ed: &impl View, ty: Type, [a, b]: [Ref; 2], lanes: &[u32]) -> Option<Term> {
-    let (scalar, first_count) = (ed.part_type(ty, 0), ed.lanes(ed.type_of(a)));
+    let (scalar, first_count) = (ed.part_type(ty, 0), ed.lanes(ed.type_of(a))?);
+    ed.is_vector(ty).then_some(())?;
     let lane = |&lane: &u32| match lane {
         u32::MAX => Some(Term::Null(scalar)),
         _ if lane < first_count => constant_part(ed, extract(ed, a, &[lane], scalar)?),

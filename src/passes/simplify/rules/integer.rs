@@ -51,7 +51,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 pub(super) fn all_ones(it: &Site, value: Ref) -> Option<u64> {
-    Some(u64::MAX >> (64 - it.width(it.type_of(value))?.clamp(1, 64)))
+    it.all_ones(it.type_of(value))
 }
 
 /// `x + 0`, `x * 1`, `x & !0` and their like are `x`.

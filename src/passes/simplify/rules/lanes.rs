@@ -44,7 +44,7 @@ pub fn step(it: &Site, vector: Ref, mut lane: u32) -> Option<Lane> {
             Some(Lane::Of(rest, lane))
         }
         (Op::VectorShuffle, &[a, b]) => {
-            Some(match (source.literal(lane as usize)?, it.lanes(it.type_of(a))) {
+            Some(match (source.literal(lane as usize)?, it.lanes(it.type_of(a))?) {
                 (u32::MAX, _) => Lane::Any,
                 (chosen, count) if chosen < count => Lane::Of(a, chosen),
                 (chosen, count) => Lane::Of(b, chosen - count),
@@ -52,8 +52,10 @@ pub fn step(it: &Site, vector: Ref, mut lane: u32) -> Option<Lane> {
         }
         (Op::CompositeConstruct | Op::ConstantComposite, parts) => {
             for &part in parts {
-                match it.lanes(it.type_of(part)) {
-                    1 if lane == 0 => return Some(Lane::Scalar(part)),
+                match it.lanes(it.type_of(part))? {
+                    1 if lane == 0 && !it.is_vector(it.type_of(part)) => {
+                        return Some(Lane::Scalar(part));
+                    }
                     count if lane < count => return Some(Lane::Of(part, lane)),
                     count => lane -= count,
                 }
@@ -202,7 +204,7 @@ fn as_shuffle(it: &Site, lanes: &[Traced]) -> Option<Term> {
     if has_constants && first != last {
         return None;
     }
-    let offset = it.lanes(it.type_of(first));
+    let offset = it.lanes(it.type_of(first))?;
     let chosen = |(place, lane): (u32, &Traced)| match lane.source {
         Lane::Of(vector, lane) if vector == first => Some(lane),
         Lane::Of(vector, lane) if vector == last => offset.checked_add(lane),
@@ -223,7 +225,7 @@ fn as_construct(it: &Site, mut lanes: &[Traced]) -> Option<Term> {
     while let Some(first) = lanes.first() {
         let whole = match first.source {
             Lane::Of(vector, 0) => {
-                lanes.get(..it.lanes(it.type_of(vector)) as usize).and_then(|run| {
+                lanes.get(..it.lanes(it.type_of(vector))? as usize).and_then(|run| {
                     let is_whole = (0..)
                         .zip(run)
                         .all(|(lane, traced)| traced.source == Lane::Of(vector, lane));
@@ -258,7 +260,7 @@ fn as_insert(it: &Site, lanes: &[Traced]) -> Option<Term> {
 /// A shuffle that takes nothing from one operand need not keep it alive.
 pub fn shuffle_of_one_source(it: &Site) -> Option<Term> {
     let [a, b] = it.operands().filter(|[a, b]| a != b)?;
-    let count = it.lanes(it.type_of(a));
+    let count = it.lanes(it.type_of(a))?;
     if it.literals.iter().all(|&lane| lane < count) {
         return Some(Term::with_literals(Op::VectorShuffle, it.ty, [a, a], it.literals));
     }

@@ -1,4 +1,5 @@
-//! Booleans and selects.
+//! Booleans and selects. A select stops the poison of the value that it does not choose, and
+//! logical operations do not, so a select goes only if that value cannot be poison.
 
 use super::{Cue, Rule, Site};
 use crate::grammar::Op::{self, *};
@@ -83,10 +84,10 @@ fn decided_select(it: &Site) -> Option<Term> {
     match it.splat_bits(condition) {
         Some(0) => Some(no.into()),
         Some(_) => Some(yes.into()),
-        None if yes == no || it.is_undef(no) => Some(yes.into()),
-        None if it.is_undef(yes) => Some(no.into()),
+        None if yes == no || (it.is_undef(no) && it.cannot_be_poison(yes)) => Some(yes.into()),
+        None if it.is_undef(yes) && it.cannot_be_poison(no) => Some(no.into()),
         None if it.op(condition) == ConstantComposite => {
-            let count = it.lanes(it.ty);
+            let count = it.lanes(it.ty)?;
             let lane = |(lane, &bit): (u32, &Ref)| {
                 if it.scalar_bits(bit)? == 0 { lane.checked_add(count) } else { Some(lane) }
             };
@@ -104,9 +105,11 @@ fn select_of_booleans(it: &Site) -> Option<Term> {
     let is = |value, truth: u64| it.splat_bits(value) == Some(truth);
     if is(yes, 0) && is(no, 1) {
         Some(it.make(LogicalNot, [condition]))
-    } else if is(no, 0) || no == condition {
+    } else if is(yes, 1) && is(no, 0) {
+        Some(condition.into())
+    } else if (is(no, 0) || no == condition) && it.cannot_be_poison(yes) {
         Some(it.make(LogicalAnd, [condition, yes]))
-    } else if is(yes, 1) || yes == condition {
+    } else if (is(yes, 1) || yes == condition) && it.cannot_be_poison(no) {
         Some(it.make(LogicalOr, [condition, no]))
     } else {
         None

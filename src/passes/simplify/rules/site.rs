@@ -8,14 +8,14 @@
 //!   full-precision site cannot reason about the bits that relaxed work leaves.
 
 use super::constant;
-use crate::analysis::Float;
+use crate::analysis::{Float, cannot_be_poison};
 use crate::eval;
 use crate::grammar::spirv::Decoration;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{DecorationSets, Draft, Editor, Head, Inst, Local, Ref, Traits, Type, View};
 use crate::passes::Context;
 use crate::passes::precision::{fits_relaxed, is_relaxed};
-use crate::passes::simplify::Term;
+use crate::passes::simplify::term::{MOST_SPLAT_LANES, Term};
 
 pub struct Site<'a> {
     ed: &'a Editor<'a>,
@@ -145,8 +145,10 @@ impl Site<'_> {
 
     /// A constant of the site's own type with these bits in every lane.
     pub fn splat(&self, bits: u64) -> Option<Term> {
-        let is_number = self.is_scalar(self.scalar_type(self.ty));
-        (is_number && self.cx.features.computes_with(self, self.ty))
+        let scalar = self.scalar_type(self.ty);
+        let is_number = self.op(scalar) == Op::TypeBool || self.all_ones(scalar).is_some();
+        let can_be_written = bits == 0 || self.part_count(self.ty) <= Some(MOST_SPLAT_LANES);
+        (is_number && can_be_written && self.cx.features.computes_with(self, self.ty))
             .then_some(Term::Splat(self.ty, bits))
     }
 
@@ -164,6 +166,10 @@ impl Site<'_> {
             (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => Some(eval::to_f64(bits, width as u8)),
             _ => None,
         }
+    }
+
+    pub fn cannot_be_poison(&self, value: Ref) -> bool {
+        cannot_be_poison(self.ed, self.cx.features, value)
     }
 
     /// Whether the site may assume `needed`.
