@@ -19,6 +19,8 @@ pub enum ReadError {
     ZeroLength { at: usize },
     #[error("word {at}: opcode {code} is unknown")]
     UnknownOpcode { at: usize, code: u32 },
+    #[error("word {at}: Op{} is not supported", op.name())]
+    Unsupported { at: usize, op: Op },
     #[error("word {at}: Op{}: {cause}", op.name())]
     Operands { at: usize, op: Op, cause: OperandError },
     #[error("word {at}: Op{}: {cause}", op.name())]
@@ -29,7 +31,7 @@ impl ReadError {
     /// Whether the module may be right and merely newer than the grammar.
     pub fn is_unknown(&self) -> bool {
         match self {
-            Self::UnknownOpcode { .. } => true,
+            Self::UnknownOpcode { .. } | Self::Unsupported { .. } => true,
             Self::Operands { cause, .. } => cause.is_unknown(),
             _ => false,
         }

@@ -122,6 +122,17 @@ impl Op {
         self.form().has_result
     }
 
+    /// Graphs, conditional declarations and instructions in several pieces change the layout of a
+    /// module in ways that neither the IR nor the validator models.
+    #[inline]
+    pub fn has_foreign_layout(self) -> bool {
+        use Op::*;
+        (GraphConstantARM..=GraphEndARM).contains(&self)
+            || (ConditionalExtensionINTEL..=ConditionalCapabilityINTEL).contains(&self)
+            || (TypeStructContinuedINTEL..=CompositeConstructContinuedINTEL).contains(&self)
+            || self == ConditionalCopyObjectINTEL
+    }
+
     /// The operands that follow the result type and the result.
     #[inline]
     pub fn inputs(self) -> &'static [Operand] {

@@ -339,7 +339,8 @@ fn unexpected(kind: Kind, token: Token<'_>) -> String {
 
 /// The version in the header that a disassembler wrote.
 fn commented_version(preamble: &str) -> Option<Version> {
-    let minor = preamble.lines().find_map(|line| line.trim().strip_prefix("; Version: 1."))?;
+    let minor =
+        preamble.split(['\n', '\r']).find_map(|line| line.trim().strip_prefix("; Version: 1."))?;
     let version = Version::v1(minor.parse::<u8>().ok()?.into());
     (version <= Version::LATEST).then_some(version)
 }

@@ -43,13 +43,16 @@ pub struct Lexer<'s> {
     at: usize,
     /// Whether the whole file has CRLF line ends, so that those inside strings came from an editor.
     is_crlf: bool,
+    /// A line feed, or a carriage return in a file that has no line feed.
+    line_end: u8,
 }
 
 impl<'s> Lexer<'s> {
     pub fn new(source: &'s [u8]) -> Result<Self, AssembleError> {
         let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
         let is_crlf = source.windows(2).all(|pair| pair[1] != b'\n' || pair[0] == b'\r');
-        let lexer = Self { source, at: 0, is_crlf };
+        let line_end = if source.contains(&b'\n') { b'\n' } else { b'\r' };
+        let lexer = Self { source, at: 0, is_crlf, line_end };
         match source {
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] => {
                 Err(lexer.error(0, "the text is UTF-16; save it as UTF-8"))
@@ -63,9 +66,10 @@ impl<'s> Lexer<'s> {
 
     pub fn error(&self, at: usize, cause: impl Into<String>) -> AssembleError {
         let before = String::from_utf8_lossy(&self.source[..at]);
-        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+        let line_end = char::from(self.line_end);
+        let line_start = before.rfind(line_end).map_or(0, |end| end + 1);
         AssembleError {
-            line: before.matches('\n').count() + 1,
+            line: before.matches(line_end).count() + 1,
             column: before[line_start..].chars().count() + 1,
             cause: cause.into(),
         }
@@ -90,7 +94,7 @@ impl<'s> Lexer<'s> {
                 [0, ..] | [b'\\', 0, ..] => return Err("a string cannot hold a zero byte".into()),
                 [b'\r', b'\n', ..] if self.is_crlf => rest = &rest[1..],
                 [b'\\', byte, tail @ ..] | [byte, tail @ ..] => {
-                    bytes.push(*byte);
+                    bytes.push(if *byte == self.line_end { b'\n' } else { *byte });
                     rest = tail;
                 }
             }

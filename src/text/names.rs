@@ -8,8 +8,11 @@ use crate::grammar::spirv::Decoration;
 use crate::grammar::{Enumeration, Op, decode_string};
 use crate::hash::HashMap;
 
-/// Names are cut here, or deeply nested types would make the text grow quadratically.
+/// A name is repeated at each use of its id, so it is cut here.
 const MAX_NAME_LEN: usize = 1024;
+/// A type is described by the names of its parts. Past this length it goes by its number, so that
+/// the names of deeply nested types stay short.
+const MAX_DESCRIPTION_LEN: usize = 200;
 
 #[derive(Default)]
 pub struct Names {
@@ -40,7 +43,8 @@ impl Names {
                 }
             }
             _ if inst.op.has_result() => {
-                let name = self.describe(inst, scope).unwrap_or_else(|| inst.result.to_string());
+                let name = self.describe(inst, scope).filter(|it| it.len() <= MAX_DESCRIPTION_LEN);
+                let name = name.unwrap_or_else(|| inst.result.to_string());
                 self.suggest(inst.result, name.as_bytes());
             }
             _ => {}

@@ -87,15 +87,17 @@ fn decorate(module: &Module, inst: &RawInst, decorations: &mut Decorations) -> C
             let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
             check_opcode(inst.op, value)?;
             check_target(module, module.def(target), decoration, parameters)?;
-            if inst.op == Op::DecorateId {
+            if inst.op != Op::Decorate {
                 return Ok(());
             }
             decorations.add(target, WHOLE, decoration, parameters)
         }
-        (
-            Op::MemberDecorate | Op::MemberDecorateString,
-            &[target, member, value, ref parameters @ ..],
-        ) => {
+        (Op::MemberDecorateString, &[target, member, ..]) => {
+            let exists = check_member(module, target, member).is_ok();
+            rely_on!(exists, "%{target} must be a struct with a member {member}");
+            Ok(())
+        }
+        (Op::MemberDecorate, &[target, member, value, ref parameters @ ..]) => {
             check_member(module, target, member)?;
             let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
             ensure!(fits_member(decoration), "{decoration:?} cannot decorate a member");
@@ -198,7 +200,13 @@ fn check_target(
         || matches!(target.op, Op::RawAccessChainNV | Op::BufferPointerEXT);
     let (fits, wanted) = match decoration {
         SpecId => (
-            matches!(target.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse),
+            matches!(
+                target.op,
+                Op::SpecConstant
+                    | Op::SpecConstantTrue
+                    | Op::SpecConstantFalse
+                    | Op::SpecConstantDataKHR
+            ),
             "a scalar specialization constant",
         ),
         Block | BufferBlock | GLSLShared | GLSLPacked | CPacked => {

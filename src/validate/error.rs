@@ -25,6 +25,18 @@ macro_rules! ensure {
     };
 }
 
+/// As `ensure`, for a rule that the passes rely on and spirv-val does not check. A module that
+/// breaks it counts as unsupported, so optimizing leaves it unchanged.
+macro_rules! rely_on {
+    ($holds:expr, $($rule:tt)+) => {
+        if !$holds {
+            let rule = format!($($rule)+);
+            let what = format_args!("{rule}; anything else is not supported");
+            return Err($crate::validate::Invalid::unknown(what));
+        }
+    };
+}
+
 /// A broken rule, with its place. Boxed, so that a passing check returns one word.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invalid(Box<Fault>);

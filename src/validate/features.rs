@@ -107,6 +107,10 @@ impl Features {
                 BuiltIn::from_u32(value),
                 Some(BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
             ),
+            // glslang writes this hint without its capability.
+            Enumeration::LoopControl => {
+                enumeration.find(value).is_some_and(|entry| entry.name == "MultipleWaitQueuesQCOM")
+            }
             Enumeration::GroupOperation => self.has_extension("SPV_AMD_shader_ballot"),
             _ => false,
         }

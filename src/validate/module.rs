@@ -168,7 +168,9 @@ impl<'w> Module<'w> {
 
     #[inline(always)]
     pub fn expect(&self, what: &str, id: Id, pattern: Pattern) -> Check {
-        ensure!(self.ty(id).is(pattern), "{what} %{id} must be {pattern}");
+        let ty = self.ty(id);
+        let may_fit = || ty.form == Form::Cooperative && pattern.takes_vectors();
+        ensure!(ty.is(pattern) || may_fit(), "{what} %{id} must be {pattern}");
         Ok(())
     }
 

@@ -15,7 +15,7 @@ pub enum Class {
     Decoration,
     Type,
     Constant,
-    /// A declaration from an extension whose place is not checked.
+    /// A declaration whose place is not checked.
     Unplaced,
     Line,
     Undef,
@@ -103,9 +103,7 @@ fn class(op: Op) -> Class {
         | AliasDomainDeclINTEL
         | AliasScopeDeclINTEL
         | AliasScopeListDeclINTEL
-        | TypeStructContinuedINTEL
-        | ConstantCompositeContinuedINTEL
-        | SpecConstantCompositeContinuedINTEL => Class::Unplaced,
+        | ConstantPipeStorage => Class::Unplaced,
         Line | NoLine => Class::Line,
         Undef | PoisonKHR => Class::Undef,
         Variable | UntypedVariableKHR => Class::Variable,
@@ -140,10 +138,5 @@ fn class(op: Op) -> Class {
 pub fn takes_types_or_functions(op: Op) -> bool {
     use Op::*;
     let is_kernel_launch = op == EnqueueKernel || op.name().starts_with("GetKernel");
-    is_kernel_launch || op.code() >= FIRST_EXTENSION_OPCODE
-}
-
-/// Graphs and conditional declarations have a module layout of their own, which is not modelled.
-pub fn has_foreign_layout(op: Op) -> bool {
-    op.name().starts_with("Graph") || op.name().starts_with("Conditional")
+    is_kernel_launch || op == SizeOf || op.code() >= FIRST_EXTENSION_OPCODE
 }

@@ -151,6 +151,10 @@ impl Pattern {
         Self { scalar, lanes: (1, u8::MAX), width: (0, u8::MAX) }
     }
 
+    pub fn takes_vectors(self) -> bool {
+        self.lanes.1 > 1
+    }
+
     pub const fn scalar(self) -> Self {
         self.lanes(1)
     }

@@ -99,6 +99,9 @@ impl<'w> Reader<'w> {
     #[inline(always)]
     fn next(&mut self) -> Result<RawInst<'w>, ReadError> {
         let (inst, next) = RawInst::read(self.words, self.at)?;
+        if inst.op.has_foreign_layout() {
+            return Err(ReadError::Unsupported { at: inst.at, op: inst.op });
+        }
         self.at = next;
         Ok(inst)
     }

@@ -141,7 +141,10 @@ impl Writer<'_> {
             self.module.globals.inst(operand).debug_kind() > Some(debug::INFO_NONE);
         match user.op {
             Op::TypeForwardPointer => true,
-            Op::ExtInstWithForwardRefsKHR => names_debug_info,
+            Op::ExtInstWithForwardRefsKHR if user.set.is_debug_info() => names_debug_info,
+            Op::ExtInstWithForwardRefsKHR => {
+                self.module.globals.inst(operand).set.is_non_semantic()
+            }
             _ => {
                 names_debug_info && matches!(user.set, ExtSet::DebugInfo | ExtSet::OpenClDebugInfo)
             }

@@ -15,7 +15,7 @@ use super::module::{Module, Role};
 use super::scan::{Function, Outline};
 use super::ty::{Form, Id};
 use crate::binary::RawInst;
-use crate::grammar::spirv::{Capability, ExecutionMode, StorageClass};
+use crate::grammar::spirv::{Capability, StorageClass};
 use crate::grammar::{Context, Op, decode_string};
 use crate::hash::{HashMap, HashSet};
 
@@ -71,7 +71,7 @@ pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> C
     for batch in entries.chunks(u64::BITS as usize) {
         let roots = batch.iter().enumerate().map(|(bit, entry)| (entry.index, 1 << bit));
         let reached = graph.reach(roots);
-        check_instructions(batch, &modes, functions, &reached)?;
+        check_instructions(batch, functions, &reached)?;
         check_interfaces(module, batch, functions, &reached)?;
     }
     Ok(())
@@ -120,19 +120,12 @@ fn forbid_recursion(is_recursive: bool) -> Check {
 /// Some instructions are only for some execution models.
 fn check_instructions(
     batch: &[EntryPoint],
-    modes: &Modes,
     functions: &[Function],
     reached: &[(usize, u64)],
 ) -> Check {
     let check = |inst: &RawInst, entry: &EntryPoint| {
         let (name, allowed) = (inst.op.name(), Models::running(inst.op).unwrap_or(Models::all()));
         ensure!(allowed.contains(entry.model), "a {} entry point cannot run Op{name}", entry.model);
-        if entry.model == Models::GLCompute && models::takes_derivatives(inst.op) {
-            let groups =
-                [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
-            let is_grouped = groups.iter().any(|&mode| modes.has(entry.function, mode));
-            ensure!(is_grouped, "outside fragment shaders, Op{name} needs a derivative group mode");
-        }
         Ok(())
     };
     // For each opcode, the entry points that are known to allow it.

@@ -124,7 +124,7 @@ impl Models {
     }
 }
 
-pub fn takes_derivatives(op: Op) -> bool {
+fn takes_derivatives(op: Op) -> bool {
     (Op::DPdx..=Op::FwidthCoarse).contains(&op)
         || op == Op::ImageQueryLod
         || op.name().ends_with("ImplicitLod")

@@ -79,7 +79,7 @@ fn fixed_size(module: &Module, constants: &[Id]) -> WorkgroupSize {
 }
 
 impl Modes {
-    pub fn has(&self, function: Id, mode: ExecutionMode) -> bool {
+    fn has(&self, function: Id, mode: ExecutionMode) -> bool {
         self.declared.contains(&(function, mode as u32, 0))
     }
 

@@ -174,7 +174,7 @@ pub fn select(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     }
     module.expect("the condition", inst.inputs[0], BOOL)?;
     let lanes = if result.form == Form::Vector { result.lanes } else { 1 };
-    if condition.lanes != lanes {
+    if condition.lanes != lanes && condition.form != Form::Cooperative {
         ensure!(condition.lanes == 1, "the condition must have as many components as the result");
         ensure!(module.since(4), "selecting a vector on a scalar condition needs SPIR-V 1.4");
     }

@@ -3,6 +3,7 @@
 use crate::binary::RawInst;
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_INDEXES;
+use crate::grammar::spirv::Capability;
 
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::Module;
@@ -17,7 +18,8 @@ pub fn construct(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         ensure!(is_allowed, "a logical pointer cannot be put in a composite");
         return one_per_part(module, result, inst.inputs);
     }
-    ensure!(inst.inputs.len() >= 2, "a vector is built from at least two constituents");
+    let has_enough = inst.inputs.len() >= 2 || module.has(Capability::LongVectorEXT);
+    ensure!(has_enough, "a vector is built from at least two constituents");
     let mut lanes = 0;
     for &part in inst.inputs {
         let ty = module.ty(part);
@@ -38,7 +40,11 @@ pub fn construct(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 /// Each constituent is exactly one component, column, element or member.
 pub fn one_per_part(module: &Module, result: &Ty, parts: &[Id]) -> Check {
     if let Some(count) = module.part_count(result) {
-        ensure!(count == parts.len() as u64, "{} constituents are given for {count}", parts.len());
+        let (fits, given) = (count == parts.len() as u64, parts.len());
+        if result.form == Form::Array && module.ty(module.inputs(result.id)[1]).width != 32 {
+            rely_on!(fits, "the array must have {count} constituents");
+        }
+        ensure!(fits, "{given} constituents are given for {count}");
     }
     let expect = |(&part, &wanted)| module.expect_type("the constituent", part, wanted);
     match result.form {

@@ -128,6 +128,10 @@ fn operation(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         _ => op.name().starts_with("Untyped"),
     };
     ensure!(is_allowed, "Op{} is not allowed in this module's OpSpecConstantOp", op.name());
+    if op.name().ends_with("AccessChain") {
+        // The SPIR-V/LLVM translator gives these a result type other than the one indexed to.
+        return Ok(());
+    }
     let inputs: &[Id] = &inst.inputs[1..];
     super::value(module, &RawInst { op, inputs, ..*inst }, result)
 }

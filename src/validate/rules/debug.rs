@@ -129,12 +129,7 @@ impl Want {
                 op(),
                 Some(DebugCompilationUnit | DebugFunction | DebugLexicalBlock | DebugTypeComposite)
             ),
-            Self::Type => {
-                let entry = number().map(|number| ExtSet::ShaderDebugInfo.find(number));
-                entry.is_some_and(|entry| {
-                    entry.is_none_or(|entry| entry.name.starts_with("DebugType"))
-                })
-            }
+            Self::Type => number().is_some(),
             Self::Storage => def.is_variable() || def.op == Op::FunctionParameter,
             Self::Global => def.is_variable() || def.is_constant() || op() == Some(DebugInfoNone),
             Self::Function => def.role == Role::Function,

@@ -65,8 +65,10 @@ impl Image {
     }
 
     fn expect_texel(&self, module: &Module, texel: &Ty) -> Check {
-        let fits = texel.component() == self.sampled_type
-            || module.ty(self.sampled_type).form == Form::Void;
+        let component =
+            if texel.form == Form::Cooperative { texel.inner } else { texel.component() };
+        let fits =
+            component == self.sampled_type || module.ty(self.sampled_type).form == Form::Void;
         ensure!(
             fits,
             "the texel's components must have the image's sampled type, %{}",
@@ -138,7 +140,7 @@ fn texel(module: &Module, inst: &RawInst, texel: &Ty) -> Check {
         Access::ImplicitLod | Access::ExplicitLod if compares => NUMBER.scalar(),
         _ => NUMBER.lanes(4),
     };
-    ensure!(texel.is(pattern), "the texel must be {pattern}");
+    ensure!(texel.is(pattern) || texel.form == Form::Cooperative, "the texel must be {pattern}");
     image.expect_texel(module, texel)?;
 
     let count = image.coordinates() + u8::from(is_projective);
@@ -264,7 +266,9 @@ pub fn texel_pointer(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     ensure!(pointer.is_pointer() || is_loaded, "%{} must be a pointer to an image", inst.inputs[0]);
     let image = if is_loaded { pointer.id } else { pointer.inner };
     let image = Image::of_value(module, image, Form::Image)?;
-    if result.inner != 0 {
+    let is_halves = module.has(Capability::AtomicFloat16VectorNV)
+        && module.ty(result.inner).is(FLOAT.bits(16).vector());
+    if result.inner != 0 && !is_halves {
         image.expect_texel(module, module.ty(result.inner))?;
     }
     module.expect("the coordinate", inst.inputs[1], INT.lanes(image.texel_coordinates()))?;

@@ -154,7 +154,12 @@ pub fn access_chain(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     );
     if matches!(inst.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
         variable_pointer(module, result)?;
-        module.expect("the element", indexes[0], INT.scalar())?;
+        let element = indexes[0];
+        rely_on!(
+            module.ty(element).is(INT.scalar()),
+            "the element %{element} must be {}",
+            INT.scalar()
+        );
         indexes = &indexes[1..];
     }
     within_limit("the number of indexes", indexes.len(), MAX_INDEXES)?;

@@ -91,8 +91,14 @@ fn scalar(scalar: Scalar, width: u32, holds: Holds) -> Ty {
 }
 
 fn integer(module: &Module, width: u32, signedness: u32) -> Check<Ty> {
-    ensure!(signedness <= 1, "signedness must be 0 or 1");
-    ensure!(signedness == 0 || !module.has(Capability::Kernel), "a kernel's integers have no sign");
+    if width == 32 {
+        ensure!(signedness <= 1, "signedness must be 0 or 1");
+        ensure!(
+            signedness == 0 || !module.has(Capability::Kernel),
+            "a kernel's integers have no sign"
+        );
+    }
+    rely_on!(signedness <= 1, "signedness must be 0 or 1");
     let holds = match width {
         8 => narrow(module, Capability::Int8, Holds::STORAGE_8, &[])?,
         16 => narrow(module, Capability::Int16, Holds::STORAGE_16, &["SPV_AMD_gpu_shader_int16"])?,
@@ -168,6 +174,8 @@ fn vector(module: &Module, component: Id, count: u32) -> Check<Ty> {
 
 fn matrix(module: &Module, column: Id, count: u32) -> Check<Ty> {
     let vector = named(module, column)?;
+    let is_long = vector.form == Form::Cooperative && module.def(column).op == Op::TypeVector;
+    rely_on!(!is_long, "a column must have at most four components");
     ensure!(vector.is(FLOAT.vector()), "the column %{column} must be a float vector type");
     ensure!((2..=4).contains(&count), "a matrix cannot have {count} columns");
     Ok(Ty {

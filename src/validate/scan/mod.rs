@@ -10,7 +10,7 @@ use super::error::{Check, Locate, within_limit};
 use super::flow::Body;
 use super::layout::{Layout, Section};
 use super::module::{Def, Module, Role};
-use super::opcodes::{self, Class, Plan};
+use super::opcodes::{Class, Plan};
 use super::rules;
 use super::ty::{Id, Ty};
 use crate::binary::{HEADER_WORDS, RawInst};
@@ -131,7 +131,7 @@ impl<'w> Scan<'_, 'w> {
 
     #[cold]
     fn first_use(&mut self, op: Op) -> Check<Plan> {
-        if opcodes::has_foreign_layout(op) {
+        if op.has_foreign_layout() {
             return Err(Invalid::unknown(format_args!("Op{} is not supported", op.name())));
         }
         self.module.features.allow_opcode(op)?;
