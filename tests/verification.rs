@@ -69,3 +69,24 @@ fn a_damaged_file_is_named() {
     sandbox.write("cut.spv", &module(0)[..24]);
     sandbox.fail("verify in/0.spv cut.spv", "cut.spv: word 5: the module is cut short");
 }
+
+/// Each file of `tests/verify` is two modules: a line that starts with `;-` is only in the first,
+/// and one that starts with `;+` only in the second. Each `; says:` line is a part of the verdict.
+#[test]
+fn pairs_get_their_verdicts() {
+    let sandbox = Sandbox::new();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/verify");
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        sandbox.write("before.spvasm", text.replace("\n;-", "\n"));
+        sandbox.write("after.spvasm", text.replace("\n;+", "\n"));
+        let verify = |args| printed(sandbox.command(args).output().unwrap());
+        let verdict = verify("verify before.spvasm after.spvasm");
+        let parts: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("; says: ")).collect();
+        let holds = !parts.is_empty() && parts.iter().all(|part| verdict.contains(part));
+        assert!(holds, "{}: {verdict}", path.display());
+        let own = verify("verify before.spvasm before.spvasm --seeds 8");
+        assert!(!own.starts_with("different"), "{}: {own}", path.display());
+    }
+}

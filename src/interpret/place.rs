@@ -11,10 +11,18 @@ pub const ELEMENT: u64 = 1 << 36;
 pub const RESOURCE: u64 = 1 << 52;
 /// Where the pointers lead that are read from buffers. No resource lies here, nor at zero.
 pub const DEVICE_MEMORY: u64 = RESOURCE.wrapping_neg();
+/// Memory that starts undefined and is no output: Workgroup blocks, and the variables of kernels.
+pub const SCRATCH: u64 = DEVICE_MEMORY - RESOURCE;
+/// How far apart the invocations' copies of a kernel's variable lie.
+pub const PRIVATE_BYTES: u64 = 1 << 24;
 /// A texel has four lanes of up to eight bytes.
 pub const TEXEL_BYTES: u64 = 32;
 /// Each coordinate of a texel wraps at this size.
 pub const IMAGE_SIDE: u64 = 1 << 12;
+
+pub fn is_scratch(address: u64) -> bool {
+    (SCRATCH..DEVICE_MEMORY).contains(&address)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Resource {
@@ -30,6 +38,8 @@ pub enum Resource {
     Uniform {
         location: u32,
     },
+    /// What a kernel is given, or the buffer that it points to.
+    Argument(u32),
     /// The one object of a storage class, such as the push constants or the incoming payload.
     Class(u32),
 }
@@ -129,7 +139,7 @@ impl Names {
     /// `None` once the address space is full.
     pub fn address(&mut self, resource: Resource) -> Option<u64> {
         let address = RESOURCE.checked_mul(u64::from(self.resources.number(resource)) + 1);
-        address.filter(|&address| address != DEVICE_MEMORY)
+        address.filter(|&address| address < SCRATCH)
     }
 
     pub fn describe(&self, place: Place) -> String {
@@ -168,6 +178,7 @@ impl Names {
                 format!("set {set} binding {binding}{element} texel ({x}, {y}) component {lane}")
             }
             Some(Resource::Uniform { location }) => format!("uniform {location} byte {offset}"),
+            Some(Resource::Argument(index)) => format!("argument {index} byte {offset}"),
             Some(&Resource::Class(class)) => {
                 format!("{} byte {offset}", enumerant(Enumeration::StorageClass, class))
             }

@@ -274,6 +274,11 @@ pub enum Action {
         layout: Option<Layout>,
         access: Access,
     },
+    /// Gives the address of the invocation's copy of a kernel's variable, which it makes undefined.
+    Allocate {
+        address: u64,
+        layout: Layout,
+    },
     Narrow(Narrow),
     Require(Requirement),
     /// One of `OpDPdx` to `OpFwidthCoarse`.
@@ -384,6 +389,8 @@ pub struct Program {
     pub cells: Vec<Cell>,
     /// The same for workgroup memory, and for the outputs of a stage that has a workgroup.
     pub shared: Vec<Cell>,
+    /// The constants that scratch memory starts with, each with its address.
+    pub initializers: Vec<(u64, Layout, Slot)>,
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,
     pub workgroup: Option<[u32; 3]>,

@@ -23,9 +23,13 @@ pub struct EntryPoint<'w> {
 }
 
 impl EntryPoint<'_> {
+    pub fn is_kernel(&self) -> bool {
+        self.model == Some(ExecutionModel::Kernel)
+    }
+
     pub fn has_workgroup(&self) -> bool {
         use ExecutionModel::*;
-        matches!(self.model, Some(GLCompute | TaskEXT | TaskNV | MeshEXT | MeshNV))
+        matches!(self.model, Some(Kernel | GLCompute | TaskEXT | TaskNV | MeshEXT | MeshNV))
     }
 }
 

@@ -8,13 +8,16 @@ use crate::binary::RawInst;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Shape, Unevaluated, Value};
 use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, ExecutionMode, FPFastMathMode, GlslStd450Op as Glsl};
-use crate::interpret::program::{Action, Arithmetic, Freedom, Function, Operand, Pure, Slot, Stop};
+use crate::interpret::program::{
+    Action, Arithmetic, Freedom, Function, Operand, Pure, Slot, Stop, unmodelled,
+};
 
 /// The entry point's freedoms for each float type that has other than the default.
 pub type FloatModes = Vec<(Scalar, Freedom)>;
 
 impl Decoder<'_> {
     pub(super) fn bitcast(&mut self, result: &Typed, value: &Typed) -> Result<(), Stop> {
+        self.refuse_to_show_address(result, value)?;
         let (to, from) = (as_numbers(result)?, as_numbers(value)?);
         if to.slot.len != from.slot.len {
             self.exact(Op::Bitcast, to, &[from])
@@ -50,6 +53,7 @@ impl Decoder<'_> {
             let second = Self::select_part(&result.ty, &[1])?.1.shape().ok_or_else(malformed)?;
             return self.pair(function, result.slot, second, ids);
         }
+        self.refuse_decorated_conversion(inst)?;
         if let (Some(shape), Ok(mut args)) = (result.ty.shape(), self.operands::<SmallVec<_>>(ids))
         {
             self.require_divisor(function, &args);
@@ -62,6 +66,13 @@ impl Decoder<'_> {
                 self.emit(result.slot, Action::Pure(pure));
                 return Ok(());
             }
+        }
+        // A stand-in would differ from the folded value that an optimizer may rightly put here.
+        let is_long = |id| self.values.get(id).is_some_and(|value| value.ty.is_long_vector());
+        if ids.iter().chain([&inst.result]).any(is_long)
+            && !inst.op.name().starts_with("Cooperative")
+        {
+            return unmodelled("it has no model for a vector of this length");
         }
         self.opaque(inst)
     }

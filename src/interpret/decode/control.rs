@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Decoder, Origin, ensure, locate, malformed};
+use super::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
 use crate::grammar::Op;
 use crate::hash::{HashMap, HashSet};
@@ -61,16 +61,18 @@ impl<'a> Decoder<'a> {
 
     fn function(&mut self, id: u32, body: &'a [RawInst<'a>]) -> Result<Callee, Stop> {
         let mut callee = Callee { block: self.program.blocks.len(), parameters: Vec::new() };
-        for inst in body.iter().filter(|inst| inst.op.has_type()) {
-            match self.declare(inst) {
-                Ok(value) if inst.op == Op::FunctionParameter => {
-                    if self.relaxed_parameters.contains(&(id, callee.parameters.len())) {
-                        self.set_origin(inst.result, Origin { is_relaxed: true, ..value.origin });
-                    }
-                    callee.parameters.push(value.slot);
-                }
-                Ok(_) => {}
-                Err(stop) => drop(self.failures.insert(inst.result, locate(inst, stop))),
+        self.declare_results(body);
+        let header = body.iter().take_while(|inst| inst.op != Op::Label);
+        let parameters = header.filter(|inst| inst.op == Op::FunctionParameter);
+        for (position, inst) in parameters.clone().enumerate() {
+            let Typed { slot, origin, .. } = self.value(inst.result)?;
+            callee.parameters.push(slot);
+            if self.relaxed_parameters.contains(&(id, position)) {
+                self.set_origin(inst.result, Origin { is_relaxed: true, ..origin });
+            }
+            if id == self.entry.function {
+                self.kernel_argument(inst.result, position as u32)
+                    .map_err(|stop| locate(inst, stop))?;
             }
         }
         let order = self.structured_order(body)?;
@@ -81,10 +83,7 @@ impl<'a> Decoder<'a> {
             let start = if self.program.blocks.is_empty() { 0 } else { self.program.steps.len() };
             self.program.blocks.push(start);
             let is_first = self.program.blocks.len() == callee.block + 1;
-            let parameters = body.iter().take_while(|inst| is_first && inst.op != Op::Label);
-            for inst in
-                parameters.filter(|inst| inst.op == Op::FunctionParameter).chain(&block[1..])
-            {
+            for inst in parameters.clone().take_while(|_| is_first).chain(&block[1..]) {
                 let decoded = self.block_instruction(inst, block[0].result, &mut blocks);
                 if let Err(stop) = decoded.and_then(|()| self.apply_marks(inst)) {
                     self.emit(Slot::default(), Action::Stop(locate(inst, stop)));

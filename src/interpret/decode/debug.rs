@@ -23,7 +23,9 @@ pub enum Described {
 
 impl Decoder<'_> {
     pub(super) fn describe(&mut self, inst: &RawInst) -> Result<(), Stop> {
-        let (true, [set, number, args @ ..]) = (self.extras.debug_values, inst.inputs) else {
+        let (true, [set, number, args @ ..]) =
+            (self.extras.debug_values && !self.entry.is_kernel(), inst.inputs)
+        else {
             return Ok(());
         };
         let Some(&set) = self.source.sets.get(set).filter(|set| set.is_debug_info()) else {
@@ -84,7 +86,7 @@ impl Decoder<'_> {
         let value = self.value(id)?;
         // Slang declares parameters that are not pointers.
         let pointer = self.pointer(&value).ok().filter(|_| is_pointer);
-        if pointer.as_ref().is_some_and(|it| it.is_in_buffer()) {
+        if pointer.as_ref().is_some_and(|it| it.is_in_buffer) {
             return Ok(());
         }
         let is_pointer = pointer.is_some();

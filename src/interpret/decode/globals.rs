@@ -2,7 +2,8 @@
 
 use std::num::NonZeroU32;
 
-use super::types::{Kind, Type};
+use super::pointers::Pointer;
+use super::types::{Kind, MatrixLayout, Type};
 use super::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
 use crate::eval::{Scalar, to_f64};
@@ -10,7 +11,7 @@ use crate::grammar::Op;
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use crate::hash::HashSet;
 use crate::interpret::constants::join;
-use crate::interpret::place::Resource;
+use crate::interpret::place::{Resource, SCRATCH};
 use crate::interpret::program::{Action, Grouping, SHARED, Slot, Stop, unmodelled};
 use crate::interpret::run::compute;
 
@@ -19,14 +20,15 @@ const LARGE: f64 = 64.0;
 
 impl Decoder<'_> {
     pub(super) fn globals(&mut self) -> Result<(), Stop> {
-        if self.entry.model == Some(ExecutionModel::Kernel) {
-            return unmodelled("OpenCL kernels have no model");
-        }
         self.declare_pointers()?;
+        self.has_workgroup_blocks =
+            self.source.globals().iter().any(|inst| self.is_workgroup_block(inst));
         let interface: HashSet<u32> = self.entry.interface.iter().copied().collect();
         for inst in self.source.globals().iter().filter(|inst| inst.op.has_result()) {
             let outcome = match inst.op {
-                Op::Variable => self.global_variable(inst, interface.contains(&inst.result)),
+                Op::Variable | Op::UntypedVariableKHR => {
+                    self.global_variable(inst, interface.contains(&inst.result))
+                }
                 Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.describe(inst),
                 Op::TypePointer | Op::TypeFunction => Ok(()),
                 op if op.has_type() => self.global_constant(inst),
@@ -42,6 +44,21 @@ impl Decoder<'_> {
         self.program.workgroup = self.workgroup_size()?;
         self.program.grouping = self.grouping();
         Ok(())
+    }
+
+    fn is_workgroup_block(&self, inst: &RawInst) -> bool {
+        const WORKGROUP: u32 = StorageClass::Workgroup as u32;
+        let data_type = match (inst.op, inst.inputs) {
+            (Op::UntypedVariableKHR, &[WORKGROUP, data_type, ..]) => Some(data_type),
+            (Op::Variable, [WORKGROUP, ..]) => {
+                match self.types.get(&inst.result_type).map(|ty| &ty.kind) {
+                    Some(&Kind::Pointer { pointee, .. }) => pointee,
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        data_type.is_some_and(|ty| self.source.decoration(ty, Decoration::Block).is_some())
     }
 
     fn grouping(&self) -> Grouping {
@@ -118,11 +135,16 @@ impl Decoder<'_> {
 
     fn global_variable(&mut self, inst: &RawInst, is_listed: bool) -> Result<(), Stop> {
         use StorageClass::{Input, Output, Workgroup};
-        let variable = self.declare(inst)?;
+        self.declare(inst)?;
+        let (variable, initializer) = self.variable_and_initializer(inst)?;
         let pointer = self.pointer(&variable)?;
-        let initializer = inst.inputs.get(1).map(|&id| self.value(id)).transpose()?;
-        let initializer = initializer.map_or(Slot::default(), |value| value.slot);
-        let address = if pointer.is_in_buffer() {
+        let initializer = initializer.unwrap_or_default();
+        self.program.uses_shared_memory |= pointer.class == Workgroup;
+        let address = if pointer.is_in_buffer
+            && (pointer.class == Workgroup || self.entry.is_kernel())
+        {
+            self.scratch_variable(&pointer, initializer, is_listed)?
+        } else if pointer.is_in_buffer {
             self.has_descriptor_arrays |= pointer.pointee.is_descriptor_array();
             let is_restrict = self.is_restrict(inst.result, &pointer.pointee);
             let restrict = NonZeroU32::new(inst.result).filter(|_| is_restrict);
@@ -146,7 +168,6 @@ impl Decoder<'_> {
                     self.program.cells.copy_within(initializer.range(), start);
                     (start, 0)
                 };
-            self.program.uses_shared_memory |= pointer.class == Workgroup;
             if is_listed && matches!(pointer.class, Input | Output) {
                 self.connect(inst.result, &pointer.pointee, pointer.class, start)?;
             }
@@ -154,6 +175,31 @@ impl Decoder<'_> {
         };
         self.program.cells[variable.single()?] = Some(address);
         Ok(())
+    }
+
+    fn scratch_variable(
+        &mut self,
+        pointer: &Pointer,
+        initializer: Slot,
+        is_listed: bool,
+    ) -> Result<u64, Stop> {
+        let address = match pointer.class {
+            StorageClass::Workgroup if !self.entry.is_kernel() => SCRATCH,
+            StorageClass::Workgroup | StorageClass::UniformConstant => self.scratch_address()?,
+            _ => return unmodelled("a kernel's global variable has no model"),
+        };
+        // The block of another entry point does not zero this one's memory.
+        if initializer.len > 0 && (is_listed || self.entry.is_kernel()) {
+            let layout = self.layout(&pointer.pointee, MatrixLayout::default())?;
+            self.program.initializers.push((address, layout, initializer));
+        }
+        Ok(address)
+    }
+
+    pub(super) fn address_of(&mut self, resource: Resource) -> Result<u64, Stop> {
+        self.names
+            .address(resource)
+            .map_or_else(|| unmodelled("the module has too many bindings"), Ok)
     }
 
     /// glslang puts the decoration on every member of the block.
@@ -175,9 +221,7 @@ impl Decoder<'_> {
             (None, Some(location)) => Resource::Uniform { location },
             (None, None) => return unmodelled("it has no binding"),
         };
-        let Some(address) = self.names.address(resource) else {
-            return unmodelled("the module has too many bindings");
-        };
+        let address = self.address_of(resource)?;
         if decoration(Decoration::Aliased).is_some() && !self.program.aliased.contains(&address) {
             self.program.aliased.push(address);
         }
@@ -197,7 +241,9 @@ impl Decoder<'_> {
         } else if let Some(ids) = mode(ExecutionMode::LocalSizeId) {
             ids.iter().map(|&id| self.constant(id).ok()).collect()
         } else {
-            literal(mode(ExecutionMode::LocalSize).unwrap_or(&[1; 3]))
+            // A kernel may leave its size to the host.
+            let unstated = if self.entry.is_kernel() { &[4, 1, 1] } else { &[1; 3] };
+            literal(mode(ExecutionMode::LocalSize).unwrap_or(unstated))
         };
         match size[..] {
             [Some(x @ 1..=4096), Some(y @ 1..=4096), Some(z @ 1..=4096)] if x * y * z <= 4096 => {

@@ -80,7 +80,8 @@ impl Connector<'_> {
             };
             self.pins.push(Pin { port, scalar, at: self.next_cell, is_captured, is_flat });
             self.next_cell += 1;
-            component = component.wrapping_add(scalar.width().div_ceil(32).into());
+            let taken = if cursor.built_in.is_some() { 1 } else { scalar.width().div_ceil(32) };
+            component = component.wrapping_add(taken.into());
         }
         cursor.location = cursor.location.map(|first| first.wrapping_add(component.div_ceil(4)));
         Ok(())

@@ -9,10 +9,12 @@ mod control;
 mod debug;
 mod globals;
 mod interface;
+mod kernel;
 mod opaque;
 mod pointers;
 mod precision;
 mod requirements;
+mod results;
 mod types;
 mod values;
 
@@ -69,6 +71,9 @@ pub fn decode(
             non_uniform: source.uses(Decoration::NonUniform),
         },
         has_descriptor_arrays: false,
+        has_workgroup_blocks: false,
+        scratch_variables: 0,
+        result_cells: 0,
         relaxed_parameters: HashSet::default(),
         work: 0,
     };
@@ -94,6 +99,11 @@ struct Decoder<'a> {
     float_modes: arithmetic::FloatModes,
     marks: Marks,
     has_descriptor_arrays: bool,
+    /// Whether workgroup memory has an explicit layout, in which all variables overlap.
+    has_workgroup_blocks: bool,
+    scratch_variables: u64,
+    /// The cells that the results of instructions take so far.
+    result_cells: u64,
     /// The functions and positions of parameters that are given pointers to relaxed variables.
     relaxed_parameters: HashSet<(u32, usize)>,
     /// The cells and table entries made so far.
@@ -179,14 +189,18 @@ impl Decoder<'_> {
 
     /// Gives an instruction's result its cells.
     fn declare(&mut self, inst: &RawInst) -> Result<Typed, Stop> {
-        let mut value = self.temporary(self.ty(inst.result_type)?)?;
+        let value = self.temporary(self.ty(inst.result_type)?)?;
+        Ok(self.declare_as(inst, value))
+    }
+
+    fn declare_as(&mut self, inst: &RawInst, mut value: Typed) -> Typed {
         value.is_non_uniform = self.marks.non_uniform
             && self.source.decoration(inst.result, Decoration::NonUniform).is_some();
         value.origin.is_relaxed =
             matches!(inst.op, Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
                 && self.is_relaxed(inst.result);
         self.values.insert(inst.result, value.clone());
-        Ok(value)
+        value
     }
 
     fn value(&self, id: u32) -> Result<Typed, Stop> {

@@ -13,9 +13,6 @@ use crate::interpret::program::{Action, Layout, Opaque, Slot, Stop, unmodelled};
 
 impl Decoder<'_> {
     pub(super) fn opaque(&mut self, inst: &RawInst) -> Result<(), Stop> {
-        if inst.op.name().starts_with("Untyped") {
-            return unmodelled("untyped pointers have no model");
-        }
         let (tag, mut operands) = self.tag_and_operands(inst)?;
         let result = inst.op.has_type().then(|| self.value(inst.result)).transpose()?;
         let result = result.filter(|result| result.slot.len > 0);
@@ -37,11 +34,14 @@ impl Decoder<'_> {
         let is_effect = result.is_none() || inst.op == Op::ReportIntersectionKHR;
         let (mut args, mut sent, mut written) = (Vec::new(), Vec::new(), Vec::new());
         for operand in operands {
-            let TypeKind::Pointer { .. } = operand.ty.kind else {
+            let TypeKind::Pointer { class, .. } = operand.ty.kind else {
                 args.push(self.argument(&operand)?);
                 continue;
             };
-            if self.pointer(&operand)?.is_in_buffer() {
+            if self.entry.is_kernel() {
+                return unmodelled("what it does through its pointer has no model");
+            }
+            if class.is_some_and(|class| self.is_in_buffer(class)) {
                 args.push(self.argument(&operand)?);
                 continue;
             }

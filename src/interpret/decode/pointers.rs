@@ -29,17 +29,10 @@ pub struct Pointer {
     pub class: StorageClass,
     pub pointee: Rc<Type>,
     stride: Option<u32>,
+    pub is_in_buffer: bool,
 }
 
 impl Pointer {
-    pub fn is_in_buffer(&self) -> bool {
-        use StorageClass::*;
-        !matches!(
-            self.class,
-            Function | Private | Input | Output | Workgroup | RayPayloadKHR | CallableDataKHR
-        )
-    }
-
     /// Seeded counts often exceed the arrays that they count. Where nothing can be written, reading
     /// on is harmless and keeps the run useful.
     fn checks_bounds(&self) -> bool {
@@ -49,24 +42,95 @@ impl Pointer {
 }
 
 impl Decoder<'_> {
+    /// Whether pointers of the class are addresses of bytes.
+    pub(super) fn is_in_buffer(&self, class: StorageClass) -> bool {
+        use StorageClass::*;
+        match class {
+            Function => self.entry.is_kernel(),
+            Workgroup => self.entry.is_kernel() || self.has_workgroup_blocks,
+            Private | Input | Output | RayPayloadKHR | CallableDataKHR => false,
+            _ => true,
+        }
+    }
+
     pub(super) fn pointer(&self, value: &Typed) -> Result<Pointer, Stop> {
         match value.ty.kind {
-            Kind::Pointer { class: Some(class), pointee, stride } => {
-                Ok(Pointer { class, pointee: self.ty(pointee)?, stride })
+            Kind::Pointer { class: Some(class), pointee: Some(pointee), stride } => {
+                let is_in_buffer = self.is_in_buffer(class);
+                Ok(Pointer { class, pointee: self.ty(pointee)?, stride, is_in_buffer })
             }
             _ => unmodelled("its pointer has no type or no known storage class"),
         }
     }
 
-    pub(super) fn local_variable(
-        &mut self,
-        variable: &Typed,
-        value: Option<u32>,
-    ) -> Result<(), Stop> {
-        let storage = self.allocate(self.pointer(variable)?.pointee.cells, None)?;
-        self.program.cells[variable.single()?] = Some(storage.start.into());
-        self.emit(storage, Action::Pure(Pure::Fill(None)));
-        value.map_or(Ok(()), |value| self.store(variable, self.value(value)?.slot))
+    /// A pointer, as an instruction sees it that names the type behind it.
+    pub(super) fn pointer_to(&self, id: u32, pointee: u32) -> Result<Typed, Stop> {
+        let value = self.value(id)?;
+        match value.ty.kind {
+            Kind::Pointer { pointee: Some(own), .. } if own == pointee => Ok(value),
+            Kind::Pointer { class: Some(class), pointee: None, .. }
+                if !self.is_in_buffer(class) =>
+            {
+                unmodelled("an untyped pointer to memory without a layout has no model")
+            }
+            _ => Ok(Typed {
+                ty: Rc::new(value.ty.pointing_to(pointee).ok_or_else(malformed)?),
+                ..value
+            }),
+        }
+    }
+
+    pub(super) fn variable_and_initializer(
+        &self,
+        inst: &RawInst,
+    ) -> Result<(Typed, Option<Slot>), Stop> {
+        let (variable, initializer) = match (inst.op, inst.inputs) {
+            (Op::UntypedVariableKHR, [_, data_type, rest @ ..]) => {
+                (self.pointer_to(inst.result, *data_type)?, rest.first())
+            }
+            (_, inputs) => (self.value(inst.result)?, inputs.get(1)),
+        };
+        Ok((variable, initializer.map(|&id| self.value(id)).transpose()?.map(|value| value.slot)))
+    }
+
+    pub(super) fn local_variable(&mut self, inst: &RawInst) -> Result<(), Stop> {
+        let (variable, initializer) = self.variable_and_initializer(inst)?;
+        if self.entry.is_kernel() {
+            self.kernel_variable(&variable)?;
+        } else {
+            let storage = self.allocate(self.pointer(&variable)?.pointee.cells, None)?;
+            self.program.cells[variable.single()?] = Some(storage.start.into());
+            self.emit(storage, Action::Pure(Pure::Fill(None)));
+        }
+        initializer.map_or(Ok(()), |value| self.store(&variable, value))
+    }
+
+    /// Where one pointer is untyped, the other says what is copied.
+    pub(super) fn copy_memory(&mut self, target: u32, source: u32) -> Result<(), Stop> {
+        let typed =
+            self.pointer(&self.value(source)?).or_else(|_| self.pointer(&self.value(target)?))?;
+        let value = self.load_temporary(&self.pointer_to(source, typed.pointee.id)?)?;
+        self.store(&self.pointer_to(target, typed.pointee.id)?, value.slot)
+    }
+
+    pub(super) fn copy_bytes(&mut self, target: u32, source: u32, size: u32) -> Result<(), Stop> {
+        let address = |id| match self.value(id)? {
+            ref value @ Typed { ref ty, .. } if matches!(ty.kind, Kind::Pointer { class: Some(class), .. } if self.is_in_buffer(class)) => {
+                value.single()
+            }
+            _ => unmodelled("memory without a layout has no bytes"),
+        };
+        let (target, source) = (address(target)?, address(source)?);
+        let Ok(size) = self.constant(size) else {
+            return unmodelled("a size that is not constant has no model");
+        };
+        let value = self.allocate(u32::try_from(size).unwrap_or(u32::MAX), None)?;
+        let byte = Leaf::Number(Scalar::Int { width: 8, signed: false });
+        let (layout, access) =
+            (Some((0..size).map(|offset| (offset, byte)).collect()), Access::default());
+        self.emit(value, Action::Load { pointer: source, layout: Option::clone(&layout), access });
+        self.emit(Slot::default(), Action::Store { pointer: target, value, layout, access });
+        Ok(())
     }
 
     /// How `len` cells lie behind a pointer, if it leads into a buffer, and how they are accessed.
@@ -79,7 +143,7 @@ impl Decoder<'_> {
         let (target, Origin { matrix, restrict, .. }) = (self.pointer(pointer)?, pointer.origin);
         ensure(target.pointee.cells == len)?;
         self.require_uniform_pointer(pointer, target.class);
-        let layout = target.is_in_buffer().then(|| self.layout(&target.pointee, matrix));
+        let layout = target.is_in_buffer.then(|| self.layout(&target.pointee, matrix));
         Ok((layout.transpose()?, Access { is_atomic: atomicity == Atomicity::Atomic, restrict }))
     }
 
@@ -132,22 +196,18 @@ impl Decoder<'_> {
     pub(super) fn access_chain(
         &mut self,
         id: u32,
-        base: u32,
+        base: &Typed,
         element: Option<u32>,
         index_ids: &[u32],
     ) -> Result<(), Stop> {
-        let (result, base) = (self.value(id)?, self.value(base)?);
-        let pointer = self.pointer(&base)?;
-        let distance =
-            |cells: u32, bytes| if pointer.is_in_buffer() { bytes } else { cells.into() };
+        let (result, pointer) = (self.value(id)?, self.pointer(base)?);
+        let distance = |cells: u32, bytes| if pointer.is_in_buffer { bytes } else { cells.into() };
         let (mut ty, mut origin) = (pointer.pointee.clone(), base.origin);
         let (mut offset, mut indices) = (0u64, SmallVec::new());
+        let is_kernel = self.entry.is_kernel();
         if let Some(id) = element {
-            indices.push(self.index(
-                id,
-                distance(ty.cells, pointer.stride.unwrap_or(0).into()),
-                None,
-            )?);
+            let stride = pointer.stride.map_or(if is_kernel { ty.size } else { 0 }, u64::from);
+            indices.push(self.index(id, distance(ty.cells, stride), None)?);
             origin.is_uniform = false;
         }
         for &id in index_ids {
@@ -160,8 +220,10 @@ impl Decoder<'_> {
                 ensure(!matches!(ty.kind, Kind::Struct(_)))?;
                 let second = ty.part(1, origin.matrix).ok_or_else(malformed)?;
                 let bound = if length > 0 && pointer.checks_bounds() { length } else { u64::MAX };
-                let index = self.index(id, distance(second.cell, second.byte), Some(bound))?;
-                if length > 0 {
+                // A kernel's indices are signed, and may leave their array.
+                let bound = (!is_kernel).then_some(bound);
+                let index = self.index(id, distance(second.cell, second.byte), bound)?;
+                if length > 0 && !is_kernel {
                     self.require(Requirement::InBounds { index: index.at, length });
                 }
                 let is_pushed = pointer.class == StorageClass::PushConstant && ty.is_array();
@@ -177,7 +239,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn index(&self, id: u32, stride: u64, bound: Option<u64>) -> Result<Index, Stop> {
+    pub(super) fn index(&self, id: u32, stride: u64, bound: Option<u64>) -> Result<Index, Stop> {
         let value = self.value(id)?;
         Ok(Index { at: value.single()?, scalar: value.operand()?.shape.scalar, stride, bound })
     }
@@ -185,18 +247,17 @@ impl Decoder<'_> {
     pub(super) fn array_length(
         &mut self,
         result: Slot,
-        block: u32,
+        block: &Typed,
         member: u32,
     ) -> Result<(), Stop> {
-        let block = self.value(block)?;
         let array = self
-            .pointer(&block)?
+            .pointer(block)?
             .pointee
             .part(member, block.origin.matrix)
             .ok_or_else(malformed)?;
         let stride = array.ty.part(1, array.matrix).ok_or_else(malformed)?.byte;
         let pointer = block.single()?;
-        self.require_uniform_descriptor(&block);
+        self.require_uniform_descriptor(block);
         self.emit(result, Action::ArrayLength { pointer, offset: array.byte, stride });
         Ok(())
     }
@@ -244,7 +305,7 @@ impl Decoder<'_> {
         let &[pointer, _scope, _semantics, ref rest @ ..] = inst.inputs else {
             return Err(malformed());
         };
-        let (pointer, old) = (self.value(pointer)?, result.operand()?);
+        let (pointer, old) = (self.pointer_to(pointer, result.ty.id)?, result.operand()?);
         self.load_as(&pointer, old.slot, Atomicity::Atomic)?;
         let new = self.temporary(result.ty.clone())?.operand()?;
         let operand = |decoder: &Self, id| decoder.value(id)?.operand();

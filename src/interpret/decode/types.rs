@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Decoder, malformed};
 use crate::binary::RawInst;
-use crate::eval::{Scalar, Shape};
+use crate::eval::{MAX_LANES, Scalar, Shape};
 use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::interpret::place::ELEMENT;
@@ -21,7 +21,9 @@ pub struct Type {
     /// Saturates; such a type can lie in a buffer, but is never loaded whole.
     pub cells: u32,
     /// The bytes that it takes where no decoration says.
-    size: u64,
+    pub size: u64,
+    /// One, except in kernels, whose types are laid out as in C.
+    align: u64,
     depth: u32,
     pub has_relaxed_member: bool,
 }
@@ -31,7 +33,8 @@ pub enum Kind {
     Handle,
     Pointer {
         class: Option<StorageClass>,
-        pointee: u32,
+        /// `None` for an untyped pointer.
+        pointee: Option<u32>,
         stride: Option<u32>,
     },
     /// A runtime array has a count of zero.
@@ -140,6 +143,16 @@ impl Type {
         u64::from(self.cells) * u64::from(1 + self.depth / 4)
     }
 
+    pub fn is_long_vector(&self) -> bool {
+        matches!(self.kind, Kind::Sequence { role: Role::Vector, count, .. } if count as usize > MAX_LANES)
+    }
+
+    /// The type of a pointer that an instruction gives a pointee.
+    pub fn pointing_to(&self, pointee: u32) -> Option<Self> {
+        let Kind::Pointer { class, stride, .. } = self.kind else { return None };
+        Some(Self { kind: Kind::Pointer { class, pointee: Some(pointee), stride }, ..*self })
+    }
+
     pub fn is_array(&self) -> bool {
         matches!(self.kind, Kind::Sequence { role: Role::Array, .. })
     }
@@ -186,15 +199,20 @@ impl Decoder<'_> {
             }
             (Op::TypeStruct, members) => self.structure(id, members)?,
             (Op::TypeSampledImage, &[image]) => self.structure(id, &[image, image])?,
-            (Op::TypePointer, &[class, pointee]) => Kind::Pointer {
-                class: StorageClass::from_u32(class),
-                pointee,
-                stride: self.source.decoration(id, Decoration::ArrayStride),
-            },
+            (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ref pointee @ ..]) => {
+                Kind::Pointer {
+                    class: StorageClass::from_u32(class),
+                    pointee: pointee.first().copied(),
+                    stride: self.source.decoration(id, Decoration::ArrayStride),
+                }
+            }
             _ => Kind::Handle,
         };
         let (cells, size, depth) = match &kind {
             Kind::Scalar(scalar) if !scalar.is_supported() => return unmodelled("an odd width"),
+            Kind::Scalar(scalar) if self.entry.is_kernel() => {
+                (1, scalar.width().div_ceil(8).into(), 0)
+            }
             Kind::Scalar(_) | Kind::Pointer { .. } => (1, 8, 0),
             Kind::Handle => (1, ELEMENT, 0),
             Kind::Sequence { element, count, stride, .. } => {
@@ -217,6 +235,8 @@ impl Decoder<'_> {
         if depth > MAX_DEPTH {
             return unmodelled(format!("types nest more than {MAX_DEPTH} deep"));
         }
+        let align = self.alignment(id, &kind, size);
+        let size = size.checked_next_multiple_of(align).unwrap_or(size);
         let has_relaxed_member = match &kind {
             Kind::Sequence { element, .. } => element.has_relaxed_member,
             Kind::Struct(members) => {
@@ -224,8 +244,22 @@ impl Decoder<'_> {
             }
             _ => false,
         };
-        self.types.insert(id, Rc::new(Type { id, kind, cells, size, depth, has_relaxed_member }));
+        self.types
+            .insert(id, Rc::new(Type { id, kind, cells, size, align, depth, has_relaxed_member }));
         Ok(())
+    }
+
+    fn alignment(&self, id: u32, kind: &Kind, size: u64) -> u64 {
+        match kind {
+            _ if !self.entry.is_kernel() || self.is_packed(id) => 1,
+            Kind::Sequence { role: Role::Array, element, .. } => element.align,
+            Kind::Struct(members) => members.iter().map(|it| it.ty.align).max().unwrap_or(1),
+            _ => size.checked_next_power_of_two().unwrap_or(1),
+        }
+    }
+
+    fn is_packed(&self, id: u32) -> bool {
+        self.source.decoration(id, Decoration::CPacked).is_some()
     }
 
     /// Lets a struct hold a pointer whose pointee comes later.
@@ -246,7 +280,8 @@ impl Decoder<'_> {
         for (index, &ty) in member_types.iter().enumerate() {
             let ty = self.ty(ty)?;
             let decoration = |kind| self.source.member_decoration(id, index, kind);
-            let byte = decoration(Decoration::Offset).map_or(end, u64::from);
+            let aligned = end.checked_next_multiple_of(ty.align).filter(|_| !self.is_packed(id));
+            let byte = decoration(Decoration::Offset).map_or(aligned.unwrap_or(end), u64::from);
             let stride = decoration(Decoration::MatrixStride);
             let is_row_major = stride.is_some() && decoration(Decoration::RowMajor).is_some();
             let is_relaxed = decoration(Decoration::RelaxedPrecision).is_some();

@@ -21,17 +21,19 @@ impl Decoder<'_> {
         let action = match (inst.op, inst.inputs) {
             (Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge, _)
             | (Op::Undef | Op::MemoryBarrier | Op::AssumeTrueKHR, _)
-            | (Op::LifetimeStart | Op::LifetimeStop, _) => return Ok(()),
+            | (Op::LifetimeStart | Op::LifetimeStop | Op::UntypedPrefetchKHR, _) => return Ok(()),
             (Op::Store, &[pointer, value, ..]) => {
-                return self.store(&self.value(pointer)?, self.value(value)?.slot);
+                let value = self.value(value)?;
+                return self.store(&self.pointer_to(pointer, value.ty.id)?, value.slot);
             }
-            (Op::CopyMemory, &[target, source, ..]) => {
-                let value = self.load_temporary(&self.value(source)?)?;
-                return self.store(&self.value(target)?, value.slot);
+            (Op::CopyMemory, &[target, source, ..]) => return self.copy_memory(target, source),
+            (Op::CopyMemorySized, &[target, source, size, ..]) => {
+                return self.copy_bytes(target, source, size);
             }
             (Op::AtomicStore, &[pointer, _, _, value]) => {
-                let value = self.value(value)?.slot;
-                return self.store_as(&self.value(pointer)?, value, Atomicity::Atomic);
+                let value = self.value(value)?;
+                let pointer = self.pointer_to(pointer, value.ty.id)?;
+                return self.store_as(&pointer, value.slot, Atomicity::Atomic);
             }
             (Op::ImageRead | Op::ImageWrite, _) => return self.access_texel(inst),
             (Op::ControlBarrier, &[scope, ..])
@@ -61,29 +63,61 @@ impl Decoder<'_> {
     fn result(&mut self, inst: &RawInst, result: &Typed) -> Result<(), Stop> {
         let slot = result.slot;
         let pure = match (inst.op, inst.inputs) {
-            (Op::Variable, &[_, ref initializer @ ..]) => {
-                return self.local_variable(result, initializer.first().copied());
-            }
+            (Op::Variable | Op::UntypedVariableKHR, _) => return self.local_variable(inst),
             (Op::Load, &[pointer, ..]) => {
-                let pointer = self.value(pointer)?;
+                let pointer = self.pointer_to(pointer, result.ty.id)?;
                 if pointer.origin.is_uniform && result.ty.holds_handles() {
                     self.set_origin(inst.result, Origin { is_uniform: true, ..result.origin });
                 }
                 return self.load(&pointer, slot);
             }
             (Op::AtomicLoad, &[pointer, ..]) => {
-                return self.load_as(&self.value(pointer)?, slot, Atomicity::Atomic);
+                return self.load_as(
+                    &self.pointer_to(pointer, result.ty.id)?,
+                    slot,
+                    Atomicity::Atomic,
+                );
             }
             (op, &[value]) if is_derivative(op) => {
                 return self.derivative(op, slot, &self.value(value)?);
             }
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref indices @ ..]) => {
-                return self.access_chain(inst.result, base, None, indices);
+                return self.access_chain(inst.result, &self.value(base)?, None, indices);
             }
             (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, step, ref indices @ ..]) => {
-                return self.access_chain(inst.result, base, Some(step), indices);
+                return self.access_chain(inst.result, &self.value(base)?, Some(step), indices);
             }
-            (Op::ArrayLength, &[block, member]) => return self.array_length(slot, block, member),
+            (
+                Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR,
+                &[ty, base, ref indices @ ..],
+            ) => {
+                return self.access_chain(inst.result, &self.pointer_to(base, ty)?, None, indices);
+            }
+            (
+                Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR,
+                &[ty, base, step, ref indices @ ..],
+            ) => {
+                return self.access_chain(
+                    inst.result,
+                    &self.pointer_to(base, ty)?,
+                    Some(step),
+                    indices,
+                );
+            }
+            (Op::ArrayLength, &[block, member]) => {
+                return self.array_length(slot, &self.value(block)?, member);
+            }
+            (Op::UntypedArrayLengthKHR, &[ty, block, member]) => {
+                return self.array_length(slot, &self.pointer_to(block, ty)?, member);
+            }
+            (Op::CompositeInsert, &[part, whole, ref indices @ ..])
+                if self.slot(whole)? == slot =>
+            {
+                return self.gather(self.part_of(whole, indices)?, [self.slot(part)?]);
+            }
+            (Op::PtrCastToGeneric | Op::GenericCastToPtr, &[pointer]) => {
+                return self.gather(slot, [self.slot(pointer)?]);
+            }
             (Op::ImageTexelPointer, &[image, coordinate, sample]) => {
                 let image = self.load_temporary(&self.value(image)?)?;
                 return self.texel_address(slot, &image, &[coordinate, sample]);
@@ -231,6 +265,7 @@ impl Decoder<'_> {
             (ExtSet::Glsl, Some(glsl), _) => {
                 self.arithmetic(inst, Function::Glsl(glsl), &self.value(inst.result)?, args)
             }
+            (ExtSet::OpenCl, ..) if self.entry.is_kernel() => self.opencl(inst, number, args),
             (ExtSet::DebugPrintf, ..) if self.extras.prints => self.opaque(inst),
             _ if set.is_debug_info() => self.describe(inst),
             _ if set.is_non_semantic() => Ok(()),

@@ -8,7 +8,7 @@ use super::races::Barriers;
 use super::requirements::Trips;
 use super::stand_in::stand_in;
 use super::{Machine, WORD};
-use crate::interpret::place::Place;
+use crate::interpret::place::{PRIVATE_BYTES, Place};
 use crate::interpret::program::{Action, At, Cell, Leaf, Opaque, Slot, Step, Stop, unmodelled};
 
 /// What a scalar costs, in steps, that goes into the outcome.
@@ -84,6 +84,14 @@ impl Machine<'_> {
                 }
                 let len = u64::from(value.len);
                 invocation.steps += if layout.is_some() { len * RECORD_COST } else { len / 4 };
+            }
+            Action::Allocate { address, layout } => {
+                let address = address + u64::from(invocation.index) * PRIVATE_BYTES;
+                cells[result.range()].fill(Some(address));
+                for &(offset, leaf) in &**layout {
+                    self.outcome.store(address.wrapping_add(offset), leaf, None);
+                }
+                invocation.steps += layout.len() as u64 * RECORD_COST;
             }
             Action::Narrow(step) => match self.manner.narrowing {
                 Some(how) => narrow(step, result, cells, how, self.disturbance.as_mut()),

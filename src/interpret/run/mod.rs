@@ -136,6 +136,12 @@ impl Machine<'_> {
             return unmodelled(format!("its workgroup takes more than {MAX_CELLS} scalars"));
         }
         self.outcome.steps += (cells / 16 + launch.invocations.len() * program.inputs.len()) as u64;
+        for (address, layout, value) in &program.initializers {
+            for (&(offset, leaf), &cell) in layout.iter().zip(&program.cells[value.range()]) {
+                self.outcome.store(address.wrapping_add(offset), leaf, cell);
+            }
+            self.outcome.steps += layout.len() as u64;
+        }
         let mut invocations: Vec<_> =
             launch.invocations.iter().map(|&index| self.start(index, feed)).collect();
         if self.manner.is_reversed {

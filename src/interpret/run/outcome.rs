@@ -4,7 +4,7 @@ use super::{Races, Trace};
 use crate::eval::Scalar;
 use crate::hash::HashMap;
 use crate::interpret::inputs::{Chunk, Field, Inputs};
-use crate::interpret::place::Place;
+use crate::interpret::place::{Place, is_scratch};
 use crate::interpret::program::{Cell, Leaf};
 
 #[derive(Default)]
@@ -38,14 +38,20 @@ impl Outcome {
         chunk.bits = chunk.bits & !mask | (cell.unwrap_or(0) << shift) & mask;
         chunk.present |= mask;
         *undefined = if cell.is_some() { *undefined & !mask } else { *undefined | mask };
-        self.stores.insert(address, leaf);
+        if !is_scratch(address) {
+            self.stores.insert(address, leaf);
+        }
     }
 
     pub(super) fn load(&self, address: u64, leaf: Leaf, inputs: &mut Inputs) -> Cell {
         let Field { chunk, shift, mask } = Field::new(address, leaf.scalar());
         let (chunk, undefined) = self.overlay.get(&chunk).copied().unwrap_or_default();
         let untouched = mask & !chunk.present;
-        let initial = if untouched == 0 { 0 } else { inputs.memory(address, leaf) << shift };
+        let initial = match untouched {
+            0 => 0,
+            _ if is_scratch(address) => return None,
+            _ => inputs.memory(address, leaf) << shift,
+        };
         (undefined & mask == 0).then_some((chunk.bits & mask | initial & untouched) >> shift)
     }
 
