@@ -162,6 +162,10 @@ fn nearest(held: &[(Cell, Scalar)], value: Lane) -> Option<Lane> {
 }
 
 impl Suspect {
+    pub fn is_defined(&self) -> bool {
+        self.after.is_some()
+    }
+
     /// What differs, and its value in each module.
     pub fn describe(&self, names: &Names) -> [String; 3] {
         let after = self.after.map(|bits| describe_value(Lane { scalar: self.scalar, bits }));

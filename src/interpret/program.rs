@@ -28,8 +28,18 @@ pub enum Stop {
     /// The specification allows any behaviour from here on.
     #[error("{0}")]
     Undefined(&'static str),
+    #[error(transparent)]
+    Breach(Breach),
     #[error("runs past the step limit")]
     StepLimit,
+}
+
+/// A [`Requirement`] that a run did not meet, and where its instruction starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{what}, at word {word}")]
+pub struct Breach {
+    pub what: &'static str,
+    pub word: usize,
 }
 
 pub fn unmodelled<T>(cause: impl Into<String>) -> Result<T, Stop> {
@@ -280,7 +290,10 @@ pub enum Action {
         layout: Layout,
     },
     Narrow(Narrow),
-    Require(Requirement),
+    Require {
+        requirement: Requirement,
+        word: usize,
+    },
     /// One of `OpDPdx` to `OpFwidthCoarse`.
     Derivative(Op, Operand),
     ArrayLength {

@@ -228,7 +228,7 @@ impl<'a> Trial<'a> {
         let after = self.after.run(attempt, limits, manner, Outcome::default())?;
         match (before.breach, after.breach) {
             // At 16 bits, the original's undefined values hide its breaches.
-            (None, Some(breach)) if attempt.loss.is_none() => Err(Stop::Undefined(breach)),
+            (None, Some(breach)) if attempt.loss.is_none() => Err(Stop::Breach(breach)),
             _ => Ok(after),
         }
     }
@@ -241,6 +241,8 @@ impl<'a> Trial<'a> {
         let [output, before, after] = match self.run_after(attempt, &before) {
             Ok(after) => {
                 let mut comparison = self.tolerance().compare(&before, &after, &mut attempt.inputs);
+                // What the original itself breaks, such as a division by zero, may poison more.
+                comparison.suspects.retain(|it| it.is_defined() || before.breach.is_none());
                 self.excuse(attempt, &mut comparison.suspects)?;
                 if attempt.loss.is_none() {
                     coverage.runs += 1;
@@ -252,6 +254,9 @@ impl<'a> Trial<'a> {
             }
             Err(stop @ Stop::Unmodelled(_)) => return Err(unchecked(stop)),
             Err(stop) => {
+                if let (Stop::Undefined(_), Some(breach)) = (&stop, before.breach) {
+                    return Err(unusable(Stop::Breach(breach)));
+                }
                 self.require_one_course(attempt, &before)?;
                 ["the course of the run".to_owned(), "finishes".to_owned(), stop.to_string()]
             }

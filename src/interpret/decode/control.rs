@@ -84,6 +84,7 @@ impl<'a> Decoder<'a> {
             self.program.blocks.push(start);
             let is_first = self.program.blocks.len() == callee.block + 1;
             for inst in parameters.clone().take_while(|_| is_first).chain(&block[1..]) {
+                self.word = inst.at;
                 let decoded = self.block_instruction(inst, block[0].result, &mut blocks);
                 if let Err(stop) = decoded.and_then(|()| self.apply_marks(inst)) {
                     self.emit(Slot::default(), Action::Stop(locate(inst, stop)));

@@ -126,7 +126,7 @@ impl Decoder<'_> {
                 Action::Narrow(narrow) => {
                     cells.copy_within(narrow.from.range(), step.result.start as usize)
                 }
-                Action::Require(_) => {}
+                Action::Require { .. } => {}
                 _ => return unmodelled("it has no model"),
             }
         }

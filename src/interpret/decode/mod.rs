@@ -75,6 +75,7 @@ pub fn decode(
         scratch_variables: 0,
         result_cells: 0,
         relaxed_parameters: HashSet::default(),
+        word: 0,
         work: 0,
     };
     decoder.globals()?;
@@ -106,6 +107,8 @@ struct Decoder<'a> {
     result_cells: u64,
     /// The functions and positions of parameters that are given pointers to relaxed variables.
     relaxed_parameters: HashSet<(u32, usize)>,
+    /// Where the instruction starts that is being decoded.
+    word: usize,
     /// The cells and table entries made so far.
     work: u64,
 }

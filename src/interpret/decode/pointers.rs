@@ -250,11 +250,8 @@ impl Decoder<'_> {
         block: &Typed,
         member: u32,
     ) -> Result<(), Stop> {
-        let array = self
-            .pointer(block)?
-            .pointee
-            .part(member, block.origin.matrix)
-            .ok_or_else(malformed)?;
+        let array =
+            self.pointer(block)?.pointee.part(member, block.origin.matrix).ok_or_else(malformed)?;
         let stride = array.ty.part(1, array.matrix).ok_or_else(malformed)?.byte;
         let pointer = block.single()?;
         self.require_uniform_descriptor(block);

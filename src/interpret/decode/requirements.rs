@@ -9,7 +9,7 @@ use crate::interpret::program::{Action, Function, Operand, Requirement, Slot, St
 impl Decoder<'_> {
     pub(super) fn require(&mut self, requirement: Requirement) {
         self.program.requires_uniformity |= matches!(requirement, Requirement::Uniform { .. });
-        self.emit(Slot::default(), Action::Require(requirement));
+        self.emit(Slot::default(), Action::Require { requirement, word: self.word });
     }
 
     /// For an access through a pointer. To load an image's handle is not yet to access the image.

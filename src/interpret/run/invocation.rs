@@ -97,7 +97,7 @@ impl Machine<'_> {
                 Some(how) => narrow(step, result, cells, how, self.disturbance.as_mut()),
                 None => copy(cells, step.from.start as At, result.start as At, result.len),
             },
-            Action::Require(requirement) => self.require(invocation, requirement),
+            Action::Require { requirement, word } => self.require(invocation, requirement, *word),
             Action::Derivative(..) if self.launch.quad_row.is_some() => {
                 invocation.state = State::Waiting(here);
             }

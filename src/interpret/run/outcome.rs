@@ -5,7 +5,7 @@ use crate::eval::Scalar;
 use crate::hash::HashMap;
 use crate::interpret::inputs::{Chunk, Field, Inputs};
 use crate::interpret::place::{Place, is_scratch};
-use crate::interpret::program::{Cell, Leaf};
+use crate::interpret::program::{Breach, Cell, Leaf};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -18,7 +18,7 @@ pub struct Outcome {
     pub trace: Trace,
     pub steps: u64,
     /// The first requirement that the run did not meet.
-    pub breach: Option<&'static str>,
+    pub breach: Option<Breach>,
     pub races: Option<Races>,
 }
 

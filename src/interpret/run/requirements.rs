@@ -7,7 +7,7 @@ use super::Machine;
 use super::invocation::Invocation;
 use super::subgroup::SUBGROUP_SIZE;
 use crate::interpret::inputs::mix;
-use crate::interpret::program::Requirement;
+use crate::interpret::program::{Breach, Requirement};
 
 /// A loop whose back edge an invocation has taken, and which it has not left.
 struct Loop {
@@ -41,7 +41,12 @@ impl Trips {
 }
 
 impl Machine<'_> {
-    pub(super) fn require(&mut self, invocation: &mut Invocation, requirement: &Requirement) {
+    pub(super) fn require(
+        &mut self,
+        invocation: &mut Invocation,
+        requirement: &Requirement,
+        word: usize,
+    ) {
         let cells = &invocation.cells;
         let breach = match *requirement {
             Requirement::InBounds { index, length } => cells[index]
@@ -62,7 +67,7 @@ impl Machine<'_> {
                 value.range().any(differs).then_some(otherwise)
             }
         };
-        self.outcome.breach = self.outcome.breach.or(breach);
+        self.outcome.breach = self.outcome.breach.or(breach.map(|what| Breach { what, word }));
     }
 }
 
