@@ -1,6 +1,6 @@
 //! What the fuzz targets share. A finding is a panic.
 
-use spvopt::{ErrorKind, Optimized, Optimizer, Warning, testing};
+use spvopt::{Error, ErrorKind, Optimized, Optimizer, Warning, testing};
 
 const HEADER_WORDS: usize = 5;
 const RECIPES: [&[&str]; 4] = [&["-O"], &["-Os"], &["-O", "--strip-debug"], &["--legalize-hlsl"]];
@@ -9,16 +9,24 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
-/// Runs the optimizer. Any error but an internal one is a fair answer to bad input.
+pub fn optimizer(flags: &[&str]) -> Optimizer {
+    Optimizer::new().flags(flags).expect("the flags exist")
+}
+
 pub fn optimize(words: &[u32], flags: &[&str]) {
-    let optimizer = flags.iter().try_fold(Optimizer::new(), |optimizer, flag| optimizer.flag(flag));
-    match optimizer.expect("the flags exist").run(words) {
+    expect_no_fault(optimizer(flags).run(words));
+}
+
+/// Any error or warning but an internal one is a fair answer to bad input.
+pub fn expect_no_fault(outcome: Result<Optimized, Error>) -> Option<Optimized> {
+    match &outcome {
         Ok(Optimized { warnings, .. }) => {
             let is_fault = |warning: &Warning| matches!(warning, Warning::Internal(_));
-            assert!(!warnings.iter().any(is_fault), "{flags:?}: {warnings:?}");
+            assert!(!warnings.iter().any(is_fault), "{warnings:?}");
         }
-        Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{flags:?}: {error}"),
+        Err(error) => assert_ne!(error.kind(), ErrorKind::Internal, "{error}"),
     }
+    outcome.ok()
 }
 
 /// The header's generator word means nothing to the optimizer, so it picks the recipe.
