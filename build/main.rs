@@ -140,6 +140,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
         }
     }
+    if cfg!(feature = "capi") && std::env::var("TARGET")?.contains("linux") {
+        // The name has no version, since cargo makes no file of another name for the loader to find.
+        // `rustc-link-arg-cdylib` would also give it to the shared libraries of Rust clients.
+        println!("cargo::rustc-link-arg=-Wl,-soname,libspvopt.so");
+    }
     let mut out = String::new();
     write_opcodes(&mut out)?;
     write_extended_sets(&mut out)?;

@@ -48,6 +48,7 @@ function(spvopt_optimize_shaders target)
       DEPENDS "${source}" ${configs} spvopt::cli
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMENT "Optimizing ${name}"
+      COMMAND_EXPAND_LISTS # Also drops a generator expression that gives nothing.
       VERBATIM)
     list(APPEND outputs "${output}")
   endforeach()

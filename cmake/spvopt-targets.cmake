@@ -27,8 +27,12 @@ function(_spvopt_import bin_dir lib_dir include_dir)
       IMPORTED_IMPLIB "${lib_dir}/${CMAKE_IMPORT_LIBRARY_PREFIX}spvopt.dll${CMAKE_STATIC_LIBRARY_SUFFIX}")
   else()
     set_target_properties(spvopt::shared PROPERTIES
-      IMPORTED_LOCATION "${lib_dir}/libspvopt${CMAKE_SHARED_LIBRARY_SUFFIX}"
-      IMPORTED_NO_SONAME TRUE)
+      IMPORTED_LOCATION "${lib_dir}/libspvopt${CMAKE_SHARED_LIBRARY_SUFFIX}")
+    if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+      set_target_properties(spvopt::shared PROPERTIES IMPORTED_SONAME libspvopt.so)
+    else()
+      set_target_properties(spvopt::shared PROPERTIES IMPORTED_NO_SONAME TRUE)
+    endif()
   endif()
 
   add_executable(spvopt::cli IMPORTED ${ARGN})

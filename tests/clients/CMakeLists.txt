@@ -20,7 +20,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
 # The clients compare the library's results with the program's.
 set(sources ../../examples/tint.spvasm vertex.spvasm fragment.spvasm)
 spvopt_optimize_shaders(assembled SOURCES ${sources} FLAGS --target-env=vulkan1.0 OUTPUT_DIRECTORY in)
-spvopt_optimize_shaders(optimized SOURCES ${sources})
+spvopt_optimize_shaders(optimized SOURCES ${sources} FLAGS -O $<$<CONFIG:Never>:--strip-debug>)
 
 enable_testing()
 function(add_client name source)
@@ -29,6 +29,7 @@ function(add_client name source)
   add_test(NAME ${name} COMMAND "${VALGRIND}" --quiet --error-exitcode=1 --leak-check=full $<TARGET_FILE:${name}>)
 endfunction()
 
+add_test(NAME soname COMMAND sh -c "${CMAKE_READELF} -d \"$0\" | grep 'SONAME.*libspvopt.so'" $<TARGET_FILE:spvopt::shared>)
 add_client(c_client client.c spvopt::shared)
 add_client(cpp_client client.cpp spvopt::spvopt)
 target_compile_definitions(cpp_client PRIVATE SPVOPT_OWN_TYPES)
