@@ -80,13 +80,40 @@ fn flags_keep_their_order_through_config_files() {
 }
 
 #[test]
-fn help_lists_the_optimizer_flags_where_they_are_taken() {
+fn help_lists_the_optimizer_flags_once() {
     let sandbox = Sandbox::new();
     let help = |args| String::from_utf8(sandbox.succeed(args).stdout).unwrap();
-    for args in ["--help", "batch -h", "help batch"] {
-        assert!(help(args).contains("--skip-validation"), "{args}");
+    assert!(help("--help").contains("--merge-return"));
+    for args in ["batch -h", "help batch", "specialize --help"] {
+        assert!(help(args).contains("`spvopt --help` lists them"), "{args}");
+        assert!(!help(args).contains("--merge-return"), "{args}");
     }
-    assert!(!help("cache --help").contains("--skip-validation"));
+    assert!(!help("cache --help").contains("Optimizer flags"));
+}
+
+#[test]
+fn a_mistyped_flag_gets_a_suggestion() {
+    let sandbox = Sandbox::new();
+    for (args, meant) in [
+        ("--strip-debgu", "--strip-debug"),
+        ("--target_env=vulkan1.3", "--target-env"),
+        ("-O3", "-O"),
+        ("batch --inplace", "--in-place"),
+    ] {
+        sandbox.fail(args, &format!("Did you mean {meant}?"));
+    }
+    for args in ["--nothing-like-it", "--ccp=1", "-x"] {
+        assert!(!String::from_utf8(sandbox.fail(args, args).stderr).unwrap().contains("you mean"));
+    }
+}
+
+#[test]
+fn a_second_input_is_refused_by_name() {
+    let sandbox = Sandbox::with_modules(2);
+    for args in ["-O in/0.spv in/1.spv -o out", "in/0.spv -o out in/1.spv"] {
+        sandbox.fail(args, r#""in/0.spv" and "in/1.spv" are two inputs"#);
+    }
+    assert!(!sandbox.path("out").exists());
 }
 
 #[test]

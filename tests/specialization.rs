@@ -229,3 +229,28 @@ fn the_program_makes_many_variants_and_tells_the_equal_ones() {
     sandbox.write("list.json", r#"[{"name": "a", "values": {}}]"#);
     sandbox.fail(command, "unknown field `values`");
 }
+
+#[test]
+fn constants_are_listed_as_json() {
+    let sandbox = Sandbox::new();
+    let source = include_str!("../examples/uber.spvasm")
+        .replace("OpCapability Shader", "OpCapability Shader OpCapability Float64")
+        .replace("SpecId 1", "SpecId 1 OpDecorate %far SpecId 2 OpDecorate %fine SpecId 3")
+        .replace(
+            "%float 0.25",
+            "%float 0.25 %far = OpSpecConstant %float 0x1p+128
+             %double = OpTypeFloat 64 %fine = OpSpecConstant %double -1.5",
+        );
+    sandbox.write("uber.spvasm", source);
+    let printed = sandbox.succeed("specialize uber.spvasm --list --json").stdout;
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(&printed).unwrap(),
+        serde_json::json!({"format": "spvopt-constants", "version": 1, "constants": [
+            {"id": 0, "name": "USE_FOG", "type": "bool", "default": false},
+            {"id": 1, "name": "DENSITY", "type": "float", "default": 0.25},
+            {"id": 2, "name": null, "type": "float", "default": "0x1p+128"},
+            {"id": 3, "name": null, "type": "double", "default": -1.5},
+        ]})
+    );
+    sandbox.fail("specialize uber.spvasm --json -o out", "--json");
+}

@@ -9,6 +9,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use clap::{Arg, ArgAction, Command};
+use strsim::damerau_levenshtein;
 
 use super::{At, Failure, io};
 use crate::pipeline::{FlagHelp, flag_help, needs_value};
@@ -17,6 +18,8 @@ use crate::{Optimizer, TargetEnv};
 const CARRIER: &str = "optimizer-flag";
 const CONFIG: &str = "-Oconfig=";
 const CONFIG_HELP: &str = "Read flags from FILE, in which # starts a comment";
+const SHORT_HELP: &str = "Optimizer flags, such as -O, --target-env=ENV and --skip-validation, \
+                          apply in the order given.\n`spvopt --help` lists them.";
 
 #[derive(clap::Args)]
 pub struct OptimizerFlags {
@@ -46,18 +49,20 @@ impl OptimizerFlags {
 
 /// Readies a command and its arguments for clap, if the chosen subcommand takes optimizer flags.
 pub fn route(mut root: Command, args: Vec<OsString>) -> Result<(Command, Vec<OsString>), Failure> {
-    let mut chosen = &mut root;
+    let (mut chosen, mut is_root) = (&mut root, true);
     for name in args.iter().skip(1).skip_while(|arg| *arg == "help") {
         if chosen.find_subcommand(name).is_none() {
             break;
         }
         chosen = chosen.find_subcommand_mut(name).expect("it was just found");
+        is_root = false;
     }
     if !takes_flags(chosen) {
         return Ok((root, args));
     }
     if args.iter().any(|arg| arg == "-h" || arg == "--help" || arg == "help") {
-        *chosen = std::mem::take(chosen).after_help(help());
+        *chosen =
+            std::mem::take(chosen).after_help(if is_root { help() } else { SHORT_HELP.into() });
     }
     let args = wrap_flags(chosen, expand_configs(args)?)?;
     Ok((root, args))
@@ -81,7 +86,12 @@ fn wrap_flags(command: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, F
                     carried.push(args.next().ok_or_else(missing)?);
                 } else {
                     // Refused now, or clap would complain of an unknown flag's value instead.
-                    Optimizer::new().flag(flag)?;
+                    Optimizer::new().flag(flag).map_err(|error| {
+                        match correction(command, flag) {
+                            Some(name) => Failure::new(format!("{error}. Did you mean {name}?")),
+                            None => error.into(),
+                        }
+                    })?;
                 }
                 wrapped.push(carried);
             }
@@ -89,6 +99,15 @@ fn wrap_flags(command: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, F
         }
     }
     Ok(wrapped)
+}
+
+/// The flag that an unknown one is a few typing mistakes away from.
+fn correction(command: &Command, flag: &str) -> Option<String> {
+    let typed = flag.split_once('=').map_or(flag, |(name, _)| name);
+    let own = command.get_arguments().filter(|own| !own.is_hide_set()).filter_map(Arg::get_long);
+    let names = flag_help().map(|flag| flag.name).chain(own.map(|long| format!("--{long}")));
+    let (mistakes, name) = names.map(|name| (damerau_levenshtein(typed, &name), name)).min()?;
+    (1..=(typed.len() / 3).min(3)).contains(&mistakes).then_some(name)
 }
 
 fn is_foreign_flag(command: &Command, arg: &str) -> bool {

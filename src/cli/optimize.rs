@@ -1,11 +1,12 @@
 //! `spvopt [FLAGS] IN -o OUT`, which is also all of the program under the name `spirv-opt`.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::flags::OptimizerFlags;
-use super::{At, Outcome, io, manual};
+use super::{At, Failure, Outcome, io, manual};
 use crate::ErrorKind;
 use crate::support::{Workers, overwrite};
 
@@ -16,6 +17,9 @@ pub struct Args {
     /// The module: binary, or assembly if named .spvasm; - is standard input
     #[arg(default_value = "-")]
     input: PathBuf,
+    /// Taken only to be refused by name, since clap would call it a subcommand.
+    #[arg(hide = true)]
+    surplus: Vec<OsString>,
     /// Where to write the optimized module; - is standard output
     #[arg(short, long, required_unless_present = "list_passes")]
     output: Option<PathBuf>,
@@ -32,6 +36,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Outcome {
         let Some(output) = self.output else { return manual::list_passes() };
+        if let Some(second) = self.surplus.first() {
+            return Err(Failure::new(format!(
+                "{:?} and {second:?} are two inputs; for several, start with `spvopt batch`",
+                self.input
+            )));
+        }
         let optimizer = self.flags.optimizer()?;
         overwrite::check_named(&self.input, &output)?;
         let words = io::read_module_for(&self.input, self.flags.target())?;

@@ -5,14 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value, json};
 
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, exit_status, io};
 use crate::hash::{HashMap, HashSet};
 use crate::support::atomic::create_folder;
 use crate::support::{Workers, overwrite};
-use crate::{SpecKey, SpecValue, SpecValues, Specializer};
+use crate::{SpecConstant, SpecKey, SpecType, SpecValue, SpecValues, Specializer};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +30,9 @@ pub struct Args {
     /// Print the id, name, type and default of each constant
     #[arg(long, conflicts_with_all = ["output", "set", "freeze", "variants"])]
     list: bool,
+    /// Print that list as JSON
+    #[arg(long, requires = "list", conflicts_with = "output")]
+    json: bool,
     /// Make each variant in this list: [{"name": "fog", "set": {"USE_FOG": true, "1": 0.5}}]
     #[arg(long, value_name = "FILE.json")]
     variants: Option<PathBuf>,
@@ -69,7 +72,8 @@ impl Args {
         let name = io::input_name(&self.input);
         let specializer = workers.install(|| optimizer.prepare(&words)).at(name)?;
         let Some(output) = &self.output else {
-            return io::print(list(&specializer)).map(|()| ExitCode::SUCCESS);
+            let text = if self.json { list_as_json(&specializer) } else { list(&specializer) };
+            return io::print(text).map(|()| ExitCode::SUCCESS);
         };
         let common = self
             .set
@@ -99,6 +103,22 @@ fn list(specializer: &Specializer) -> String {
         writeln!(text, "{:<5} {name:<width$}  {ty:<10}{default}", constant.id).ok();
     }
     text
+}
+
+fn list_as_json(specializer: &Specializer) -> String {
+    let describe = |constant: &SpecConstant| {
+        // JSON has no infinity and no NaN, so those stay text.
+        let text = constant.default_text();
+        let value = match constant.ty {
+            SpecType::Float(_) => text.parse().ok().and_then(Number::from_f64).map(Value::Number),
+            _ => text.parse().ok(),
+        };
+        let default = value.unwrap_or(Value::String(text));
+        let ty = constant.value_type.to_string();
+        json!({"id": constant.id, "name": constant.name, "type": ty, "default": default})
+    };
+    let constants: Vec<_> = specializer.constants().iter().map(describe).collect();
+    format!("{:#}\n", json!({"format": "spvopt-constants", "version": 1, "constants": constants}))
 }
 
 fn read_variants(path: &Path) -> Result<Vec<Variant>, Failure> {
