@@ -137,7 +137,9 @@ impl Machine<'_> {
             }
             Action::IsDemoted => cells[result.range()].fill(Some(invocation.is_discarded.into())),
             Action::Show { components, value, is_pointer } => {
-                self.show(cells, components, *value, *is_pointer);
+                if self.manner.traces {
+                    self.show(cells, components, *value, *is_pointer);
+                }
                 invocation.steps += components.len() as u64;
             }
             Action::Call { function, args } => self.call(invocation, *function, args)?,
