@@ -165,8 +165,8 @@ impl<'t> Case<'t> {
         let is_excused = self.values("inconclusive").next().is_some();
         match keeps_meaning.then(|| testing::verify(input, output, is_exact)) {
             Some(Verdict::Different(how)) => return Err(how),
-            Some(Verdict::Inconclusive(why)) if !is_excused => return Err(why),
-            _ => {}
+            Some(Verdict::Inconclusive(why)) => require(is_excused, || why)?,
+            _ => require(!is_excused, || "the line `; inconclusive:` is needless".into())?,
         }
         for (before, after) in self.values("input").zip(self.values("expect")) {
             let found = testing::dispatch(output, &buffer(before))?;

@@ -8,15 +8,12 @@ const SOUND: &str = "; passes: --simplify
 OpStore %out %sum
 ";
 
-/// It never ends, so no run of it can be compared.
-const ENDLESS: &str = "; passes: --simplify
-OpBranch %head
-%head = OpLabel
+/// Every run of it has undefined behaviour, so none can be compared.
+const UNDEFINED: &str = "; passes: --simplify
 %sum = OpIAdd %uint %x %u0
 OpStore %out %sum
-OpLoopMerge %exit %head None
-OpBranch %head
-%exit = OpLabel
+OpUnreachable
+%rest = OpLabel
 ";
 
 const TOO_LONG_TO_UNROLL: &str = "; passes: --loop-unroll
@@ -73,8 +70,9 @@ fn each_input_needs_its_expectation() {
 
 #[test]
 fn an_inconclusive_run_must_be_explained() {
-    assert_refused(ENDLESS, "inconclusive");
-    assert_eq!(failures(&format!("{ENDLESS}; inconclusive: It never ends.")), [""; 0]);
+    assert_refused(UNDEFINED, "inconclusive");
+    assert_eq!(failures(&format!("{UNDEFINED}; inconclusive: It never returns.")), [""; 0]);
+    assert_refused(&format!("{SOUND}; inconclusive: It may not return."), "needless");
 }
 
 #[test]
