@@ -1,27 +1,31 @@
 //! Puts a program through the optimizer, judges what comes out, and shrinks what fails.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use fastrand::Rng;
 use spvopt::rspirv::spirv::Op;
 use spvopt::testing::{self, Verdict};
-use spvopt::{Error, Optimizer};
+use spvopt::{Optimizer, Warning};
 
-use super::ast::{DebugInfo, Program};
+use super::ast::{DebugInfo, Program, Settings};
 use super::emit::emit;
 use super::generate::generate;
 use super::shrink::shrink;
 use crate::sandbox::spirv_val;
 
 const STRICT: &str = "--strict-float";
-const RECIPES: [&[&str]; 4] = [&["-O"], &["-Os"], &["-O", STRICT], &["--legalize-hlsl"]];
-const RANDOM_ORDERS: usize = 2;
+const PERFORMANCE: &[&str] = &["-O"];
+const OTHER_RECIPES: [&[&str]; 3] = [&["-Os"], &["-O", STRICT], &["--legalize-hlsl"]];
+/// It keeps the meaning of these programs, whose relaxed instructions are exact in 16 bits.
+const HALVING: &[&str] = &["-O", "--convert-relaxed-to-half"];
 const STRIPPERS: [&str; 2] = ["--strip-debug", "--strip-nonsemantic"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     /// The generator's fault, or the validator's.
     InvalidInput,
+    /// An error, or a warning of anything but a growth limit.
     Refused,
     InvalidOutput,
     Different,
@@ -41,7 +45,7 @@ pub struct Finding {
 }
 
 /// Turns flags and a module into another module.
-type Optimize<'h> = dyn Fn(&[&str], &[u32]) -> Result<Vec<u32>, Error> + 'h;
+type Optimize<'h> = dyn Fn(&[&str], &[u32]) -> Result<Vec<u32>, String> + 'h;
 
 pub struct Harness<'h> {
     pub optimize: &'h Optimize<'h>,
@@ -49,9 +53,16 @@ pub struct Harness<'h> {
     pub asks_spirv_val: bool,
 }
 
-pub fn optimize(flags: &[&str], words: &[u32]) -> Result<Vec<u32>, Error> {
-    let optimizer = flags.iter().try_fold(Optimizer::new(), |it, flag| it.flag(flag))?;
-    let optimized = optimizer.run(words)?;
+/// The optimizer need not validate, since the harness does so more strictly.
+pub fn optimize(flags: &[&str], words: &[u32]) -> Result<Vec<u32>, String> {
+    let mut flags_in_turn = ["--skip-validation"].iter().chain(flags);
+    let optimizer = flags_in_turn.try_fold(Optimizer::new(), |it, flag| it.flag(flag));
+    let optimized = optimizer.and_then(|it| it.run(words)).map_err(|error| error.to_string())?;
+    if let Some(warning) =
+        optimized.warnings.iter().find(|it| !matches!(it, Warning::GrowthLimit(_)))
+    {
+        return Err(warning.to_string());
+    }
     assert_eq!(optimized.changed, optimized.words != words, "`changed` is wrong for {flags:?}");
     Ok(optimized.words)
 }
@@ -66,20 +77,24 @@ pub fn opcode(instruction: &[u32]) -> Option<Op> {
     Op::from_u32(instruction[0] & 0xffff)
 }
 
+/// `-O`, another recipe, and a random order of passes.
+fn flag_lists(seed: u64, settings: &Settings) -> [Vec<&'static str>; 3] {
+    static PASSES: LazyLock<Vec<String>> = LazyLock::new(testing::meaning_preserving_flags);
+    let mut rng = Rng::with_seed(!seed);
+    let recipe = match rng.usize(..OTHER_RECIPES.len()) {
+        _ if settings.has_wild_floats => &["-O", STRICT],
+        _ if settings.has_relaxed && rng.bool() => HALVING,
+        at => OTHER_RECIPES[at],
+    };
+    let passes = (0..rng.u32(1..12)).filter_map(|_| rng.choice(&*PASSES)).map(String::as_str);
+    let order = settings.has_wild_floats.then_some(STRICT).into_iter().chain(passes);
+    [PERFORMANCE.to_vec(), recipe.to_vec(), order.collect()]
+}
+
 impl Harness<'_> {
-    /// Tries the program of this seed with each recipe and with some random orders of passes.
     pub fn run(&self, seed: u64) -> Option<Finding> {
         let program = generate(seed);
-        let passes = testing::meaning_preserving_flags();
-        let mut rng = Rng::with_seed(!seed);
-        let mut flag_lists = RECIPES.map(<[_]>::to_vec).to_vec();
-        for _ in 0..RANDOM_ORDERS {
-            let mut flags = if program.settings.has_wild_floats { vec![STRICT] } else { vec![] };
-            flags.extend(
-                (0..rng.u32(1..12)).filter_map(|_| rng.choice(&passes)).map(String::as_str),
-            );
-            flag_lists.push(flags);
-        }
+        let flag_lists = flag_lists(seed, &program.settings);
         let (flags, failure) = self.first_failure(&program, &flag_lists)?;
         Some(self.shrunk(seed, program, flags.to_vec(), failure.0))
     }
@@ -107,7 +122,7 @@ impl Harness<'_> {
         proven: &mut Vec<Vec<u32>>,
     ) -> Judgement {
         let output = self.output(flags, input)?;
-        if flags == RECIPES[0] && program.settings.debug_info != DebugInfo::None {
+        if flags == PERFORMANCE && program.settings.debug_info != DebugInfo::None {
             self.compare_with_stripped(input, &output)?;
         }
         if proven.contains(&output) {
@@ -126,7 +141,7 @@ impl Harness<'_> {
     }
 
     fn output(&self, flags: &[&str], input: &[u32]) -> Judgement<Vec<u32>> {
-        (self.optimize)(flags, input).map_err(|error| (Fault::Refused, error.to_string()))
+        (self.optimize)(flags, input).map_err(|cause| (Fault::Refused, cause))
     }
 
     /// Stripping before `-O` and after it must give the same code.
@@ -134,7 +149,7 @@ impl Harness<'_> {
         let code = |words: Vec<u32>| -> Vec<_> {
             instructions(&words).map(opcode).skip_while(|&op| op != Some(Op::Function)).collect()
         };
-        let stripped_first = self.output(RECIPES[0], &self.output(&STRIPPERS, input)?)?;
+        let stripped_first = self.output(PERFORMANCE, &self.output(&STRIPPERS, input)?)?;
         if code(stripped_first) == code(self.output(&STRIPPERS, output)?) {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! Random programs through every recipe and through random orders of passes.
+//! Random programs through the recipes and through random orders of passes.
 //! `docs/testing.md` tells how to make a long run.
 
 mod ast;
@@ -82,17 +82,25 @@ fn planted_faults_are_found_and_shrunk() {
 fn programs_repeat_and_reach_the_rarer_instructions() {
     let module = |seed| emit::emit(&generate::generate(seed));
     assert_eq!(module(7), module(7));
-    let modules: Vec<_> = (0..200).map(module).collect();
+    let modules: Vec<_> = (0..400).map(module).collect();
     let seen: HashSet<_> =
         modules.iter().flat_map(|it| instructions(it)).filter_map(opcode).collect();
     for op in [
+        Op::ArrayLength,
         Op::AtomicCompareExchange,
         Op::ControlBarrier,
         Op::CopyLogical,
         Op::CopyMemory,
+        Op::DemoteToHelperInvocation,
+        Op::DPdx,
         Op::FunctionParameter,
+        Op::GroupNonUniformBallot,
+        Op::ImageSampleImplicitLod,
+        Op::ImageWrite,
+        Op::Kill,
         Op::Line,
         Op::MatrixTimesVector,
+        Op::SampledImage,
         Op::SpecConstantOp,
         Op::Switch,
         Op::Undef,

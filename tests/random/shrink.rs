@@ -54,7 +54,10 @@ impl Edits {
     fn settings(&mut self, settings: &mut Settings) -> bool {
         self.set(&mut settings.debug_info, DebugInfo::None)
             || self.set(&mut settings.keeps_unused, false)
-            || self.set(&mut settings.is_parallel, false)
+            || self.set(&mut settings.entry_points, 1)
+            || self.set(&mut settings.invocations, 1)
+            || self.set(&mut settings.has_relaxed, false)
+            || self.set(&mut settings.has_uniform_marks, false)
             || self.set(&mut settings.has_spec_ops, false)
     }
 

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use spvopt::rspirv::spirv::Decoration;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     Bool,
@@ -25,12 +27,30 @@ pub enum Type {
     Struct(Rc<[Type]>),
     /// An array or struct as a buffer holds it, with strides and offsets.
     LaidOut(Rc<Type>),
+    /// A struct around the content of a buffer, with the decoration that makes it a block.
+    Block {
+        content: Rc<Type>,
+        decoration: Decoration,
+        ends_in_runtime_array: bool,
+    },
+    Handle(Handle),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Texture,
+    Sampler,
+    SampledImage,
+    StorageImage,
 }
 
 pub const U32: Scalar = Scalar::Int { width: 32, is_signed: false };
 pub const I32: Scalar = Scalar::Int { width: 32, is_signed: true };
 pub const F32: Scalar = Scalar::Float(32);
 pub const UINT: Type = Type::Lanes(U32, 1);
+pub const FLOAT: Type = Type::Lanes(F32, 1);
+pub const UVEC4: Type = Type::Lanes(U32, 4);
+pub const VEC4: Type = Type::Lanes(F32, 4);
 pub const BOOL: Type = Type::Lanes(Scalar::Bool, 1);
 
 impl Scalar {
@@ -84,7 +104,8 @@ impl Type {
 
     pub fn member_count(&self) -> u32 {
         match self {
-            Self::Void | Self::Lanes(_, 1) => 0,
+            Self::Void | Self::Handle(_) | Self::Lanes(_, 1) => 0,
+            Self::Block { .. } => 1,
             Self::Lanes(_, count) | Self::Matrix { columns: count, .. } => *count,
             Self::Array(_, count) | Self::OpenArray(_, count) => *count,
             Self::Struct(members) => members.len() as u32,
@@ -94,7 +115,8 @@ impl Type {
 
     pub fn member(&self, index: u32) -> Self {
         match self {
-            Self::Void => Self::Void,
+            Self::Void | Self::Handle(_) => Self::Void,
+            Self::Block { content, .. } => Self::clone(content).laid_out(),
             Self::Lanes(scalar, _) => Self::Lanes(*scalar, 1),
             Self::Matrix { rows, .. } => Self::Lanes(F32, *rows),
             Self::Array(element, _) | Self::OpenArray(element, _) => Self::clone(element),
@@ -108,7 +130,11 @@ impl Type {
     }
 
     pub fn contains(&self, part: &Self) -> bool {
-        self == part || self.members().any(|member| member.contains(part))
+        self == part
+            || match self {
+                Self::Struct(members) => members.iter().any(|member| member.contains(part)),
+                _ => self.member_count() > 0 && self.member(0).contains(part),
+            }
     }
 
     /// Its scalars, in order.
@@ -120,20 +146,39 @@ impl Type {
     }
 
     pub fn has_floats(&self) -> bool {
-        self.leaves().into_iter().any(Scalar::is_float)
+        self.has_leaf(Scalar::is_float)
     }
 
-    /// Whether a buffer can hold it with no further capability or decoration.
-    pub fn fits_buffer(&self) -> bool {
+    pub fn has_leaf(&self, test: impl Fn(Scalar) -> bool + Copy) -> bool {
+        match *self {
+            Self::Lanes(scalar, _) => test(scalar),
+            _ => self.members().any(|member| member.has_leaf(test)),
+        }
+    }
+
+    /// Whether a variable, parameter or result of this type can be kept within 16 bits.
+    pub fn can_relax(&self) -> bool {
         match self {
-            Self::Lanes(scalar, _) => scalar.width() >= 32,
-            Self::Array(..) | Self::Struct(_) => self.members().all(|member| member.fits_buffer()),
-            _ => false,
+            Self::Array(element, _) => element.scalar() == F32,
+            _ => self.scalar().width() == 32,
+        }
+    }
+
+    /// The matrix that it is, or is an array of.
+    pub fn matrix(&self) -> Option<Self> {
+        match self {
+            Self::Matrix { .. } => Some(self.clone()),
+            Self::Array(inner, _) | Self::LaidOut(inner) => inner.matrix(),
+            _ => None,
         }
     }
 
     pub fn laid_out(self) -> Self {
-        if self.is_lanes() { self } else { Self::LaidOut(self.into()) }
+        if matches!(self, Self::Array(..) | Self::Struct(_)) {
+            Self::LaidOut(self.into())
+        } else {
+            self
+        }
     }
 
     /// The bytes that it takes in a buffer. Each size is a power of two and its own alignment.

@@ -3,12 +3,14 @@
 //! Every edge records what the registers hold along it, and a block gets a phi for each register on
 //! which its edges disagree. Code that nothing reaches is left out.
 
-use spvopt::rspirv::spirv::{Op, SelectionControl};
+use spvopt::rspirv::spirv::{Capability, Op, SelectionControl};
 
+use super::convergence::Flow;
 use super::globals::literal;
+use super::uniformity::Agreed;
 use super::{Emitter, Value};
 use crate::random::ast::{Action, Case, Expr, Jump, Node, Stmt, Style};
-use crate::random::types::BOOL;
+use crate::random::types::{BOOL, UINT};
 
 /// A block that is not emitted yet, with the block and the bindings of each edge into it.
 pub struct Join {
@@ -27,10 +29,12 @@ pub struct Exits {
     pub loop_merge: Option<Target>,
     pub loop_continue: Option<Target>,
     pub may_return: bool,
+    pub has_relaxed_result: bool,
     /// In a continue construct, even a merge block that nothing reaches must lead to the back edge.
     pub must_go_on: bool,
-    /// Whether there are two invocations and both come here.
+    /// Whether a workgroup has several invocations and all are sure to come here.
     pub is_in_step: bool,
+    pub flow: Flow,
 }
 
 impl Emitter<'_> {
@@ -82,6 +86,7 @@ impl Emitter<'_> {
             if edges.iter().any(|(_, bindings)| bindings[at] != first[at]) {
                 let pairs: Vec<_> = edges.iter().flat_map(|(from, it)| [it[at], *from]).collect();
                 self.bindings[at] = self.compute(Op::Phi, &variable.ty, &pairs).id;
+                self.relax_if(variable.is_relaxed, self.bindings[at]);
             }
         }
         true
@@ -116,19 +121,58 @@ impl Emitter<'_> {
             Action::Barrier | Action::Exchange => self.barrier(stmt.style),
             Action::If => {
                 let condition = self.expr(&stmt.exprs[0]).id;
-                let has_code = [0, 1].map(|arm| !stmt.blocks[arm].is_empty());
-                self.select(condition, has_code, stmt.style, |this, arm| {
-                    this.statements(&stmt.blocks[arm])
-                });
+                if !self.is_uniform(&stmt.exprs[0]) {
+                    self.exits.flow = Flow::Divergent;
+                }
+                self.if_else(condition, stmt);
             }
+            Action::Split => self.split(stmt),
             Action::Switch(cases) => self.switch(stmt, cases),
             Action::Loop(header) => self.counted_loop(stmt, *header),
             Action::Jump(jump) => self.jump(*jump, stmt),
             Action::Return if self.exits.may_return => {
+                self.departures.has_left = true;
                 self.return_from_function(stmt.exprs.first())
             }
             Action::Return => {}
+            Action::Discard(op) => self.discard(*op),
         }
+    }
+
+    fn if_else(&mut self, condition: u32, stmt: &Stmt) {
+        let has_code = [0, 1].map(|arm| !stmt.blocks[arm].is_empty());
+        self.select(condition, has_code, stmt.style, |this, arm| {
+            this.statements(&stmt.blocks[arm])
+        });
+    }
+
+    fn split(&mut self, stmt: &Stmt) {
+        let word = self.expr(&stmt.exprs[0]);
+        let operands = [self.with_number(Op::BitwiseAnd, &word, 1), self.number(&UINT, 0)];
+        let condition = self.op(Op::IEqual, &BOOL, &operands).id;
+        self.exits.flow = Flow::Divergent;
+        self.agreed.push(Agreed::Value(operands[0].clone()));
+        self.if_else(condition, stmt);
+        self.agreed.pop();
+    }
+
+    fn discard(&mut self, op: Op) {
+        if op == Op::DemoteToHelperInvocation {
+            self.allow_demotion();
+            return self.push(op, &[]);
+        }
+        if op == Op::TerminateInvocation {
+            self.extend_before(6, "SPV_KHR_terminate_invocation");
+        }
+        if self.exits.may_return {
+            self.departures.has_left = true;
+            self.terminate(op, &[]);
+        }
+    }
+
+    pub(super) fn allow_demotion(&mut self) {
+        self.globals.capabilities.insert(Capability::DemoteToHelperInvocation);
+        self.globals.extensions.insert("SPV_EXT_demote_to_helper_invocation");
     }
 
     fn assign(&mut self, stmt: &Stmt) {
@@ -143,10 +187,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn return_from_function(&mut self, result: Option<&Expr>) {
-        match result.map(|result| self.settled(result)) {
-            Some(value) => self.terminate(Op::ReturnValue, &[value.id]),
-            None => self.terminate(Op::Return, &[]),
-        }
+        let Some(result) = result else { return self.terminate(Op::Return, &[]) };
+        let value = self.settled(result);
+        let value = self.fit_if(self.exits.has_relaxed_result, value, result.style);
+        self.terminate(Op::ReturnValue, &[value.id]);
     }
 
     fn jump(&mut self, jump: Jump, stmt: &Stmt) {
@@ -156,6 +200,7 @@ impl Emitter<'_> {
             Jump::Continue => self.exits.loop_continue,
         };
         let Some(target) = target else { return };
+        self.departures.has_jumped = true;
         let always = self.exits.must_go_on.then(|| Expr::number(&BOOL, 1));
         let Some(condition) = stmt.exprs.first().or(always.as_ref()) else {
             return self.branch(target);
@@ -228,7 +273,7 @@ impl Emitter<'_> {
     }
 
     /// A selection whose arms each give a value for `expr`.
-    fn phi(
+    pub(super) fn phi(
         &mut self,
         condition: u32,
         has_code: [bool; 2],
@@ -236,10 +281,12 @@ impl Emitter<'_> {
         value: impl Fn(&mut Self, usize) -> u32,
     ) -> Value {
         let mut pairs = Vec::new();
+        let flow = std::mem::replace(&mut self.exits.flow, Flow::Divergent);
         self.select(condition, has_code, expr.style, |this, arm| {
             pairs.push(value(this, arm));
             pairs.extend(this.block);
         });
+        self.exits.flow = flow;
         self.compute(Op::Phi, &expr.ty, &pairs)
     }
 
@@ -258,9 +305,16 @@ impl Emitter<'_> {
         self.push(Op::SelectionMerge, &[self.label(merge), 0]);
         self.terminate(Op::Switch, &operands);
         self.exits.innermost_merge = Some(merge);
+        self.exits.flow = Flow::Divergent;
         for (at, (case, block)) in cases.iter().zip(&stmt.blocks).enumerate() {
             self.open(targets[at]);
+            let depth = self.agreed.len();
+            let is_fallen_into = at > 0 && cases[at - 1].falls_through;
+            if case.literals.len() == 1 && !case.is_default && !is_fallen_into {
+                self.agree(Agreed::Value(selector.clone()));
+            }
             self.statements(block);
+            self.agreed.truncate(depth);
             self.branch(
                 targets.get(at + 1).copied().filter(|_| case.falls_through).unwrap_or(merge),
             );

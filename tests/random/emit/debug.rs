@@ -36,6 +36,7 @@ impl Debug {
             debug.file = declare_string(globals, "random.comp");
         }
         if kind == DebugInfo::NonSemantic {
+            globals.extensions.insert("SPV_KHR_non_semantic_info");
             debug.set = globals.fresh();
             debug.source = debug.declare(globals, DebugOp::DebugSource, &[debug.file]);
             let [zero, one, dwarf, glsl, bits, unsigned] =
@@ -59,7 +60,6 @@ impl Debug {
 
     pub fn import(&self, words: &mut Vec<u32>) {
         if self.set != 0 {
-            push(words, Op::Extension, &string("SPV_KHR_non_semantic_info"));
             push(
                 words,
                 Op::ExtInstImport,

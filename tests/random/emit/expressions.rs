@@ -3,9 +3,10 @@
 use spvopt::rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
 use super::floats::Range;
+use super::precision::{Bounds, fits_half};
 use super::{Emitter, Known, Value};
 use crate::random::ast::{Expr, Node};
-use crate::random::types::Type;
+use crate::random::types::{BOOL, Type};
 
 /// Whether a shader may have the operation in an `OpSpecConstantOp`.
 fn is_spec_op(op: Op) -> bool {
@@ -28,22 +29,33 @@ impl Emitter<'_> {
                 } else {
                     self.globals.constant(ty, leaves)
                 };
-                Value { known: Known::Now, ..Value::at_rest(id, ty) }
+                Value {
+                    known: Known::Now,
+                    bounds: Bounds::of_constant(ty, leaves),
+                    ..Value::at_rest(id, ty)
+                }
             }
             Node::Spec(default) => {
                 let id = self.globals.spec_constant(ty, *default);
-                self.settle(Value {
-                    id,
-                    ty: ty.clone(),
-                    range: Range::UNKNOWN,
-                    known: Known::WhenSpecialized,
-                })
+                let (range, known) = (Range::UNKNOWN, Known::WhenSpecialized);
+                self.settle(Value { range, known, ..Value::at_rest(id, ty) })
             }
             Node::Variable(_) | Node::Member(_) | Node::Element => self.read(expr),
             Node::Op(..) | Node::Glsl(_) => self.operation(expr),
             Node::Choose => self.choose(expr),
             Node::Atomic(op) => self.atomic(*op, expr),
             Node::Call(callee) => self.call(*callee, expr),
+            Node::Guarded(op) => self.guarded(*op, expr),
+            Node::LastTrip => self.last_trip(expr),
+            Node::Agreed(skipped) => self.agreed_word(*skipped),
+            Node::Narrow => {
+                let value = self.settled(&expr.args[0]);
+                self.narrow(value, expr.style)
+            }
+            Node::Quad(op) => self.quad_operation(*op, expr),
+            Node::Subgroup(op, operation) => self.subgroup_operation(*op, *operation, expr),
+            Node::Image(op, image) => self.image_operation(*op, *image, expr),
+            Node::ArrayLength => self.array_length(&expr.args[0]),
         }
     }
 
@@ -73,7 +85,10 @@ impl Emitter<'_> {
             _ if is_open && is_spec_op(op) => {
                 (Op::SpecConstantOp, [vec![op as u32], words].concat())
             }
-            _ => return self.compute(op, ty, &words),
+            _ => {
+                let bounds = Bounds::of_result(node, ty, operands);
+                return Value { bounds, ..self.compute(op, ty, &words) };
+            }
         };
         let type_id = self.globals.ty(ty);
         let id = self.globals.intern(op, Some(type_id), &words);
@@ -117,7 +132,7 @@ impl Emitter<'_> {
     }
 
     /// Changes the signedness, where an instruction insists on one.
-    fn cast(&mut self, value: Value, ty: &Type) -> Value {
+    pub(super) fn cast(&mut self, value: Value, ty: &Type) -> Value {
         if value.ty == *ty { value } else { self.op(Op::Bitcast, ty, &[value]) }
     }
 
@@ -165,12 +180,40 @@ impl Emitter<'_> {
             }
             _ => {}
         }
+        let is_relaxed = self.wants_relaxed(expr.style) && fits_half(&node, &ty, &operands);
         let value = self.apply_exactly(&node, &ty, operands);
+        if value.known == Known::WhenRun {
+            self.relax_if(is_relaxed, value.id);
+            self.mark_uniform(expr, &value);
+        }
         let may_contract = matches!(node, Node::Op(Op::FAdd | Op::FSub | Op::FMul | Op::Dot, _));
         if may_contract && expr.style.has(1, 8) {
             self.globals.decorate(value.id, Decoration::NoContraction, &[]);
         }
         self.cast(value, &expr.ty)
+    }
+
+    /// `y` is tested and not mended, so the instruction is undefined anywhere above its branch.
+    fn guarded(&mut self, op: Op, expr: &Expr) -> Value {
+        let [x, y] = &expr.args[..] else { unreachable!("a guarded operation has two operands") };
+        if op == Op::AccessChain && !self.takes_any_index(x) {
+            return self.read(&Expr { node: Node::Element, ..expr.clone() });
+        }
+        let (test, limit) = if op == Op::AccessChain {
+            (Op::ULessThan, x.ty.member_count())
+        } else {
+            (Op::INotEqual, 0)
+        };
+        let tested = [self.expr(y), self.number(&y.ty, limit.into())];
+        let is_safe = self.op(test, &BOOL, &tested).id;
+        self.phi(is_safe, [true, false], expr, |this, arm| match (arm, op) {
+            (0, Op::AccessChain) => this.load_element(x, tested[0].id, expr).id,
+            (0, _) => {
+                let operands = [this.expr(x).id, tested[0].id];
+                this.compute(op, &expr.ty, &operands).id
+            }
+            _ => this.number(&expr.ty, 0).id,
+        })
     }
 
     /// The bounds of a clamp must be in order.

@@ -21,6 +21,8 @@ impl Range {
     /// Any one operation on such values is exact, even in 16 bits.
     pub const AT_REST: Self = Self { whole: 3, fraction: 1 };
     pub const UNKNOWN: Self = Self { whole: 100, fraction: 100 };
+    /// The sum of two differences of values at rest.
+    pub const DERIVATIVE: Self = Self { whole: 5, fraction: 1 };
     const UNIT: Self = Self { whole: 0, fraction: 0 };
 
     fn cover(self, other: Self) -> Self {
@@ -35,16 +37,20 @@ impl Range {
         Self { whole: self.whole + other.whole, fraction: self.fraction + other.fraction }
     }
 
+    pub fn fits_half(self) -> bool {
+        self.whole + self.fraction <= 11
+    }
+
     fn fits(self, ty: &Type) -> bool {
         match ty.scalar() {
-            Scalar::Float(16) => self.whole + self.fraction <= 11,
+            Scalar::Float(16) => self.fits_half(),
             Scalar::Float(_) => self.whole + self.fraction <= 24,
             _ => true,
         }
     }
 
     /// The range of a result, or `None` if it is rounded whatever the operands are.
-    fn of_result(node: &Node, operands: &[Value]) -> Option<Self> {
+    pub fn of_result(node: &Node, operands: &[Value]) -> Option<Self> {
         let floats = operands.iter().filter(|it| it.ty.has_floats()).map(|it| it.range);
         let all = floats.fold(Self::UNIT, Self::cover);
         let product = || operands[0].range.times(operands[1].range);

@@ -1,10 +1,11 @@
 //! The part of a module before its functions: capabilities, decorations, types and constants.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use spvopt::rspirv::spirv::{Capability, Decoration, Op, StorageClass};
+use fxhash::FxHashMap;
+use spvopt::rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
 
-use crate::random::types::{Scalar, Type, UINT};
+use crate::random::types::{FLOAT, Handle, Scalar, Type, UINT};
 
 pub fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
     words.push((operands.len() as u32 + 1) << 16 | op as u32);
@@ -31,13 +32,14 @@ pub fn literal(scalar: Scalar, bits: u64) -> Vec<u32> {
 #[derive(Default)]
 pub struct Globals {
     pub last_id: u32,
-    pub capabilities: BTreeSet<u32>,
+    pub capabilities: BTreeSet<Capability>,
+    pub extensions: BTreeSet<&'static str>,
     pub strings: Vec<u32>,
     pub names: Vec<u32>,
     pub decorations: Vec<u32>,
     pub declarations: Vec<u32>,
-    types: HashMap<Type, u32>,
-    interned: HashMap<(Op, Vec<u32>), u32>,
+    types: FxHashMap<Type, u32>,
+    interned: FxHashMap<(Op, Vec<u32>), u32>,
     spec_ids: u32,
 }
 
@@ -49,6 +51,17 @@ impl Globals {
 
     pub fn decorate(&mut self, id: u32, decoration: Decoration, parameters: &[u32]) {
         push(&mut self.decorations, Op::Decorate, &[&[id, decoration as u32], parameters].concat());
+    }
+
+    fn decorate_member(
+        &mut self,
+        id: u32,
+        member: u32,
+        decoration: Decoration,
+        parameters: &[u32],
+    ) {
+        let operands = [&[id, member, decoration as u32], parameters].concat();
+        push(&mut self.decorations, Op::MemberDecorate, &operands);
     }
 
     pub fn declare(&mut self, op: Op, ty: Option<u32>, operands: &[u32]) -> u32 {
@@ -76,9 +89,8 @@ impl Globals {
         id
     }
 
-    /// A type of its own, even if an equal one exists.
-    pub fn declare_type(&mut self, ty: &Type) -> u32 {
-        let members: Vec<_> = ty.members().map(|member| self.ty(&member)).collect();
+    fn declare_type(&mut self, ty: &Type) -> u32 {
+        let mut members: Vec<_> = ty.members().map(|member| self.ty(&member)).collect();
         let shape = if let Type::LaidOut(plain) = ty { plain } else { ty };
         let (op, operands) = match *shape {
             Type::Lanes(scalar, 1) => self.scalar_type(scalar),
@@ -87,21 +99,62 @@ impl Globals {
             Type::Array(_, length) => (Op::TypeArray, vec![members[0], self.word(length)]),
             Type::OpenArray(_, least) => (Op::TypeArray, vec![members[0], self.open_length(least)]),
             Type::Struct(_) => (Op::TypeStruct, members),
+            Type::Block { ends_in_runtime_array, .. } => {
+                members.extend(ends_in_runtime_array.then(|| self.runtime_array()));
+                (Op::TypeStruct, members)
+            }
+            Type::Handle(handle) => self.handle_type(handle),
             Type::Void | Type::LaidOut(_) => (Op::TypeVoid, Vec::new()),
         };
         let id = self.declare(op, None, &operands);
-        if shape != ty {
+        if let Type::Block { decoration, .. } = *ty {
+            self.decorate(id, decoration, &[]);
+        }
+        if matches!(ty, Type::LaidOut(_) | Type::Block { .. }) {
             let stride = ty.members().map(|member| member.stride()).max().unwrap_or_default();
-            if op == Op::TypeArray {
-                self.decorate(id, Decoration::ArrayStride, &[stride]);
-            } else {
-                for at in 0..ty.member_count() {
-                    let operands = [id, at, Decoration::Offset as u32, at * stride];
-                    push(&mut self.decorations, Op::MemberDecorate, &operands);
-                }
+            match op {
+                Op::TypeArray => self.decorate(id, Decoration::ArrayStride, &[stride]),
+                _ => self.lay_out_members(id, ty, operands.len() as u32, stride),
             }
         }
         id
+    }
+
+    fn lay_out_members(&mut self, id: u32, ty: &Type, count: u32, stride: u32) {
+        for at in 0..count {
+            self.decorate_member(id, at, Decoration::Offset, &[at * stride]);
+            if let Some(Type::Matrix { columns, rows }) = ty.member(at).matrix() {
+                let (order, lanes) =
+                    [(Decoration::ColMajor, rows), (Decoration::RowMajor, columns)]
+                        [at as usize % 2];
+                self.decorate_member(id, at, order, &[]);
+                self.decorate_member(
+                    id,
+                    at,
+                    Decoration::MatrixStride,
+                    &[4 * lanes.next_power_of_two()],
+                );
+            }
+        }
+    }
+
+    fn runtime_array(&mut self) -> u32 {
+        let element = self.ty(&UINT);
+        let id = self.declare(Op::TypeRuntimeArray, None, &[element]);
+        self.decorate(id, Decoration::ArrayStride, &[4]);
+        id
+    }
+
+    fn handle_type(&mut self, handle: Handle) -> (Op, Vec<u32>) {
+        let (texel, sampled, format) = match handle {
+            Handle::Sampler => return (Op::TypeSampler, Vec::new()),
+            Handle::SampledImage => {
+                return (Op::TypeSampledImage, vec![self.ty(&Type::Handle(Handle::Texture))]);
+            }
+            Handle::Texture => (FLOAT, 1, ImageFormat::Unknown),
+            Handle::StorageImage => (UINT, 2, ImageFormat::Rgba32ui),
+        };
+        (Op::TypeImage, vec![self.ty(&texel), Dim::Dim2D as u32, 0, 0, 0, sampled, format as u32])
     }
 
     fn scalar_type(&mut self, scalar: Scalar) -> (Op, Vec<u32>) {
@@ -112,7 +165,7 @@ impl Globals {
             Scalar::Float(16) => Capability::Float16,
             Scalar::Float(64) => Capability::Float64,
             _ => Capability::Shader,
-        } as u32);
+        });
         match scalar {
             Scalar::Bool => (Op::TypeBool, Vec::new()),
             Scalar::Int { width, is_signed } => (Op::TypeInt, vec![width, is_signed.into()]),

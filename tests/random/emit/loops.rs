@@ -4,9 +4,11 @@
 use spvopt::rspirv::spirv::Op;
 
 use super::control::{Exits, Target};
+use super::convergence::Flow;
+use super::uniformity::Agreed;
 use super::{Emitter, Value};
 use crate::random::ast::{Action, Expr, Home, Loop, Node, Stmt, Style, Test};
-use crate::random::types::BOOL;
+use crate::random::types::{BOOL, UINT};
 
 /// One loop while it is emitted.
 struct Frame<'s> {
@@ -19,12 +21,9 @@ struct Frame<'s> {
     merge: Target,
 }
 
-fn branches(expr: &Expr) -> bool {
-    expr.any(&|inner| inner.node == Node::Choose)
-}
-
 fn is_straight(stmt: &Stmt) -> bool {
-    matches!(stmt.action, Action::Assign | Action::Evaluate) && !stmt.exprs.iter().any(branches)
+    matches!(stmt.action, Action::Assign | Action::Evaluate)
+        && !stmt.exprs.iter().any(Expr::branches)
 }
 
 /// The comparison that holds exactly when this one does not.
@@ -44,7 +43,18 @@ impl Emitter<'_> {
     pub(super) fn counted_loop(&mut self, stmt: &Stmt, shape: Loop) {
         let frame = self.enter_loop(stmt, shape);
         let phis = self.header_phis(&frame);
-        let is_plain = !stmt.exprs.iter().any(branches);
+        let (depth, has_jumped) = (self.agreed.len(), self.departures.has_jumped);
+        let has_even_test = stmt.exprs.iter().all(|expr| self.is_uniform(expr));
+        if shape.step > 0 {
+            self.agree(Agreed::Counter(frame.counter.clone()));
+        }
+        if !has_even_test || self.departures.may_leave(stmt) {
+            self.exits.flow = match shape.step {
+                1.. => self.first_trip_only(|this| this.expr(&frame.counter), shape.origin),
+                _ => Flow::Divergent,
+            };
+        }
+        let is_plain = !stmt.exprs.iter().any(Expr::branches);
         let is_one_block =
             shape.test == Test::AtEnd && is_plain && stmt.blocks.iter().flatten().all(is_straight);
         let continuing = if is_one_block { frame.header } else { self.target() };
@@ -56,13 +66,16 @@ impl Emitter<'_> {
             self.exits.loop_merge = Some(frame.merge);
             self.exits.loop_continue = Some(continuing);
             self.test_first(&frame, &loop_merge, is_plain);
+            if !has_even_test && !matches!(shape.test, Test::AtEnd | Test::Never) {
+                self.exits.flow = Flow::Divergent;
+            }
             self.statements(&stmt.blocks[0]);
             self.branch(continuing);
         }
 
         let is_reached = is_one_block || self.open(continuing);
         if is_reached {
-            self.exits = Exits { must_go_on: true, ..Exits::default() };
+            self.exits = Exits { must_go_on: true, flow: self.exits.flow, ..Exits::default() };
             self.statements(&stmt.blocks[1]);
             let count = self.expr(&frame.counter);
             let subtracts = shape.step < 0 && !stmt.style.has(2, 2);
@@ -91,6 +104,40 @@ impl Emitter<'_> {
             None => self.branch(frame.header),
         }
         self.open_merge(frame.merge);
+        self.agreed.truncate(depth);
+        self.departures.has_jumped = has_jumped;
+    }
+
+    /// `do { value = ..; } while (trip++ < bound)`, with the value in a register or in a variable
+    /// that nothing else writes.
+    pub(super) fn last_trip(&mut self, expr: &Expr) -> Value {
+        let (bound, zero) = (self.below(&expr.args[0], 4), self.globals.word(0));
+        let before = self.block.expect("only an open block can start a loop");
+        let [header, body, latch, merge] = [(); 4].map(|()| self.target());
+        self.branch(header);
+        self.open(header);
+        let trip = self.compute(Op::Phi, &UINT, &[zero, before, 0, self.label(latch)]);
+        let back_edge = self.code.len() - 2;
+        let flow = self.exits.flow;
+        self.exits.flow = self.first_trip_only(|_| trip.clone(), 0);
+        self.push(Op::LoopMerge, &[self.label(merge), self.label(latch), 0]);
+        self.branch(body);
+
+        self.open(body);
+        self.agree(Agreed::Value(trip.clone()));
+        let value = self.settled(&expr.args[1]);
+        self.agreed.pop();
+        self.exits.flow = flow;
+        let variable = expr.style.has(0, 2).then(|| self.temporary(&expr.ty, None));
+        variable.into_iter().for_each(|variable| self.push(Op::Store, &[variable, value.id]));
+        self.branch(latch);
+
+        self.open(latch);
+        self.code[back_edge] = self.with_number(Op::IAdd, &trip, 1).id;
+        let goes_on = self.op(Op::ULessThan, &BOOL, &[trip, bound]).id;
+        self.branch_on(goes_on, [header, merge]);
+        self.open(merge);
+        variable.map_or(value, |variable| self.compute(Op::Load, &expr.ty, &[variable]))
     }
 
     fn bound(&mut self, stmt: &Stmt) -> Value {
@@ -125,6 +172,7 @@ impl Emitter<'_> {
                 self.bindings[at] =
                     self.compute(Op::Phi, &variable.ty, &[self.bindings[at], before, 0, 0]).id;
                 phis.push((at, self.code.len() - 2));
+                self.relax_if(variable.is_relaxed, self.bindings[at]);
             }
         }
         phis

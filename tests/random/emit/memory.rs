@@ -1,13 +1,11 @@
-//! Variables, the places in them, and what reads or writes those: loads, stores, atomics and calls.
+//! Variables, the places in them, and what reads or writes those: loads, stores and atomics.
 
-use spvopt::rspirv::spirv::{
-    BuiltIn, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass,
-};
+use spvopt::rspirv::spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
 
 use super::floats::Range;
 use super::globals::push;
 use super::{Emitter, Value};
-use crate::random::ast::{Expr, Home, Node, Style, Variable};
+use crate::random::ast::{Expr, Home, Node, Stage, Style, Variable};
 use crate::random::types::{Type, UINT};
 
 /// An access chain that is not emitted yet.
@@ -18,94 +16,43 @@ struct Place {
     /// Each index with the type that it leads to.
     steps: Vec<(u32, Type)>,
     ty: Type,
+    home: Home,
+    is_relaxed: bool,
+    is_non_uniform: bool,
 }
 
 impl Place {
+    fn new(base: u32, (class, ty): (StorageClass, Type), home: Home, is_relaxed: bool) -> Self {
+        Self { base, class, steps: Vec::new(), ty, home, is_relaxed, is_non_uniform: false }
+    }
+
     fn step(mut self, index: u32, member: u32) -> Self {
         self.ty = self.ty.member(member);
         self.steps.push((index, self.ty.clone()));
         self
     }
-
-    fn is_buffer(&self) -> bool {
-        matches!(self.class, StorageClass::Uniform | StorageClass::StorageBuffer)
-    }
 }
 
-/// Whose half of shared memory is meant.
+/// Whose slice of shared memory is meant.
 #[derive(Clone, Copy, PartialEq)]
-enum Half {
+enum Slice {
     Own,
-    Other,
+    Neighbour,
+}
+
+/// The memory operands of a load, a store or one side of a copy.
+fn access(style: Style) -> Option<u32> {
+    style.has(3, 32).then_some(MemoryAccess::VOLATILE.bits())
 }
 
 impl Emitter<'_> {
-    /// The storage class of a variable, and its type with all that is wrapped around it.
-    fn storage(&self, Variable { ty, home, .. }: &Variable) -> (StorageClass, Type) {
-        let shared =
-            if self.settings.is_parallel { Type::Array(ty.clone().into(), 2) } else { ty.clone() };
-        match home {
-            Home::Register | Home::Function => (StorageClass::Function, ty.clone()),
-            Home::Private => (StorageClass::Private, ty.clone()),
-            Home::Workgroup => (StorageClass::Workgroup, shared),
-            Home::Buffer { .. } => {
-                let is_old = self.settings.minor_version < 3;
-                let class =
-                    if is_old { StorageClass::Uniform } else { StorageClass::StorageBuffer };
-                (class, Type::Struct([shared].into()).laid_out())
-            }
-        }
-    }
-
-    fn declare_global(&mut self, class: StorageClass, pointee: u32, first: Option<u32>) -> u32 {
-        let pointer = self.globals.intern(Op::TypePointer, None, &[class as u32, pointee]);
-        let operands = [&[class as u32], first.as_slice()].concat();
-        let id = self.globals.declare(Op::Variable, Some(pointer), &operands);
-        self.interface.push(id);
-        id
-    }
-
-    pub(super) fn declare_globals(&mut self, functions: &[usize]) {
-        if self.settings.is_parallel {
-            let uint = self.globals.ty(&UINT);
-            let id = self.declare_global(StorageClass::Input, uint, None);
-            self.globals.decorate(id, Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex as u32]);
-            self.invocation_index = Some(id);
-        }
-        let firsts = &self.program.functions[functions[0]].locals;
-        for (at, variable) in self.program.variables.iter().enumerate() {
-            let (class, ty) = self.storage(variable);
-            if class == StorageClass::Function || !self.is_needed(at, functions) {
-                continue;
-            }
-            self.bindings[at] = if let Home::Buffer { binding, decoration } = variable.home {
-                let block = self.globals.declare_type(&ty);
-                let is_old = class == StorageClass::Uniform;
-                self.globals.decorate(
-                    block,
-                    if is_old { Decoration::BufferBlock } else { Decoration::Block },
-                    &[],
-                );
-                let id = self.declare_global(class, block, None);
-                self.globals.decorate(id, Decoration::DescriptorSet, &[0]);
-                self.globals.decorate(id, Decoration::Binding, &[binding]);
-                decoration.into_iter().for_each(|it| self.globals.decorate(id, it, &[]));
-                id
-            } else {
-                let first =
-                    firsts.iter().find(|it| it.0 == at).and_then(|it| self.initializer(at, &it.1));
-                let ty = self.globals.ty(&ty);
-                self.declare_global(class, ty, first)
-            };
-        }
-    }
-
     /// The constant to declare a variable with, unless its first value is to be stored.
-    fn initializer(&mut self, variable: usize, first: &Expr) -> Option<u32> {
-        let may_have =
-            matches!(self.program.variables[variable].home, Home::Function | Home::Private);
-        (may_have && first.is_constant(|_| true) && !first.style.has(1, 2))
-            .then(|| self.expr(first).id)
+    pub(super) fn initializer(&mut self, variable: usize, first: &Expr) -> Option<u32> {
+        let Variable { home, is_relaxed, .. } = self.program.variables[variable];
+        let may_have = matches!(home, Home::Function | Home::Private);
+        let is_wanted = may_have && first.is_constant(|_| true) && !first.style.has(1, 2);
+        let value = is_wanted.then(|| self.expr(first))?;
+        (!is_relaxed || value.is_storable()).then_some(value.id)
     }
 
     /// A new Function variable.
@@ -118,19 +65,23 @@ impl Emitter<'_> {
     }
 
     pub(super) fn initialize(&mut self, variable: usize, first: &Expr) {
-        let initializer = self.initializer(variable, first);
-        if self.program.variables[variable].home == Home::Function {
+        let Variable { home, is_relaxed, .. } = self.program.variables[variable];
+        let mut has_value = self.interface.initialized.contains(&variable);
+        if home == Home::Function {
+            let initializer = self.initializer(variable, first);
             self.bindings[variable] = self.temporary(&first.ty, initializer);
+            self.relax_if(is_relaxed, self.bindings[variable]);
+            has_value = initializer.is_some();
         }
         let whole = Expr::new(&first.ty, Node::Variable(variable), Vec::new());
-        if initializer.is_none() && !(first.style.has(2, 2) && self.copy(&whole, first)) {
+        if !has_value && !(first.style.has(2, 2) && self.copy(&whole, first)) {
             let value = self.settled(first);
             self.write(&whole, value);
         }
     }
 
     /// The variable that an expression is a part of, unless that is a register or there is none.
-    fn memory_of(&self, expr: &Expr) -> Option<&Variable> {
+    pub(super) fn memory_of(&self, expr: &Expr) -> Option<&Variable> {
         Some(&self.program.variables[expr.root()?]).filter(|it| it.home != Home::Register)
     }
 
@@ -138,24 +89,63 @@ impl Emitter<'_> {
         expr.root().is_some_and(|root| self.program.variables[root].is_writable)
     }
 
-    fn place(&mut self, expr: &Expr, half: Half) -> Place {
+    /// Whether it is memory whose index need not be uniform.
+    pub(super) fn takes_any_index(&self, expr: &Expr) -> bool {
+        self.memory_of(expr).is_some_and(|it| it.home != Home::PushConstant)
+    }
+
+    fn place(&mut self, expr: &Expr, slice: Slice) -> Place {
         let Node::Variable(at) = expr.node else {
-            let whole = self.place(&expr.args[0], half);
-            return match expr.node {
-                Node::Member(index) => whole.step(self.globals.word(index), index),
-                _ => whole.step(self.below(&expr.args[1], expr.args[0].ty.member_count()).id, 0),
+            let whole = self.place(&expr.args[0], slice);
+            let count = expr.args[0].ty.member_count();
+            return match (&expr.node, whole.home) {
+                (&Node::Member(index), _) => whole.step(self.globals.word(index), index),
+                (_, Home::PushConstant) => whole.step(self.uniform_index(&expr.args[1], count), 0),
+                _ => whole.step(self.below(&expr.args[1], count).id, 0),
             };
         };
-        let (class, ty) = self.storage(&self.program.variables[at]);
-        let mut place = Place { base: self.bindings[at], class, steps: Vec::new(), ty };
-        let is_shared = place.is_buffer() || class == StorageClass::Workgroup;
-        if place.is_buffer() {
+        let mut place = self.whole_place(at, expr);
+        if place.home.is_block() {
             place = place.step(self.globals.word(0), 0);
         }
-        let Some(index) = self.invocation_index.filter(|_| is_shared) else { return place };
-        let own = self.compute(Op::Load, &UINT, &[index]);
-        let index = if half == Half::Own { own } else { self.with_number(Op::BitwiseXor, &own, 1) };
+        if self.settings.invocations == 1 || !place.home.is_shared() {
+            return place;
+        }
+        let own = self.invocation_index();
+        let index =
+            if slice == Slice::Own { own } else { self.with_number(Op::BitwiseXor, &own, 1) };
         place.step(index.id, 0)
+    }
+
+    /// A variable, or one descriptor of an array.
+    fn whole_place(&mut self, at: usize, expr: &Expr) -> Place {
+        let variable = &self.program.variables[at];
+        let place = Place::new(
+            self.bindings[at],
+            self.storage(variable),
+            variable.home,
+            variable.is_relaxed,
+        );
+        let Some(index) = expr.args.first() else { return place };
+        let capabilities = match variable.home {
+            Home::UniformBuffer { .. } => [
+                Capability::UniformBufferArrayDynamicIndexing,
+                Capability::UniformBufferArrayNonUniformIndexing,
+            ],
+            _ => [
+                Capability::StorageBufferArrayDynamicIndexing,
+                Capability::StorageBufferArrayNonUniformIndexing,
+            ],
+        };
+        let (index, is_non_uniform) = self.descriptor_index(index, capabilities);
+        Place { is_non_uniform, ..place.step(index, 0) }
+    }
+
+    pub(super) fn array_length(&mut self, buffer: &Expr) -> Value {
+        let Node::Variable(at) = buffer.node else { return self.number(&UINT, 0) };
+        let block = self.whole_place(at, buffer);
+        let pointer = self.address(&block, buffer.style);
+        self.compute(Op::ArrayLength, &UINT, &[pointer, 1])
     }
 
     fn address(&mut self, place: &Place, style: Style) -> u32 {
@@ -166,10 +156,12 @@ impl Emitter<'_> {
             let operands: Vec<_> =
                 [pointer].into_iter().chain(steps.iter().map(|it| it.0)).collect();
             pointer = self.define(op, ty, &operands);
+            self.mark_non_uniform_if(place.is_non_uniform, pointer);
         }
         if style.has(2, 32) {
             let ty = self.globals.pointer_type(place.class, &place.ty);
             pointer = self.define(Op::CopyObject, ty, &[pointer]);
+            self.mark_non_uniform_if(place.is_non_uniform, pointer);
         }
         pointer
     }
@@ -187,24 +179,35 @@ impl Emitter<'_> {
 
     fn load(&mut self, place: &Place, expr: &Expr) -> Value {
         let mut operands = vec![self.address(place, expr.style)];
-        operands.extend(expr.style.has(3, 64).then_some(MemoryAccess::VOLATILE.bits()));
-        let range = if place.is_buffer() { Range::UNKNOWN } else { Range::AT_REST };
+        operands.extend(access(expr.style));
+        let range = if place.home.is_external() { Range::UNKNOWN } else { Range::AT_REST };
         let value = Value { range, ..self.compute(Op::Load, &place.ty, &operands) };
+        self.mark_non_uniform_if(place.is_non_uniform && expr.style.has(4, 2), value.id);
+        self.relax_if(place.is_relaxed && expr.style.among(5, 4) > 0, value.id);
+        let value = self.fetched_if(place.is_relaxed, value);
         let value = self.relay(value, &expr.ty);
         self.settle(value)
+    }
+
+    pub(super) fn load_element(&mut self, whole: &Expr, index: u32, expr: &Expr) -> Value {
+        let place = self.place(whole, Slice::Own).step(index, 0);
+        self.load(&place, expr)
     }
 
     /// The value of a variable or of a part of anything.
     pub(super) fn read(&mut self, expr: &Expr) -> Value {
         // Front ends load a part of a vector either way.
-        let loads_whole =
-            expr.args.first().is_some_and(|it| it.ty.is_lanes()) && expr.style.has(2, 2);
+        let is_lane = !matches!(expr.node, Node::Variable(_)) && expr.args[0].ty.is_lanes();
+        let loads_whole = is_lane && expr.style.has(2, 2);
         if self.memory_of(expr).is_some() && !loads_whole {
-            let place = self.place(expr, Half::Own);
+            let place = self.place(expr, Slice::Own);
             return self.load(&place, expr);
         }
         match expr.node {
-            Node::Variable(at) => Value::at_rest(self.bindings[at], &expr.ty),
+            Node::Variable(at) => {
+                let value = Value::at_rest(self.bindings[at], &expr.ty);
+                self.fetched_if(self.program.variables[at].is_relaxed, value)
+            }
             Node::Member(index) => {
                 let (whole, path) = match (&expr.args[0].node, &expr.args[0].args[..]) {
                     (&Node::Member(outer), [whole]) if !loads_whole && expr.style.has(0, 2) => {
@@ -221,22 +224,29 @@ impl Emitter<'_> {
 
     fn read_element(&mut self, expr: &Expr) -> Value {
         let whole = self.settled(&expr.args[0]);
-        let index = self.below(&expr.args[1], whole.ty.member_count());
+        let narrow_entries = self.narrow_entries(expr);
+        let index = self.below(&expr.args[1], narrow_entries.unwrap_or(whole.ty.member_count()));
         if whole.ty.is_lanes() {
             return self.op(Op::VectorExtractDynamic, &expr.ty, &[whole, index]);
         }
         // Only memory can be indexed, so the value is copied there, as glslang does.
-        let base = self.temporary(&whole.ty, None);
+        let (base, is_relaxed) = (self.temporary(&whole.ty, None), narrow_entries.is_some());
+        self.relax_if(is_relaxed, base);
         self.push(Op::Store, &[base, whole.id]);
-        let place = Place { base, class: StorageClass::Function, steps: Vec::new(), ty: whole.ty };
+        let place =
+            Place::new(base, (StorageClass::Function, whole.ty), Home::Function, is_relaxed);
         self.load(&place.step(index.id, 0), expr)
     }
 
     /// Stores a value that is at rest.
     pub(super) fn write(&mut self, target: &Expr, value: Value) {
+        let is_relaxed = target.root().is_some_and(|root| self.program.variables[root].is_relaxed);
+        let value = self.fit_if(is_relaxed, value, target.style);
         if self.memory_of(target).is_some() {
-            let place = self.place(target, Half::Own);
-            let operands = [self.address(&place, target.style), self.relay(value, &place.ty).id];
+            let place = self.place(target, Slice::Own);
+            let mut operands =
+                vec![self.address(&place, target.style), self.relay(value, &place.ty).id];
+            operands.extend(access(target.style));
             return self.push(Op::Store, &operands);
         }
         if let Node::Variable(at) = target.node {
@@ -251,21 +261,29 @@ impl Emitter<'_> {
 
     /// Emits `OpCopyMemory` if both are memory of the same type, and tells whether it did.
     pub(super) fn copy(&mut self, target: &Expr, source: &Expr) -> bool {
-        let is_buffer =
-            |expr| self.memory_of(expr).map(|it| matches!(it.home, Home::Buffer { .. }));
-        let (Some(to_buffer), Some(from_buffer)) = (is_buffer(target), is_buffer(source)) else {
+        let (Some(to), Some(from)) = (self.memory_of(target), self.memory_of(source)) else {
             return false;
         };
-        let is_plain = to_buffer == from_buffer || source.ty.is_lanes() && !source.ty.has_floats();
-        if is_plain {
-            let pointers = [target, source].map(|expr| self.pointer(expr));
-            self.push(Op::CopyMemory, &pointers);
+        let has_same_layout = to.home.is_block() == from.home.is_block() || source.ty.is_lanes();
+        let must_settle =
+            from.home.is_external() && !to.home.is_external() && source.ty.has_floats();
+        let must_fit = to.is_relaxed && !from.is_relaxed && !source.ty.has_floats();
+        if !has_same_layout || must_settle || must_fit {
+            return false;
         }
-        is_plain
+        let mut operands = vec![self.pointer(target), self.pointer(source)];
+        match [target, source].map(|expr| access(expr.style)) {
+            [to, Some(from)] if self.settings.minor_version >= 4 => {
+                operands.extend([to.unwrap_or(0), from])
+            }
+            [to, from] => operands.extend(to.or(from)),
+        }
+        self.push(Op::CopyMemory, &operands);
+        true
     }
 
     fn pointer(&mut self, expr: &Expr) -> u32 {
-        let place = self.place(expr, Half::Own);
+        let place = self.place(expr, Slice::Own);
         self.address(&place, expr.style)
     }
 
@@ -276,19 +294,19 @@ impl Emitter<'_> {
             | MemorySemantics::WORKGROUP_MEMORY;
         let [scope, semantics] =
             [Scope::Workgroup as u32, semantics.bits()].map(|it| self.globals.word(it));
-        if (self.exits.is_in_step || !self.settings.is_parallel) && !style.has(0, 3) {
+        if (self.exits.is_in_step || self.settings.invocations == 1) && !style.has(0, 3) {
             self.push(Op::ControlBarrier, &[scope, scope, semantics]);
         } else {
             self.push(Op::MemoryBarrier, &[scope, semantics]);
         }
     }
 
-    /// Reads the other invocation's half of a place where that is no race, and else its own.
+    /// Reads a neighbour's slice of a place where that is no race, and else its own.
     pub(super) fn exchange(&mut self, source: &Expr) -> Value {
         if !self.exits.is_in_step || self.memory_of(source).is_none() {
             return self.settled(source);
         }
-        let place = self.place(source, Half::Other);
+        let place = self.place(source, Slice::Neighbour);
         self.barrier(Style::default());
         let value = self.load(&place, source);
         self.barrier(Style::default());
@@ -297,43 +315,17 @@ impl Emitter<'_> {
 
     pub(super) fn atomic(&mut self, op: Op, expr: &Expr) -> Value {
         let target = &expr.args[0];
-        let is_shared = |it: &Variable| matches!(it.home, Home::Workgroup | Home::Buffer { .. });
-        if !self.is_writable(target) || !self.memory_of(target).is_some_and(is_shared) {
+        if !self.is_writable(target)
+            || !self.memory_of(target).is_some_and(|it| it.home.is_shared())
+        {
             return self.expr(target);
         }
-        let [scope, relaxed] = [Scope::Workgroup as u32, 0].map(|word| self.globals.word(word));
+        let scope =
+            if self.settings.stage == Stage::Compute { Scope::Workgroup } else { Scope::Device };
+        let [scope, relaxed] = [scope as u32, 0].map(|word| self.globals.word(word));
         let mut operands = vec![self.pointer(target), scope, relaxed];
         operands.extend((op == Op::AtomicCompareExchange).then_some(relaxed));
         operands.extend(expr.args[1..].iter().map(|arg| self.expr(arg).id));
         self.compute(op, &expr.ty, &operands)
-    }
-
-    /// Only a whole Function variable can be passed by pointer. Other places are copied in and out.
-    pub(super) fn call(&mut self, callee: usize, expr: &Expr) -> Value {
-        let Self { program, .. } = *self;
-        let mut operands = vec![self.function_ids[callee]];
-        let mut copies = Vec::new();
-        for (&parameter, arg) in program.functions[callee].parameters.iter().zip(&expr.args) {
-            let is_own =
-                |at: usize| program.variables[at].home == Home::Function && self.is_writable(arg);
-            operands.push(match (program.variables[parameter].home, &arg.node) {
-                (Home::Register, _) => self.settled(arg).id,
-                (_, &Node::Variable(at)) if is_own(at) => self.bindings[at],
-                _ => {
-                    let copy = [self.temporary(&arg.ty, None), self.settled(arg).id];
-                    self.push(Op::Store, &copy);
-                    copies.push((arg, copy[0]));
-                    copy[0]
-                }
-            });
-        }
-        let result = self.compute(Op::FunctionCall, &expr.ty, &operands);
-        for (arg, copy) in copies {
-            if self.is_writable(arg) && self.memory_of(arg).is_some() && expr.style.has(0, 2) {
-                let value = self.compute(Op::Load, &arg.ty, &[copy]);
-                self.write(arg, value);
-            }
-        }
-        result
     }
 }

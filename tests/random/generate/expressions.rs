@@ -23,6 +23,7 @@ pub const KINDS: &[(Kind, usize)] = &[
     (Generator::table, 1),
     (Generator::call_returning, 4),
     (Generator::atomic, 1),
+    (Generator::guarded, 1),
     (Generator::copy, 1),
     (Generator::specialized, 1),
 ];
@@ -95,11 +96,18 @@ impl Generator {
         }
         let holders = (0..whole.ty.member_count()).filter(|&at| whole.ty.member(at).contains(ty));
         let index = self.pick(&holders.collect::<Vec<_>>());
-        let part = if matches!(whole.ty, Type::Struct(_)) || !self.one_in(5) {
-            self.node(&whole.ty.member(index), Node::Member(index), vec![whole])
-        } else {
-            self.element(whole)
-        };
+        let is_pushed = whole
+            .root()
+            .is_some_and(|root| self.program.variables[root].home == Home::PushConstant);
+        let part =
+            if matches!(whole.ty, Type::Struct(_)) || !self.one_in(if is_pushed { 1 } else { 4 }) {
+                self.node(&whole.ty.member(index), Node::Member(index), vec![whole])
+            } else if is_pushed {
+                let args = vec![whole, self.descriptor_index()];
+                self.node(&args[0].ty.member(0), Node::Element, args)
+            } else {
+                self.element(whole)
+            };
         self.descend(part, ty)
     }
 
@@ -107,6 +115,27 @@ impl Generator {
         let ty = Type::Lanes(self.pick(&[U32, U32, I32]), 1);
         let index = self.leaf(&ty);
         self.node(&whole.ty.member(0), Node::Element, vec![whole, index])
+    }
+
+    /// An element or a quotient, under a test of the index or the divisor.
+    fn guarded(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
+        let holder =
+            self.type_where(|it| matches!(it, Type::Array(element, _) if **element == *ty));
+        let (op, x) = match holder.and_then(|holder| self.place(&holder, |_| true)) {
+            Some(array) => (Op::AccessChain, array),
+            None if *ty == UINT => (self.pick(&[Op::UDiv, Op::UMod]), self.expr(ty, depth)),
+            None => return None,
+        };
+        let args = vec![x, self.leaf(&UINT)];
+        Some(self.node(ty, Node::Guarded(op), args))
+    }
+
+    /// A number that relaxed instructions can take.
+    pub(super) fn narrowed(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
+        let Type::Lanes(U32 | I32 | F32, _) = ty else { return None };
+        let value = self.expr(ty, depth);
+        let value = if ty.has_floats() { value } else { self.spread(value) };
+        Some(self.node(ty, Node::Narrow, vec![value]))
     }
 
     pub(super) fn constant(&mut self, ty: &Type) -> Expr {
@@ -207,15 +236,37 @@ impl Generator {
         self.op(op, ty, vec![value])
     }
 
+    /// Turns a scalar or vector into any other, by picking or repeating lanes.
+    pub(super) fn adapt(&mut self, value: Expr, ty: &Type) -> Option<Expr> {
+        let &Type::Lanes(_, wanted) = ty else { return None };
+        let (lanes, resized) = (value.ty.member_count().max(1), ty.with(value.ty.scalar()));
+        let value = match (lanes, wanted) {
+            _ if lanes == wanted => value,
+            (_, 1) => value.member(self.rng.u32(..lanes)),
+            (1, _) => self.op(Op::CompositeConstruct, &resized, vec![value; wanted as usize]),
+            _ => {
+                let picks = (0..wanted).map(|_| self.rng.u32(..lanes)).collect();
+                let args = vec![value.clone(), Expr::number(&value.ty, 0)];
+                self.node(&resized, Node::Op(Op::VectorShuffle, picks), args)
+            }
+        };
+        Some(self.convert(value, ty))
+    }
+
     fn extract(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
         let holder = self.type_where(|it| it != ty && it.contains(ty))?;
         let whole = self.expr(&holder, depth + 1);
         Some(self.descend(whole, ty))
     }
 
-    fn table(&mut self, ty: &Type, _: u32) -> Option<Expr> {
-        let array = Type::Array(ty.clone().into(), self.rng.u32(2..=4));
-        let table = ty.is_lanes().then(|| self.constant(&array))?;
+    pub(super) fn table(&mut self, ty: &Type, _: u32) -> Option<Expr> {
+        ty.is_lanes().then_some(())?;
+        let used = self.tables.iter().rfind(|table| table.ty.member(0) == *ty).cloned();
+        let table = used.filter(|_| !self.one_in(3)).unwrap_or_else(|| {
+            let array = Type::Array(ty.clone().into(), self.rng.u32(2..=4));
+            self.constant(&array)
+        });
+        self.tables.push(table.clone());
         Some(self.element(table))
     }
 
@@ -340,7 +391,7 @@ impl Generator {
 
     fn call_returning(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
         let functions = &self.program.functions;
-        let fitting = (0..functions.len()).filter(|&at| functions[at].result_type() == *ty);
+        let fitting = (0..self.callees).filter(|&at| functions[at].result_type() == *ty);
         let callee = self.rng.choice(fitting.collect::<Vec<_>>())?;
         Some(self.call(callee, depth))
     }
@@ -357,9 +408,7 @@ impl Generator {
     }
 
     pub(super) fn shared_place(&mut self, ty: &Type) -> Option<Expr> {
-        self.place(ty, |it| {
-            it.is_writable && matches!(it.home, Home::Workgroup | Home::Buffer { .. })
-        })
+        self.place(ty, |it| it.is_writable && it.home.is_shared())
     }
 
     pub(super) fn atomic(&mut self, ty: &Type, depth: u32) -> Option<Expr> {

@@ -1,37 +1,45 @@
 //! Makes a program from a seed.
 //!
-//! Each program draws a few types and its own weights for the kinds of statement and expression,
-//! many of them zero. A program that does few things does them often enough for them to meet.
+//! Each program draws a few types and features, and its own weights for the kinds of statement and
+//! expression, many of them zero. A program that does few things does them often enough for them to
+//! meet.
 
 mod expressions;
+mod features;
+mod globals;
+mod invocations;
 mod patterns;
+mod resources;
 mod statements;
 
 use fastrand::Rng;
-use spvopt::rspirv::spirv::{Decoration, FunctionControl, Op};
+use spvopt::rspirv::spirv::{FunctionControl, Op};
 
-use super::ast::{DebugInfo, Expr, Function, Home, Node, Program, Settings, Style, Variable};
+use self::features::Features;
+use self::globals::OUTPUT;
+use super::ast::{Expr, Function, Home, Node, Program, Stage, Stmt, Style, Variable};
 use super::types::{BOOL, F32, I32, Scalar, Type, U32, UINT};
-
-/// The variable that receives what a program observes.
-const OUTPUT: usize = 0;
-/// Each buffer starts with an array of this many words.
-const WORDS: u32 = 4;
 
 pub fn generate(seed: u64) -> Program {
     let mut generator = Generator::new(Rng::with_seed(seed));
     generator.choose_types();
     generator.declare_globals();
-    for _ in 0..generator.pick(&[0, 0, 1, 1, 2, 3]) {
+    for _ in 0..generator.pick(&[0, 0, 0, 1, 1, 2, 3]) {
         generator.add_callee();
+        generator.callees += 1;
     }
-    generator.add_entry_point();
+    for _ in 0..generator.program.settings.entry_points {
+        generator.add_entry_point();
+    }
     generator.program
 }
 
 struct Generator {
     rng: Rng,
     program: Program,
+    features: Features,
+    /// How many of the functions can be called.
+    callees: usize,
     /// The types that this program uses, each with all its parts. Repeats make one more likely.
     types: Vec<Type>,
     statement_kinds: Vec<statements::Kind>,
@@ -44,39 +52,33 @@ struct Generator {
     result_type: Type,
     /// What the current function has computed, to be computed again.
     seen: Vec<Expr>,
-}
-
-/// Repeats each item by its weight, except that all but the first may be dropped or favoured.
-fn swarm<T: Copy>(rng: &mut Rng, weighted: &[(T, usize)]) -> Vec<T> {
-    let mut factor = |at| if at == 0 { 1 } else { [0, 1, 1, 3][rng.usize(..4)] };
-    let repeats =
-        weighted.iter().enumerate().map(|(at, &(it, weight))| vec![it; weight * factor(at)]);
-    repeats.flatten().collect()
+    /// The constant arrays that the program indexes.
+    tables: Vec<Expr>,
 }
 
 impl Generator {
     fn new(mut rng: Rng) -> Self {
-        let debug_infos = [DebugInfo::Core, DebugInfo::NonSemantic];
-        let settings = Settings {
-            minor_version: [0, 3, 3, 4, 5, 6][rng.usize(..6)],
-            debug_info: debug_infos.get(rng.usize(..8)).copied().unwrap_or(DebugInfo::None),
-            has_wild_floats: rng.u32(..8) == 0,
-            is_parallel: rng.u32(..8) == 0,
-            keeps_unused: rng.u32(..4) == 0,
-            has_spec_ops: rng.bool(),
-        };
+        let settings = features::draw_settings(&mut rng);
+        let features = Features::draw(&mut rng, &settings);
         Self {
             program: Program { settings, variables: Vec::new(), functions: Vec::new() },
+            features,
+            callees: 0,
             types: Vec::new(),
-            statement_kinds: swarm(&mut rng, statements::KINDS),
-            expression_kinds: swarm(&mut rng, expressions::KINDS),
+            statement_kinds: features.statement_kinds(&mut rng, &settings),
+            expression_kinds: features.expression_kinds(&mut rng, &settings),
             budget: 0,
             visible: Vec::new(),
             locals: Vec::new(),
             result_type: Type::Void,
             seen: Vec::new(),
+            tables: Vec::new(),
             rng,
         }
+    }
+
+    fn stage(&self) -> Stage {
+        self.program.settings.stage
     }
 
     fn one_in(&mut self, odds: u32) -> bool {
@@ -88,7 +90,7 @@ impl Generator {
     }
 
     fn style(&mut self) -> Style {
-        Style(self.rng.u32(..))
+        Style(self.rng.u64(..))
     }
 
     fn node(&mut self, ty: &Type, node: Node, args: Vec<Expr>) -> Expr {
@@ -108,7 +110,11 @@ impl Generator {
     fn choose_types(&mut self) {
         let mut scalars = vec![U32, Scalar::Bool];
         if self.program.settings.has_wild_floats || !self.one_in(3) {
-            let width = self.pick(&[16, 32, 32, 32, 64]);
+            let width = if self.program.settings.has_relaxed {
+                32
+            } else {
+                self.pick(&[16, 32, 32, 32, 64])
+            };
             scalars.extend([Scalar::Float(width); 2]);
         }
         for _ in 0..self.rng.u32(1..3) {
@@ -140,49 +146,35 @@ impl Generator {
     }
 
     fn declare(&mut self, ty: Type, home: Home, is_writable: bool) -> usize {
-        self.program.variables.push(Variable { ty, home, is_writable });
+        // What the program does not write may be too large, and so may the counter of a loop.
+        let is_relaxed = is_writable
+            && !home.is_shared()
+            && self.program.variables.len() > OUTPUT
+            && self.relaxes(&ty);
+        let is_volatile = self.one_in(16);
+        self.program.variables.push(Variable { ty, home, is_writable, is_relaxed, is_volatile });
         self.visible.push(self.program.variables.len() - 1);
         self.program.variables.len() - 1
     }
 
-    fn declare_globals(&mut self) {
-        use Decoration::{Aliased, Coherent, NonWritable, Restrict, Volatile};
-        // The verifier may lay any two buffers over each other, so all have one type.
-        let members = [0, 1].map(|_| self.type_where(Type::fits_buffer).unwrap_or(UINT));
-        let ty =
-            Type::Struct([Type::Array(UINT.into(), WORDS)].into_iter().chain(members).collect());
-        let buffer = |binding, decoration| Home::Buffer { binding, decoration };
-        let decoration = self.pick(&[None, Some(Restrict)]);
-        self.declare(ty.clone(), buffer(0, decoration), true);
-        self.visible.clear();
-
-        for binding in 1..=self.rng.u32(1..=2) {
-            let marks = [NonWritable, NonWritable, Restrict, Coherent, Volatile, Aliased, Aliased];
-            let decoration = marks.get(self.rng.usize(..11)).copied();
-            let has_twin = decoration == Some(Aliased) || decoration.is_none() && self.one_in(3);
-            for _ in 0..=u32::from(has_twin) {
-                self.declare(
-                    ty.clone(),
-                    buffer(binding, decoration),
-                    decoration != Some(NonWritable),
-                );
-            }
-        }
-        for _ in 0..self.rng.u32(..3) {
-            let (ty, home) =
-                (self.any_type(), self.pick(&[Home::Private, Home::Private, Home::Workgroup]));
-            let is_writable = home == Home::Workgroup || !self.one_in(4);
-            self.declare(ty, home, is_writable);
-        }
+    fn relaxes(&mut self, ty: &Type) -> bool {
+        self.program.settings.has_relaxed && ty.can_relax() && self.rng.bool()
     }
 
     fn variable(&mut self, variable: usize) -> Expr {
-        let ty = self.program.variables[variable].ty.clone();
-        self.node(&ty, Node::Variable(variable), Vec::new())
+        let Variable { ty, home, .. } = self.program.variables[variable].clone();
+        let index = home.is_descriptor_array().then(|| self.descriptor_index());
+        self.node(&ty, Node::Variable(variable), index.into_iter().collect())
     }
 
     fn local_home(&mut self) -> Home {
         self.pick(&[Home::Register, Home::Function, Home::Function])
+    }
+
+    /// Inputs are mostly small. This spreads an integer over all bits, the sign included.
+    fn spread(&mut self, value: Expr) -> Expr {
+        let factor = Expr::number(&value.ty, 0x5851_f42d_9e37_79b1);
+        self.op(Op::IMul, &factor.ty.clone(), vec![value, factor])
     }
 
     fn declare_locals(&mut self, count: u32) {
@@ -196,9 +188,8 @@ impl Generator {
                 let open = Type::OpenArray(ty.into(), 2);
                 (Expr::number(&open, 0), Home::Function)
             } else if ty.scalar().is_int() && self.rng.bool() {
-                // Inputs are mostly small. This spreads them over all bits, the sign included.
-                let args = vec![self.leaf(&ty), Expr::number(&ty, 0x5851_f42d_9e37_79b1)];
-                (self.op(Op::IMul, &ty, args), self.local_home())
+                let leaf = self.leaf(&ty);
+                (self.spread(leaf), self.local_home())
             } else {
                 (self.leaf(&ty), self.local_home())
             };
@@ -213,7 +204,7 @@ impl Generator {
             return self.program.functions.push(last.clone());
         }
         let globals = self.visible.len();
-        self.budget = self.rng.isize(6..30);
+        self.budget = self.rng.isize(6..24);
         self.result_type = if self.one_in(4) { Type::Void } else { self.any_type() };
         let mut parameters = Vec::new();
         for _ in 0..self.rng.u32(..4) {
@@ -226,41 +217,57 @@ impl Generator {
         let result = self.result();
         let (none, keep) = (FunctionControl::NONE, FunctionControl::DONT_INLINE);
         let control = self.pick(&[none, none, FunctionControl::INLINE, keep]);
-        let locals = std::mem::take(&mut self.locals);
-        self.program.functions.push(Function { control, parameters, locals, body, result });
+        self.end_function(control, parameters, body, result);
         self.visible.truncate(globals);
+    }
+
+    fn end_function(
+        &mut self,
+        control: FunctionControl,
+        parameters: Vec<usize>,
+        body: Vec<Stmt>,
+        result: Option<Expr>,
+    ) {
+        let has_relaxed_result = self.relaxes(&self.result_type.clone());
+        let locals = std::mem::take(&mut self.locals);
+        self.program.functions.push(Function {
+            control,
+            parameters,
+            locals,
+            body,
+            result,
+            has_relaxed_result,
+        });
         self.seen.clear();
     }
 
     fn add_entry_point(&mut self) {
+        let globals = self.visible.clone();
         self.result_type = Type::Void;
-        for global in self.visible.clone() {
+        for &global in [OUTPUT].iter().chain(&globals) {
             let Variable { ty, home, .. } = self.program.variables[global].clone();
-            if matches!(home, Home::Private | Home::Workgroup) {
+            if !home.is_external() {
                 let first = self.constant(&ty);
                 self.locals.push((global, first));
             }
         }
-        let count = self.rng.u32(2..6);
+        let count = self.rng.u32(1..5);
         self.declare_locals(count);
-        self.budget = self.rng.isize(25..90);
+        self.budget = self.rng.isize(20..70);
         let mut body = self.function_body();
-        for (variable, _) in self.locals.clone() {
-            let is_global =
-                !matches!(self.program.variables[variable].home, Home::Register | Home::Function);
-            if (is_global || body.iter().any(|stmt| stmt.assigns(variable))) && !self.one_in(5) {
+        for variable in self.locals.iter().map(|it| it.0).collect::<Vec<_>>() {
+            let is_written = match self.program.variables[variable].home {
+                Home::Output(_) => continue,
+                Home::Register | Home::Function => body.iter().any(|stmt| stmt.assigns(variable)),
+                _ => true,
+            };
+            if is_written && !self.one_in(5) {
                 let value = self.variable(variable);
                 body.push(self.observe(value));
             }
         }
-        let (control, locals) = (FunctionControl::NONE, std::mem::take(&mut self.locals));
-        self.program.functions.push(Function {
-            control,
-            parameters: Vec::new(),
-            locals,
-            body,
-            result: None,
-        });
+        self.end_function(FunctionControl::NONE, Vec::new(), body, None);
+        self.visible = globals;
     }
 
     fn result(&mut self) -> Option<Expr> {
@@ -274,7 +281,8 @@ impl Generator {
             return self.expr(&BOOL, 2);
         }
         let steps = [(Op::IMul, self.rng.i64(..) | 1), (Op::ULessThan, 1 << 31)];
-        let input = self.place(&UINT, |it| matches!(it.home, Home::Buffer { .. }) || it.ty == UINT);
+        let input = self.varying().filter(|_| self.rng.bool());
+        let input = input.or_else(|| self.place(&UINT, |it| it.home.is_block() || it.ty == UINT));
         let input = input.expect("every buffer holds words");
         steps.into_iter().zip([UINT, BOOL]).fold(input, |value, ((op, number), ty)| {
             self.op(op, &ty, vec![value, Expr::number(&UINT, number)])

@@ -199,7 +199,11 @@ impl Generator {
         let most = if ty.scalar().is_float() { 3 } else { self.pick(&[4, width]) };
         let power = self.rng.u32(..most);
         match letter {
-            'x' | 'y' | 'z' => self.expr(ty, depth),
+            'x' | 'y' | 'z' => {
+                let is_narrow = self.program.settings.has_relaxed && self.rng.bool();
+                let narrow = is_narrow.then(|| self.narrowed(ty, 0)).flatten();
+                narrow.unwrap_or_else(|| self.expr(ty, depth))
+            }
             'p' | 'q' => self.expr(&ty.with(Scalar::Bool), depth),
             'c' | 'd' => self.constant(ty),
             'k' | 'j' => Expr::number(ty, power.into()),

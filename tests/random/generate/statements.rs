@@ -2,8 +2,9 @@
 
 use spvopt::rspirv::spirv::{LoopControl, Op};
 
-use super::{Generator, OUTPUT, WORDS};
-use crate::random::ast::{Action, Case, Expr, Jump, Loop, Node, Stmt, Test};
+use super::Generator;
+use super::globals::WORDS;
+use crate::random::ast::{Action, Case, Expr, Jump, Loop, Node, Stage, Stmt, Test};
 use crate::random::types::{BOOL, I32, Scalar, Type, U32, UINT};
 
 /// What encloses a statement.
@@ -51,7 +52,12 @@ impl Generator {
         }
     }
 
-    fn stmt(&mut self, action: Action, exprs: Vec<Expr>, blocks: Vec<Vec<Stmt>>) -> Stmt {
+    pub(super) fn stmt(
+        &mut self,
+        action: Action,
+        exprs: Vec<Expr>,
+        blocks: Vec<Vec<Stmt>>,
+    ) -> Stmt {
         self.budget -= 1 + blocks.len() as isize;
         Stmt { action, exprs, blocks, style: self.style() }
     }
@@ -62,7 +68,7 @@ impl Generator {
     }
 
     /// A block that often ends by leaving.
-    fn arm(&mut self, nesting: Nesting, least: u32) -> Vec<Stmt> {
+    pub(super) fn arm(&mut self, nesting: Nesting, least: u32) -> Vec<Stmt> {
         let mut block = self.block(nesting, least);
         if self.one_in(if nesting.can_break { 5 } else { 10 }) {
             block.push(self.leave(nesting));
@@ -70,7 +76,7 @@ impl Generator {
         block
     }
 
-    fn inside(&self, nesting: Nesting) -> Option<Nesting> {
+    pub(super) fn inside(&self, nesting: Nesting) -> Option<Nesting> {
         let has_room = nesting.depth < MAX_DEPTH && self.budget > 0;
         has_room.then_some(Nesting { depth: nesting.depth + 1, ..nesting })
     }
@@ -120,7 +126,7 @@ impl Generator {
 
     /// Mixes a value into the output.
     pub(super) fn observe(&mut self, value: Expr) -> Stmt {
-        let slot = self.variable(OUTPUT).member(0).member(self.rng.u32(..WORDS));
+        let slot = self.output_words().member(self.rng.u32(..WORDS));
         let mixed = self.mix(slot.clone(), value);
         self.stmt(Action::Assign, vec![slot, mixed], Vec::new())
     }
@@ -149,7 +155,7 @@ impl Generator {
     }
 
     fn evaluation(&mut self, _: Nesting) -> Option<Stmt> {
-        let effect = match self.rng.choice(0..self.program.functions.len()) {
+        let effect = match self.rng.choice(0..self.callees) {
             Some(callee) => self.call(callee, 1),
             None => self.one_in(3).then(|| self.atomic(&UINT, 1))??,
         };
@@ -160,7 +166,10 @@ impl Generator {
     }
 
     fn synchronization(&mut self, _: Nesting) -> Option<Stmt> {
-        if !self.program.settings.is_parallel {
+        if self.stage() != Stage::Compute {
+            return None;
+        }
+        if self.program.settings.invocations == 1 {
             return Some(self.stmt(Action::Barrier, Vec::new(), Vec::new()));
         }
         let target = self.target()?;
@@ -176,13 +185,20 @@ impl Generator {
             arms[1] = self.arm(inside, 0);
         }
         if self.one_in(4) {
-            let common = self.assignment(inside)?;
-            let is_first = self.rng.bool();
-            arms.iter_mut()
-                .for_each(|arm| arm.insert(if is_first { 0 } else { arm.len() }, common.clone()));
+            self.add_common_statement(&mut arms, inside);
         }
         arms.rotate_left(usize::from(self.one_in(4)));
         Some(self.stmt(Action::If, vec![condition], arms))
+    }
+
+    pub(super) fn add_common_statement(&mut self, arms: &mut [Vec<Stmt>], inside: Nesting) {
+        let common =
+            if self.rng.bool() { self.assignment(inside) } else { self.observation(inside) };
+        let (common, is_first) =
+            (common.expect("every program has a scalar type"), self.rng.bool());
+        for arm in arms {
+            arm.insert(if is_first { 0 } else { arm.len() }, common.clone());
+        }
     }
 
     fn switch(&mut self, nesting: Nesting) -> Option<Stmt> {
@@ -219,7 +235,10 @@ impl Generator {
         let ty = Type::Lanes(self.pick(&[U32, I32, other]), 1);
         let bound = match self.rng.u32(..8) {
             0 => self.node(&ty, Node::Spec(2), Vec::new()),
-            1..=3 => self.expr(&ty, 1),
+            1..=3 => match self.varying().filter(|_| self.rng.bool()) {
+                Some(word) => self.convert(word, &ty),
+                None => self.expr(&ty, 1),
+            },
             _ => Expr::number(&ty, self.pick(&[0, 1, 1, 2, 2, 3, 3, 4])),
         };
         use Test::{AfterHeader, AtEnd, InBody, InHeader, Never};
