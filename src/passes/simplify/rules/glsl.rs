@@ -35,7 +35,8 @@ fn repeated(it: &Site) -> Option<Term> {
     (operands_of(it, inner, inst)?.get(1..)? == bounds).then_some(inner.into())
 }
 
-/// `min(max(x, low), high)`, either way round, is a clamp if the bounds are in order.
+/// `min(max(x, low), high)`, either way round, is a clamp if the bounds are in order. They are not
+/// if they are +0 and -0.
 fn min_of_max(it: &Site) -> Option<Term> {
     let outer = it.glsl().filter(|_| it.allows(Float::NO_NAN))?;
     let constant_last = |[a, b]: [Ref; 2]| if it.is_constant(a) { (b, a) } else { (a, b) };
@@ -44,8 +45,8 @@ fn min_of_max(it: &Site) -> Option<Term> {
     let (x, inner_bound) = constant_last(operands_of(it, inner, opposite)?.try_into().ok()?);
     let (low, high) =
         if outer == FMin { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
-    let is_clamp =
-        it.float_value(low)? <= it.float_value(high)? && it.allows_of(inner, Float::NO_NAN);
+    let is_clamp = it.float_value(low)?.total_cmp(&it.float_value(high)?).is_le()
+        && it.allows_of(inner, Float::NO_NAN);
     is_clamp.then(|| Term::glsl(it.args[0], FClamp, it.ty, [x, low, high]))
 }
 
