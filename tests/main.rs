@@ -15,6 +15,7 @@ mod inlining;
 mod layers;
 #[cfg(unix)]
 mod overwriting;
+mod proofs;
 mod random;
 mod reports;
 mod sandbox;
