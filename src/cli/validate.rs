@@ -38,6 +38,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Outcome {
         let options = Options {
+            tolerates_wrong_types: false,
             target_env: self.target_env,
             before_hlsl_legalization: self.before_hlsl_legalization,
             relax_logical_pointer: self.relax_logical_pointer,

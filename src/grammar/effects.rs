@@ -214,6 +214,11 @@ impl Op {
         matches!(self, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic)
     }
 
+    /// Whether the first argument points to a ray query.
+    pub fn uses_ray_query(self) -> bool {
+        self.name().starts_with("RayQuery")
+    }
+
     pub fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }

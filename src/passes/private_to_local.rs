@@ -82,7 +82,9 @@ impl Uses {
                 let root = arg.local().map_or(arg.global(), |pointer| roots[pointer]);
                 let Some(root) = root.filter(|&root| can_move[root]) else { continue };
                 let derives = it.op.is_access_chain() || it.op == Op::CopyObject;
+                // A ray query moves only with an aggregate, which can then be split.
                 let is_followed = it.op == Op::CopyMemory
+                    || (arg.local().is_some() && it.op.uses_ray_query())
                     || (index == 0 && (derives || matches!(it.op, Op::Load | Op::Store)));
                 can_move[root] = runs_once && is_followed;
                 roots[inst] = Some(root).filter(|_| derives);

@@ -31,6 +31,8 @@ pub struct Driver<'a> {
     /// One for each step, if they are wanted.
     pub tallies: Option<Vec<Tally>>,
     pub limits_reached: RefCell<Vec<String>>,
+    /// The first pass that was meant to change what the module does, and had something to change.
+    pub meaning_changed_by: Option<&'static str>,
     features: Cached<Features>,
     /// Each function's revision before the first step.
     unedited: HashMap<Global, u64>,
@@ -44,6 +46,7 @@ impl<'a> Driver<'a> {
             checks: false,
             tallies: None,
             limits_reached: RefCell::default(),
+            meaning_changed_by: None,
             features: Cached::default(),
             unedited: module
                 .functions
@@ -101,6 +104,8 @@ impl<'a> Driver<'a> {
     ) -> Result<(), Error> {
         let is_function_step = |step: &Step| matches!(step.pass.action, Action::Function(_));
         for steps in steps.chunk_by(|a, b| is_function_step(a) && is_function_step(b)) {
+            let changer = steps.iter().find(|step| !step.pass.keeps_meaning);
+            let changer = changer.map(|step| (step.pass.name, module.revision()));
             match (&mut *watcher, steps) {
                 (_, [step]) if !is_function_step(step) => {
                     let before = module.revision();
@@ -112,6 +117,9 @@ impl<'a> Driver<'a> {
                 }
                 (Some(watcher), _) => self.watched_phase(module, steps, first, watcher)?,
                 (None, _) => self.phase(module, steps, first)?,
+            }
+            if let Some((name, _)) = changer.filter(|&(_, before)| module.revision() != before) {
+                self.meaning_changed_by.get_or_insert(name);
             }
             first += steps.len();
         }

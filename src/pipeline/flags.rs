@@ -93,6 +93,7 @@ static SETTINGS: &[Setting] = &[
 fn legalize_hlsl(optimizer: &mut Optimizer, _: &str) -> Result<(), String> {
     optimizer.steps.extend(recipes::legalization());
     (optimizer.legalizes, optimizer.validation.before_hlsl_legalization) = (true, true);
+    optimizer.validation.tolerates_wrong_types = true;
     Ok(())
 }
 

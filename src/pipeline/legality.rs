@@ -1,7 +1,8 @@
 //! Holds the output of `--legalize-hlsl` to the strict rules.
 //!
 //! The validator is the one judge of what is legal. It looks at the end of the run, so the passes
-//! that follow the recipe may still mend what the recipe has left.
+//! that follow the recipe may still mend what the recipe has left. A wrong type in the input is an
+//! error only if one is left, since DXC emits some in code that it expects to go.
 
 use super::{Error, ErrorKind};
 use crate::binary::{self, RawInst};
@@ -15,7 +16,7 @@ pub(super) fn check(input: &[u32], output: &[u32], relaxed: &Options) -> Result<
             target_env,
             before_hlsl_legalization: false,
             relax_logical_pointer: false,
-            ..relaxed.clone()
+            ..relaxed.with_right_types()
         };
         validate(output, &strict)
     };
@@ -25,6 +26,10 @@ pub(super) fn check(input: &[u32], output: &[u32], relaxed: &Options) -> Result<
     let outcome = judge(target_env)
         .or_else(|fault| if is_for_target() { Err(fault) } else { judge(relaxed.target_env) });
     outcome.map_err(|fault| {
+        let typed = relaxed.with_right_types();
+        if let (Err(original), Err(_)) = (validate(input, &typed), validate(output, &typed)) {
+            return Error::invalid(&original);
+        }
         let line = fault.word().and_then(|at| source_line(output, at));
         let place = line.map(|line| format!("{line}: ")).unwrap_or_default();
         let cause = format!("--legalize-hlsl: {place}cannot legalize: {}", fault.cause());

@@ -92,15 +92,15 @@ impl Optimizer {
     }
 
     /// The last guard: a panic is an error for this module alone. And if the module was not
-    /// validated, a fault of ours may really be one of its own.
+    /// validated in full, a fault of ours may really be one of its own.
     pub(super) fn guarded<T>(
         &self,
         words: &[u32],
         work: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
         catching_panics(work).map_err(|error| match error.kind() {
-            ErrorKind::Internal if self.skips_validation => {
-                validate::validate(words, &self.validation)
+            ErrorKind::Internal if self.skips_validation || self.legalizes => {
+                validate::validate(words, &self.validation.with_right_types())
                     .map_or_else(|invalid| Error::invalid(&invalid), |()| error)
             }
             _ => error,

@@ -213,6 +213,7 @@ pub fn legalization() -> Vec<Step> {
     recipe.extend(performance());
     recipe.push(Step::new(&legalize::RESOLVE, None));
     recipe.extend(steps(LEGALIZE).chain(steps(FIRST_ROUND)));
+    recipe.push(Step::new(&legalize::DROP_STATICS, None));
     recipe.extend(steps(&["eliminate-dead-variables"]));
     recipe
 }

@@ -52,16 +52,19 @@ struct Run<'a> {
     warnings: Vec<Warning>,
     log: String,
     stats: Stats,
+    /// As in [`Driver`].
+    meaning_changed_by: Option<&'static str>,
 }
 
 impl<'a> Run<'a> {
     fn new(optimizer: &'a Optimizer, input: &'a [u32]) -> Self {
-        Self { optimizer, input, warnings: Vec::new(), log: String::new(), stats: Stats::default() }
+        let (warnings, log, stats) = Default::default();
+        Self { optimizer, input, warnings, log, stats, meaning_changed_by: None }
     }
 
     /// `output` is `None` if it equals the input.
     fn conclude(self, output: Option<Vec<u32>>) -> Optimized {
-        let Self { optimizer, input, warnings, mut log, stats } = self;
+        let Self { optimizer, input, warnings, mut log, stats, .. } = self;
         let (changed, words) = (output.is_some(), output.unwrap_or_else(|| input.to_vec()));
         if optimizer.reports_stats {
             stats.write(&mut log, input, &words).expect("a string takes any text");
@@ -168,7 +171,7 @@ impl<'a> Run<'a> {
         let watcher = (watch.validates || watch.prints).then_some(&mut after_pass as Watcher);
         let is_edited = driver.run(&mut module, steps, watcher)?;
 
-        self.log = log;
+        (self.log, self.meaning_changed_by) = (log, driver.meaning_changed_by);
         for (step, tally) in steps.iter().zip(driver.tallies.iter().flatten()) {
             self.stats.add(step.pass.name, tally);
         }
@@ -210,8 +213,8 @@ impl<'a> Run<'a> {
 
     fn verify(&mut self, output: &[u32]) -> Result<(), Error> {
         let steps = &self.optimizer.steps;
-        if let Some(step) = steps.iter().find(|step| !step.pass.keeps_meaning) {
-            let why = format!("--{} is meant to change what the module does", step.pass.name);
+        if let Some(pass) = self.meaning_changed_by {
+            let why = format!("--{pass} is meant to change what the module does");
             self.warnings.push(Warning::Unverified(why));
             return Ok(());
         }

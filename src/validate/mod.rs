@@ -36,6 +36,8 @@ pub struct Options {
     pub target_env: Option<TargetEnv>,
     /// Tolerates what HLSL front ends leave for legalization. Implies `relax_logical_pointer`.
     pub before_hlsl_legalization: bool,
+    /// Leaves out the rules for the types of null constants and of instructions in blocks.
+    pub tolerates_wrong_types: bool,
     /// Lets logical pointers be stored, loaded, selected and returned.
     pub relax_logical_pointer: bool,
     /// Lets a struct be stored through a pointer to another struct with the same members.
@@ -47,6 +49,12 @@ pub struct Options {
     /// Adds the rules of order that spirv-val lets pass: `DebugSourceContinued` directly follows what
     /// it continues, and all parameters precede the first block.
     pub is_strict: bool,
+}
+
+impl Options {
+    pub fn with_right_types(&self) -> Self {
+        Self { tolerates_wrong_types: false, ..self.clone() }
+    }
 }
 
 /// Checks a module whose words are in native byte order, and returns the first fault found.

@@ -195,6 +195,13 @@ impl<'w> Module<'w> {
         self.options.target_env.is_some_and(|env| env.is_vulkan())
     }
 
+    /// Passes on the verdict of a rule for types, unless the options tolerate its fault.
+    #[inline]
+    pub fn check_types(&self, verdict: Check) -> Check {
+        verdict
+            .or_else(|fault| if self.options.tolerates_wrong_types { Ok(()) } else { Err(fault) })
+    }
+
     pub fn relaxes_pointers(&self) -> bool {
         self.options.relax_logical_pointer || self.options.before_hlsl_legalization
     }

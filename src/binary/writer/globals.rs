@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::grammar::{ExtSet, Op, debug};
-use crate::ir::{Draft, Global, Head, Location, OperandTable, Ref, Section, View};
+use crate::ir::{Draft, Global, Head, Location, OperandTable, Ref, Section, Traits, View};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -64,7 +64,8 @@ impl Writer<'_> {
         }
     }
 
-    /// Keeps the section's order, but moves an operand up when it would come after its user.
+    /// Keeps the section's order, but moves an operand up when it would come after its user. What a
+    /// decoration names counts as an operand of its target.
     pub(super) fn declarations(&mut self) {
         let globals = &self.module.globals;
         let mut states = globals.operand_table(State::Settled);
@@ -79,6 +80,8 @@ impl Writer<'_> {
                 continue;
             }
             globals.inst(root).for_each_padded(|arg| is_ready &= states[arg] != State::Awaited);
+            is_ready &=
+                !(head.is_decorated && globals.traits(root).contains(Traits::NAMES_GLOBALS));
             if is_ready && head.op != Op::TypeForwardPointer {
                 self.declaration(root);
             } else {
@@ -97,7 +100,9 @@ impl Writer<'_> {
         let mut stack = vec![(root, 0)];
         while let Some((global, checked)) = stack.pop() {
             let draft = globals.draft(global);
-            let operands = draft.args.iter().chain([&draft.ty]).enumerate().skip(checked);
+            let named = globals.decorations(global).iter().flat_map(|decoration| decoration.refs());
+            let operands = draft.args.iter().copied().chain([draft.ty]).chain(named);
+            let operands = operands.enumerate().skip(checked);
             let missing =
                 operands.filter_map(|(i, arg)| Some((i, arg.global()?))).find(|&(_, operand)| {
                     states[operand] == State::Awaited && !self.may_precede(&draft, operand)

@@ -13,6 +13,7 @@ use crate::analysis::{Cfg, Loop};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_PHI_ENTRIES;
 use crate::grammar::spirv::LoopControl;
+use crate::hash::HashSet;
 use crate::ir::{Block, Decorations, Draft, Editor, Function, Intern, Local, Merge, Origin, Ref};
 use crate::ir::{Renaming, Table, Traits, View};
 use crate::passes::Context;
@@ -51,16 +52,30 @@ pub fn has_marked_loop(f: &Function) -> bool {
 }
 
 pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
+    unroll_where(ed, cx, unrolling, &|_, control| is_marked(control));
+}
+
+/// Unrolls the loops with these headers, whatever their hints say.
+pub fn unroll_chosen(ed: &mut Editor, cx: &Context, headers: &HashSet<Block>) {
+    unroll_where(ed, cx, Unrolling::Always, &|header, _| headers.contains(&header));
+}
+
+/// Tells from its header and its control mask whether to unroll a loop.
+type Filter<'a> = &'a dyn Fn(Block, u32) -> bool;
+
+fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: Filter) {
     let share = MOST_INSTRUCTIONS / cx.functions_to_unroll.max(1) + GROWTH_FACTOR * ed.size();
     for _ in 0..=MOST_NESTING {
-        if !has_marked_loop(ed) {
+        let heads_one = |it| ed.merge(it).is_some_and(|m| m.is_loop() && is_wanted(it, m.control));
+        if !ed.blocks().any(heads_one) {
             return;
         }
         remove_unreachable(ed, cx);
         let cfg = cx.cfg(ed);
         let room = share.min(MOST_INSTRUCTIONS).saturating_sub(ed.size());
         // To unroll only some loops of a length would leave the others to each later run.
-        let plan_up_to = |&most_trips: &u32| plan_all(ed, cx, unrolling, most_trips, room);
+        let plan_up_to =
+            |&most_trips: &u32| plan_all(ed, cx, unrolling, is_wanted, most_trips, room);
         let plans = TRIP_LIMITS.iter().find_map(plan_up_to).unwrap_or_default();
         if plans.is_empty() {
             return;
@@ -77,6 +92,7 @@ fn plan_all(
     ed: &Editor,
     cx: &Context,
     unrolling: Unrolling,
+    is_wanted: Filter,
     most_trips: u32,
     room: usize,
 ) -> Option<Vec<Plan>> {
@@ -84,7 +100,7 @@ fn plan_all(
     let spare_nesting = spare_nesting(&cfg, &cx.constructs(ed));
     let mut budget = Budget { most_trips, room, spare_nesting, copied: 0, simulated: 0 };
     let mut plans: Vec<Plan> = Vec::new();
-    for found in cx.loops(ed).iter().rev().filter(|found| is_marked(found.control)) {
+    for found in cx.loops(ed).iter().rev().filter(|found| is_wanted(found.header, found.control)) {
         let touches =
             |inner: &Plan| found.contains(&cfg, inner.of.header) || found.merge == inner.of.header;
         if !plans.last().is_some_and(touches) {

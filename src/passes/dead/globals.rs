@@ -2,7 +2,7 @@
 //!
 //! Code is marked first. Debug information is marked after it and never reaches a variable or a
 //! function, so it keeps none alive. Outputs stay even when unwritten, since the next stage may
-//! declare them.
+//! declare them. A buffer does not keep its counter alive: an engine need not bind one that no code uses.
 
 use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::grammar::{Effect, Op, debug};
@@ -106,6 +106,11 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     for global in all.filter(|&global| !stays(global)).collect::<Vec<_>>() {
         module.globals.remove(global);
     }
+    if names_globals {
+        module.retain_decorations(|it| {
+            !it.is(Decoration::CounterBuffer) || it.refs().all(|named| is_live[named])
+        });
+    }
 }
 
 struct Marker<'m> {
@@ -143,6 +148,7 @@ impl<'m> Marker<'m> {
         if sets.traits(set).contains(Traits::NAMES_GLOBALS) {
             sets.get(set)
                 .iter()
+                .filter(|decoration| !decoration.is(Decoration::CounterBuffer))
                 .flat_map(|decoration| decoration.refs())
                 .for_each(|named| self.mark(named));
         }

@@ -89,7 +89,7 @@ fn needs_entry_point(f: &FunctionView, inst: Local) -> bool {
     };
     interlocks::is_marker(f.op(inst))
         || interpolants::takes_value(f, inst)
-        || offsets::is_computed(f, inst)
+        || offsets::computed(f, inst).is_some()
         || f.args(inst).iter().any(is_static_resource)
 }
 

@@ -1,86 +1,92 @@
 //! Traces the resources that control flow chooses back to their variables.
 //!
-//! SSA construction leaves a variable in memory if it would need a phi of resources. Here it may
-//! make such phis. Choices (phis and selects) that feed one another form a web. If all that enters a
-//! web comes from one global variable, the web becomes a choice of indices, and the resource is
-//! taken from that variable afresh. A web of aggregates is split into webs of their parts.
+//! Choices (phis and selects) that feed one another form a web. If all that enters a web comes from
+//! one global variable, the web becomes a choice of indices, and the resource is taken from that
+//! variable afresh. If there are several variables, it also becomes a choice of their numbers, on
+//! which each use branches. A web of aggregates is split into webs of their parts.
 
-use smallvec::SmallVec;
-
-use super::{holds_resource, may_vary};
+use super::arms::{Choice, Choices, use_on_each_arm};
+use super::is_choice;
 use crate::grammar::Op;
-use crate::grammar::spirv::StorageClass;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{Draft, Editor, Intern, Local, Ref, View};
+use crate::ir::{Draft, Editor, Global, Intern, Local, Ref, View};
+use crate::passes::Context;
 use crate::passes::resources::{Index, Path};
-use crate::passes::simplify::{Work, simplify};
-use crate::passes::{Context, dead, ssa};
 
-/// Each round takes off one level of aggregates, or one web that feeds another.
-const MOST_ROUNDS: usize = 16;
-/// The most choices that splitting aggregates may add to a function.
-const MOST_SPLITS: usize = 1 << 16;
-
-pub fn resolve_resources(ed: &mut Editor, cx: &Context) {
-    if !cx.features.is_shader() {
-        return;
-    }
-    let holds_copy = |&v: &Local| holds_resource(ed, ed.pointee(ed.type_of(v)));
-    let variables: Vec<Local> = ed.variables().filter(holds_copy).collect();
-    let features = cx.features.choosing_resources();
-    let unlimited = Context { features: &features, argument: Some("0"), ..*cx };
-    let (mut seen, mut room) = (ed.revision(), MOST_SPLITS);
-    ssa::promote_only(ed, &unlimited, &variables);
-    for round in 0..MOST_ROUNDS {
-        if std::mem::replace(&mut seen, ed.revision()) != ed.revision() {
-            simplify(ed, cx, Work::RULES);
-            dead::remove_dead_code(ed, cx);
-        } else if round > 0 {
-            break;
-        }
-        for web in Web::all(ed, cx) {
-            web.resolve(ed).or_else(|| web.split(ed, &mut room));
-        }
-        ed.resolve_uses();
-    }
-    for inst in ed.locals().collect::<Vec<_>>() {
-        match ed.op(inst) {
-            Op::CompositeExtract => load_part_alone(ed, inst),
-            Op::ImageTexelPointer => point_at_image(ed, inst),
-            _ => None,
-        };
-    }
-}
-
-/// Lets each `OpImageTexelPointer` into a copy of an image name the image itself, so that the copy
-/// is no more than loaded and stored. [`resolve_resources`] gives it a pointer again.
-pub fn load_texel_images(ed: &mut Editor, _: &Context) {
-    let is_texel_pointer = |&inst: &Local| ed.op(inst) == Op::ImageTexelPointer;
-    for inst in ed.locals().filter(is_texel_pointer).collect::<Vec<_>>() {
-        let pointer = ed.arg(inst, 0);
-        let ty = ed.type_of(pointer);
-        if matches!(ed.storage_class(ty), Some(StorageClass::Function | StorageClass::Private)) {
-            let image = Draft::new(Op::Load, ed.pointee(ty), std::slice::from_ref(&pointer));
-            let image = ed.insert_before(inst, image);
-            ed.set_arg(inst, 0, image);
+/// Resolves the webs that need no branch. `room` is how many more choices splitting may add.
+pub fn index_or_split(ed: &mut Editor, cx: &Context, room: &mut usize) {
+    for web in Web::all(ed, cx) {
+        match web.sources(ed).as_deref() {
+            Some([only]) => {
+                for (&choice, path) in web.0.iter().zip(web.paths(ed, only)) {
+                    let value = path.build(ed, place_after(ed, choice));
+                    ed.replace(choice, value);
+                }
+            }
+            _ => _ = web.split(ed, room),
         }
     }
 }
 
-fn point_at_image(ed: &mut Editor, inst: Local) -> Option<()> {
-    let image = Path::of(ed, ed.resolve(ed.arg(inst, 0))).filter(|path| path.is_loaded)?;
-    let pointer = Path { is_loaded: false, ..image }.build(ed, inst);
-    ed.set_arg(inst, 0, pointer);
-    Some(())
+/// Resolves the webs of several variables. `room` is how many more arms the function may gain.
+pub fn branch_at_uses(ed: &mut Editor, cx: &Context, room: &mut u32) {
+    let mut numbered = Numbered::default();
+    for web in Web::all(ed, cx) {
+        if let Some(sources) = web.sources(ed)
+            && let Some(left) = room.checked_sub((sources.len() * web.0.len()) as u32)
+        {
+            *room = left;
+            numbered.add(ed, &web, &sources);
+        }
+    }
+    use_on_each_arm(ed, cx, &numbered, room);
 }
 
-/// Drivers take a handle from its variable, not from a loaded array of them.
-fn load_part_alone(ed: &mut Editor, extract: Local) -> Option<()> {
-    ed.resolve_args(extract);
-    let path = Path::of(ed, extract.into()).filter(|_| holds_resource(ed, ed.type_of(extract)))?;
-    let value = path.build(ed, extract);
-    ed.replace(extract, value);
-    Some(())
+/// For each choice, the number of the variable that it takes, and its path into each variable.
+#[derive(Default)]
+struct Numbered(HashMap<Local, (Ref, Vec<Path>)>);
+
+impl Numbered {
+    fn add(&mut self, ed: &mut Editor, web: &Web, sources: &[Source]) {
+        let numbered = (0..).zip(sources);
+        let numbers: HashMap<Ref, u32> =
+            numbered.flat_map(|(n, it)| it.paths.keys().map(move |&value| (value, n))).collect();
+        let uint = ed.int_type(32, false);
+        let selectors =
+            web.mirror(ed, uint, |ed, value, _| ed.uint(numbers.get(&value).copied().unwrap_or(0)));
+        let paths: Vec<Vec<Path>> = sources.iter().map(|source| web.paths(ed, source)).collect();
+        for (at, (&choice, selector)) in web.0.iter().zip(selectors).enumerate() {
+            self.0.insert(choice, (selector, paths.iter().map(|it| it[at].clone()).collect()));
+        }
+    }
+}
+
+impl Choices for Numbered {
+    fn find(&self, _: &Editor, value: Local) -> Option<Choice> {
+        let (selector, paths) = self.0.get(&value)?;
+        Some(Choice { value, selector: *selector, count: paths.len() as u32 })
+    }
+
+    fn build(&self, ed: &mut Editor, choice: Choice, alternative: u32, anchor: Local) -> Ref {
+        self.0[&choice.value].1[alternative as usize].build(ed, anchor)
+    }
+}
+
+/// The values that enter a web from one variable, by paths that differ only in indices of arrays.
+struct Source {
+    model: Path,
+    paths: HashMap<Ref, Path>,
+}
+
+/// A path's variable, and the index at each level that picks the member of a struct.
+fn members_on(ed: &Editor, path: &Path) -> (Global, Vec<Option<u32>>) {
+    let mut ty = ed.pointee(ed.type_of(path.root));
+    let member = |index: &Index| {
+        let member = index.constant(ed).filter(|_| ed.op(ty) == Op::TypeStruct);
+        ty = ed.part_type(ty, member.unwrap_or(0));
+        member
+    };
+    (path.root, path.indices.iter().map(member).collect())
 }
 
 /// The places among a choice's arguments of the values that it chooses from.
@@ -106,12 +112,7 @@ struct Web(Vec<Local>);
 
 impl Web {
     fn all(ed: &Editor, cx: &Context) -> Vec<Self> {
-        let is_choice = |&inst: &Local| {
-            let ty = ed.type_of(inst);
-            matches!(ed.op(inst), Op::Phi | Op::Select)
-                && holds_resource(ed, ty)
-                && !may_vary(ed, cx.features, ty)
-        };
+        let is_choice = |&inst: &Local| is_choice(ed, cx.features, inst);
         let (mut webs, mut seen) = (Vec::new(), HashSet::default());
         for first in ed.locals().filter(is_choice) {
             let users = cx.users(ed);
@@ -129,56 +130,47 @@ impl Web {
         webs
     }
 
-    /// The path of each value that enters the web, and the first of them, if all share their root.
-    fn sources(&self, ed: &Editor) -> Option<(Path, HashMap<Ref, Path>)> {
+    /// `None` unless each value that enters the web has a path. A function that ends without
+    /// returning a resource returns a null one, which like an undefined one may stand for any.
+    fn sources(&self, ed: &Editor) -> Option<Vec<Source>> {
         let members: HashSet<Ref> = self.0.iter().map(|&choice| choice.into()).collect();
-        let (mut model, mut sources) = (None, HashMap::default());
+        let enters = |value: &Ref| {
+            !members.contains(value) && !matches!(ed.op(*value), Op::Undef | Op::ConstantNull)
+        };
+        let (mut sources, mut places) = (Vec::new(), HashMap::default());
         let values = self.0.iter().flat_map(|&c| alternatives(ed, c).map(move |at| ed.arg(c, at)));
-        for value in values.filter(|value| !members.contains(value) && !ed.is_undef(*value)) {
+        for value in values.filter(enters) {
             let path = Path::of(ed, value)?;
-            let model: &mut Path = model.get_or_insert_with(|| path.clone());
-            ((model.root, model.indices.len()) == (path.root, path.indices.len())).then_some(())?;
+            let place = *places.entry(members_on(ed, &path)).or_insert_with(|| {
+                sources.push(Source { model: path.clone(), paths: HashMap::default() });
+                sources.len() - 1
+            });
             if !path.decorations.is_empty() {
-                model.decorations = path.decorations;
+                sources[place].model.decorations = path.decorations;
             }
-            sources.insert(value, path);
+            sources[place].paths.insert(value, path);
         }
-        Some((model?, sources))
+        (!sources.is_empty()).then_some(sources)
     }
 
-    fn resolve(&self, ed: &mut Editor) -> Option<()> {
-        let (model, sources) = self.sources(ed)?;
-        // The levels at which the sources differ, none of which may pick the member of a struct.
-        let mut varying = SmallVec::<[usize; 4]>::new();
-        let mut ty = ed.pointee(ed.type_of(model.root));
-        for (level, index) in model.indices.iter().enumerate() {
+    /// For each choice, its path when it takes from this source. Indices that differ are chosen.
+    fn paths(&self, ed: &mut Editor, source: &Source) -> Vec<Path> {
+        let mut paths = vec![source.model.clone(); self.0.len()];
+        for (level, index) in source.model.indices.iter().enumerate() {
             let constant = index.constant(ed);
-            if constant.is_none()
-                || sources.values().any(|p| p.indices[level].constant(ed) != constant)
-            {
-                (ed.op(ty) != Op::TypeStruct).then_some(())?;
-                varying.push(level);
+            let is_same = |path: &Path| path.indices[level].constant(ed) == constant;
+            if constant.is_some() && source.paths.values().all(is_same) {
+                continue;
             }
-            ty = ed.part_type(ty, constant.unwrap_or(0));
+            let uint = ed.int_type(32, false);
+            let chosen =
+                self.mirror(ed, uint, |ed, value, anchor| match source.paths.get(&value) {
+                    Some(path) => path.indices[level].as_uint(ed, anchor),
+                    None => ed.uint(0),
+                });
+            paths.iter_mut().zip(chosen).for_each(|(path, id)| path.indices[level] = Index::Id(id));
         }
-
-        let mut paths = vec![model; self.0.len()];
-        let uint = ed.int_type(32, false);
-        for level in varying {
-            let indices = self.mirror(ed, uint, |ed, value, anchor| match sources.get(&value) {
-                Some(source) => source.indices[level].as_uint(ed, anchor),
-                None => ed.uint(0),
-            });
-            paths
-                .iter_mut()
-                .zip(indices)
-                .for_each(|(path, id)| path.indices[level] = Index::Id(id));
-        }
-        for (&choice, path) in self.0.iter().zip(paths) {
-            let value = path.build(ed, place_after(ed, choice));
-            ed.replace(choice, value);
-        }
-        Some(())
+        paths
     }
 
     fn split(&self, ed: &mut Editor, room: &mut usize) -> Option<()> {

@@ -4,24 +4,37 @@
 //! passes of `-O` remove most copies; those here go before and after them. None of them judges the
 //! result: what they cannot mend they leave for the validator to name.
 
+mod arms;
 mod calls;
 mod choices;
+mod image_types;
+mod indices;
 mod interlocks;
 mod interpolants;
+mod loops;
 mod offsets;
 mod pointer_types;
+mod resolve;
+mod statics;
 
 pub use calls::{copy_chain_arguments, inline_illegal_calls, inline_opaque_calls};
-pub use choices::{load_texel_images, resolve_resources};
+pub use image_types::fix_image_types;
+pub use indices::make_descriptor_indices_constant;
 pub use interlocks::place_interlocks;
 pub use interpolants::fix_interpolants;
 pub use offsets::mark_constant_offsets;
 pub use pointer_types::fix_pointer_types;
+pub use resolve::{load_texel_images, resolve_resources};
+pub use statics::remove_unused_resource_statics;
 
 use super::resources::is_opaque;
 use crate::analysis::Features;
+use crate::grammar::Op;
 use crate::grammar::spirv::{Capability, StorageClass};
-use crate::ir::{Type, View};
+use crate::ir::{Local, Type, View};
+
+/// The most arms that branching on resources may add to a function.
+const ARMS_IN_A_FUNCTION: u32 = 1 << 16;
 
 fn is_logical_pointer(view: &impl View, ty: Type) -> bool {
     view.storage_class(ty).is_some_and(|class| class != StorageClass::PhysicalStorageBuffer)
@@ -41,4 +54,12 @@ fn may_vary(view: &impl View, features: &Features, ty: Type) -> bool {
         Some(StorageClass::Workgroup) => features.has(Capability::VariablePointers),
         _ => false,
     }
+}
+
+/// Whether the instruction chooses between resources in a way that Vulkan does not allow.
+fn is_choice(view: &impl View, features: &Features, inst: Local) -> bool {
+    let ty = view.type_of(inst);
+    matches!(view.op(inst), Op::Phi | Op::Select)
+        && holds_resource(view, ty)
+        && !may_vary(view, features, ty)
 }

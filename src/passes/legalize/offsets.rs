@@ -21,16 +21,16 @@ fn offset(view: &impl View, inst: Local) -> Option<(ImageOperands, Ref)> {
         .then(|| (mask, it.arg(fixed + skipped)))
 }
 
-/// Whether the instruction computes an offset that ought to be a constant.
-pub fn is_computed(view: &impl View, inst: Local) -> bool {
+/// The instruction's offset, if it is computed and ought to be a constant.
+pub fn computed(view: &impl View, inst: Local) -> Option<Ref> {
     use Op::{ImageDrefGather, ImageGather, ImageSparseDrefGather, ImageSparseGather};
-    offset(view, inst).is_some_and(|(mask, offset)| {
-        let is_gather = matches!(
-            view.op(inst),
-            ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather
-        );
-        offset.local().is_some() && (mask.contains(ImageOperands::CONST_OFFSET) || !is_gather)
-    })
+    let (mask, offset) = offset(view, inst)?;
+    let is_gather = matches!(
+        view.op(inst),
+        ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather
+    );
+    let must_be_constant = mask.contains(ImageOperands::CONST_OFFSET) || !is_gather;
+    (offset.local().is_some() && must_be_constant).then_some(offset)
 }
 
 /// Turns each `Offset` that is a constant into a `ConstOffset`.

@@ -82,7 +82,7 @@ pub fn is_opaque(view: &impl View, ty: Type) -> bool {
 }
 
 /// Whether one descriptor binds a value of the type.
-fn is_descriptor(view: &impl View, ty: Type) -> bool {
+pub fn is_descriptor(view: &impl View, ty: Type) -> bool {
     is_opaque(view, ty) || view.traits(ty).intersects(Traits::BLOCK | Traits::BUFFER_BLOCK)
 }
 

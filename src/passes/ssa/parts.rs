@@ -207,6 +207,11 @@ impl Parts {
                 (Use::Declare, pointer, &[][..])
             }
             (_, Effect::Note, _) => return,
+            // These touch only the ray query that they point to, so the parts beside it are free.
+            (op, _, [query, rest @ ..]) if op.uses_ray_query() => {
+                self.target(*query).into_iter().for_each(|target| self.pin(target.part));
+                return self.escape(rest);
+            }
             (_, _, args) => return self.escape(args),
         };
         self.escape(rest);

@@ -16,8 +16,8 @@ const SLOTS: Argument = Argument {
 pub static PASSES: &[Pass] = &[
     Pass::new("inline-entry-points-opaque", Whole(legalize::inline_opaque_calls),
         "Inline the functions that take or return an image or a sampler"),
-    Pass::new("fix-storage-class", Function(legalize::fix_pointer_types),
-        "Give each derived pointer the storage class and the pointee of its base"),
+    Pass::new("fix-storage-class", Function(fix_types),
+        "Give each derived pointer the storage class and the pointee of its base, and each image its variable's type"),
     Pass::new("fix-func-call-param", Function(legalize::copy_chain_arguments),
         "Pass a temporary in place of a pointer into a local variable"),
     Pass::new("interp-fixup", Function(legalize::fix_interpolants),
@@ -26,6 +26,8 @@ pub static PASSES: &[Pass] = &[
         "Begin and end the invocation interlock exactly once"),
     Pass::new("legalize-multidim-array", Whole(|module, _| resources::flatten_resource_arrays(module)),
         "Give arrays of resources one dimension").changing_meaning(),
+    Pass::new("replace-desc-array-access-using-var-index", Function(legalize::make_descriptor_indices_constant),
+        "Replace each variable index into an array of descriptors by a branch with a constant one on each arm"),
     Pass::new("descriptor-scalar-replacement",
         Required(|module, cx| scatter_descriptors(module, cx.settings, Aggregates::Both)),
         "Give each part of an array or struct of resources its own variable and binding").changing_meaning(),
@@ -50,6 +52,13 @@ pub static PREPARE: Pass = Pass::new("legalize-hlsl", Required(prepare), "");
 /// The step of `--legalize-hlsl` that follows those of `-O`. It may leave phis that are not legal.
 pub static RESOLVE: Pass = Pass::new("legalize-hlsl", Function(resolve), "");
 
+/// The step of `--legalize-hlsl` that precedes the removal of dead globals.
+pub static DROP_STATICS: Pass = Pass::new(
+    "legalize-hlsl",
+    Whole(|module, _| legalize::remove_unused_resource_statics(module)),
+    "",
+);
+
 fn prepare(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     legalize::inline_illegal_calls(module, cx);
     cx.edit_each(module, legalize::load_texel_images);
@@ -59,6 +68,11 @@ fn prepare(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
 fn resolve(ed: &mut Editor, cx: &Context) {
     legalize::resolve_resources(ed, cx);
     legalize::mark_constant_offsets(ed, cx);
+}
+
+fn fix_types(ed: &mut Editor, cx: &Context) {
+    legalize::fix_pointer_types(ed, cx);
+    legalize::fix_image_types(ed, cx);
 }
 
 fn convert_to_sampled_images(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {

@@ -33,7 +33,7 @@ impl<'w> Scan<'_, 'w> {
             && set.find(number).is_some_and(|e| e.operands.len() == arguments.len())
         {
             arguments.iter().try_for_each(|&id| self.use_id(inst, id))?;
-            rules::glsl(self.module, number, arguments, &ty)?;
+            self.module.check_types(rules::glsl(self.module, number, arguments, &ty))?;
         } else {
             self.arguments(inst, set)?.iter().try_for_each(|&id| self.use_id(inst, id))?;
         }

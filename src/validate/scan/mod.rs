@@ -172,10 +172,10 @@ impl<'w> Scan<'_, 'w> {
             self.note_for_entry_points(inst, plan);
         }
         if !plan.has_result {
-            return rules::statement(self.module, inst);
+            return self.module.check_types(rules::statement(self.module, inst));
         }
         let ty = self.result_type(inst)?;
-        rules::value(self.module, inst, ty)?;
+        self.module.check_types(rules::value(self.module, inst, ty))?;
         let ty = *ty;
 
         let role = match inst.op {
@@ -208,7 +208,10 @@ impl<'w> Scan<'_, 'w> {
             return if plan.has_result { self.define_untyped(inst) } else { Ok(()) };
         }
         let ty = *self.result_type(inst)?;
-        rules::constant(self.module, inst, &ty)?;
+        match (inst.op, rules::constant(self.module, inst, &ty)) {
+            (Op::ConstantNull, verdict) => self.module.check_types(verdict)?,
+            (_, verdict) => verdict?,
+        }
         self.define(inst, value_role(&ty), ty)
     }
 
