@@ -10,8 +10,10 @@ use super::{Emitter, Value};
 use crate::random::ast::{Expr, Node, Style};
 use crate::random::types::{F32, I32, Scalar, Type, U32};
 
-/// Too large for 16 bits, and small enough that a value at rest can be added exactly.
+/// Too large for an integer of 16 bits.
 const LARGE: i64 = 1 << 17;
+/// A float of 16 bits holds this and its inverse, but not its sums and products with others.
+const SCALE: i64 = 1 << 14;
 
 /// The least and the greatest value of 32-bit integers, read as signed.
 #[derive(Clone, Copy)]
@@ -177,13 +179,16 @@ impl Emitter<'_> {
 
     /// A storable value whose last step has a large operand. It takes a value of 32 bits at rest.
     pub(super) fn narrow(&mut self, value: Value, style: Style) -> Value {
-        let steps: &[(Op, i64)] = match (value.ty.scalar(), style.among(7, 5)) {
+        let steps: &[(Op, i64)] = match (value.ty.scalar(), style.among(7, 8)) {
             (F32, _) => return self.narrow_float(value, style),
             (_, 0) => &[(Op::BitwiseAnd, 255)],
             (U32, 1) => &[(Op::UDiv, 17_000_000)],
             (U32, 2) => &[(Op::UMod, 251)],
             (_, 3) => &[(Op::BitwiseAnd, 255), (Op::BitwiseOr, LARGE), (Op::ISub, LARGE)],
-            _ => &[(Op::ShiftRightLogical, 24)],
+            (_, 4) => &[(Op::ShiftRightLogical, 24)],
+            // Here only the operand is large, and not the constant.
+            (U32, 5) => &[(Op::UMod, 250_001), (Op::UDiv, 1000)],
+            _ => &[(Op::SMod, 262_139), (Op::ShiftRightLogical, 10)],
         };
         let small = steps.iter().fold(value, |value, &(op, by)| self.with_number(op, &value, by));
         Value { bounds: Bounds::STORED, ..small }
@@ -194,8 +199,8 @@ impl Emitter<'_> {
         let (there, back) =
             [(Op::FAdd, Op::FSub), (Op::FMul, Op::FDiv)][style.among(7, 2) as usize];
         // The maximum changes nothing, but keeps the two steps from cancelling.
-        let operands = [self.with_number(there, &value, LARGE), self.number(&value.ty, -8 * LARGE)];
+        let operands = [self.with_number(there, &value, SCALE), self.number(&value.ty, -8 * SCALE)];
         let large = self.glsl(Glsl::NMax, &operands);
-        self.with_number(back, &large, LARGE)
+        self.with_number(back, &large, SCALE)
     }
 }
