@@ -254,7 +254,9 @@ impl Generator {
         let count = self.rng.u32(1..5);
         self.declare_locals(count);
         self.budget = self.rng.isize(20..70);
-        let mut body = self.function_body();
+        // An entry point that may return before it writes anything would give nothing to compare.
+        let mut body = vec![self.observe(Expr::number(&UINT, 1))];
+        body.extend(self.function_body());
         for variable in self.locals.iter().map(|it| it.0).collect::<Vec<_>>() {
             let is_written = match self.program.variables[variable].home {
                 Home::Output(_) => continue,
