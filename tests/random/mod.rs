@@ -64,7 +64,10 @@ fn first_finding_with(from: Op, to: Op) -> harness::Finding {
         Ok(output)
     };
     let harness = Harness { optimize: &miscompile, asks_spirv_val: false };
-    QUICK_SEEDS.into_iter().find_map(|seed| harness.run(seed)).expect("the planted fault is found")
+    let has_it = |&seed: &u64| {
+        instructions(&emit::emit(&generate::generate(seed))).any(|it| opcode(it) == Some(from))
+    };
+    (0..1000).filter(has_it).find_map(|seed| harness.run(seed)).expect("the planted fault is found")
 }
 
 #[test]
