@@ -2,6 +2,7 @@
 
 use crate::analysis::Loop;
 use crate::eval::Value;
+use crate::grammar::Op;
 use crate::ir::{Block, Editor, Local, Ref, View};
 use crate::passes::Context;
 use crate::passes::constants::{evaluate, value_of};
@@ -18,6 +19,24 @@ pub enum Trips {
 /// The first exit test whose outcomes can be computed, and the count that it gives.
 pub fn count_trips(ed: &Editor, cx: &Context, of: &Loop, most: u32) -> Option<(Block, Trips)> {
     tests(ed, cx, of).into_iter().find_map(|test| Some((test, count_by(ed, cx, of, test, most)?)))
+}
+
+/// For a loop whose tests cannot be computed, such as `i < 4 && go_on`: the first that is sure to
+/// leave, and how many times at most it passes.
+pub fn bound_trips(ed: &Editor, cx: &Context, of: &Loop, most: u32) -> Option<(Block, u32)> {
+    tests(ed, cx, of).into_iter().find_map(|test| {
+        let leaves_when = ed.targets(test).next() == Some(of.merge);
+        let condition = ed.arg(ed.terminator(test), 0);
+        let mut trip = Trip { ed, cx, phis: Vec::new() };
+        trip.enter(of);
+        for passes in 0..=most {
+            if trip.truth(condition, &mut { FUEL }) == Some(leaves_when) {
+                return Some((test, passes));
+            }
+            trip.advance(of);
+        }
+        None
+    })
 }
 
 /// Whether a loop would have a known count once the loops `around` it were unrolled.
@@ -52,9 +71,7 @@ pub fn count_by(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) ->
     trip.enter(of);
     for passes in 0..=most {
         if passes > 0 {
-            // All phis take their next values at once.
-            let next = trip.phis.iter().filter_map(|&(phi, _)| trip.incoming(phi, of.latch));
-            trip.phis = next.collect();
+            trip.advance(of);
         }
         if trip.condition(test)? == leaves_when {
             return Some(Trips::Exactly(passes));
@@ -77,6 +94,11 @@ impl Trip<'_> {
         self.phis.extend(known);
     }
 
+    /// All phis take their next values at once.
+    fn advance(&mut self, of: &Loop) {
+        self.phis = self.phis.iter().filter_map(|&(phi, _)| self.incoming(phi, of.latch)).collect();
+    }
+
     fn incoming(&self, phi: Local, from: Block) -> Option<(Local, Value)> {
         let (value, _) = self.ed.incoming(phi).find(|&(_, other)| other == from)?;
         Some((phi, self.value(value, &mut { FUEL })?))
@@ -84,6 +106,43 @@ impl Trip<'_> {
 
     fn condition(&self, test: Block) -> Option<bool> {
         Some(self.value(self.ed.arg(self.ed.terminator(test), 0), &mut { FUEL })?.lanes[0] != 0)
+    }
+
+    /// A boolean that one known operand may decide, whatever the others are.
+    fn truth(&self, value: Ref, fuel: &mut u32) -> Option<bool> {
+        let (ed, value) = (self.ed, self.ed.resolve(value));
+        *fuel = fuel.checked_sub(1)?;
+        if let Some(known) = self.value(value, &mut { FUEL }) {
+            return Some(known.lanes[0] != 0);
+        }
+        match (ed.op(value), ed.args(value)) {
+            (Op::LogicalNot, &[operand]) => Some(!self.truth(operand, fuel)?),
+            (op @ (Op::LogicalAnd | Op::LogicalOr), operands) => {
+                let decisive = op == Op::LogicalOr;
+                operands
+                    .iter()
+                    .any(|&it| self.truth(it, fuel) == Some(decisive))
+                    .then_some(decisive)
+            }
+            (Op::Select, &[condition, yes, no]) => {
+                self.truth(if self.truth(condition, fuel)? { yes } else { no }, fuel)
+            }
+            (Op::Phi, _) => self.truth(self.taken(value.local()?, fuel)?, fuel),
+            _ => None,
+        }
+    }
+
+    /// The value of a phi at the merge of an `if` whose condition is known.
+    fn taken(&self, phi: Local, fuel: &mut u32) -> Option<Ref> {
+        let (ed, dominators) = (self.ed, self.cx.dominators(self.ed));
+        let merge = ed.block_of(phi)?;
+        let header = self.cx.constructs(ed).merge_of(merge).filter(|&it| !ed.is_loop_header(it))?;
+        let [condition, yes, no] = ed.defined_by(ed.terminator(header), Op::BranchConditional)?;
+        let arm = ed.resolve(if self.truth(condition, fuel)? { yes } else { no }).block()?;
+        let is_on_arm =
+            |from| if arm == merge { from == header } else { dominators.dominates(arm, from) };
+        let mut entries = ed.incoming(phi).filter(|&(_, from)| is_on_arm(from));
+        entries.next().filter(|_| entries.next().is_none()).map(|(value, _)| value)
     }
 
     fn value(&self, value: Ref, fuel: &mut u32) -> Option<Value> {

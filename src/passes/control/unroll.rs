@@ -3,11 +3,12 @@
 //! The body is copied once for each time that the exit test passes, and then once more up to the
 //! test, so values used after the loop come from the failing test. If the body has breaks, the
 //! loop stays around the copies as a one-trip wrapper. If it has continues, each copy gets a
-//! one-case switch that merges at its continue target.
+//! one-case switch that merges at its continue target, or a one-trip loop if one of them is in a
+//! switch. A test that may also fail sooner than the count says stays in each copy, as a break.
 
 use smallvec::SmallVec;
 
-use super::trip_count::{Trips, count_trips, is_counted_within};
+use super::trip_count::{Trips, bound_trips, count_trips, is_counted_within};
 use super::{phis_of, remove_unreachable, spare_nesting};
 use crate::analysis::{Cfg, Loop};
 use crate::grammar::Op;
@@ -36,6 +37,9 @@ pub const MOST_COPIES_OF_LOOPS: u32 = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unrolling {
     Always,
+    /// Also where the count is only a bound of at most this many trips, and where the copies need
+    /// loops of their own around them.
+    Required(u32),
     /// Leaves the hint to the driver where copies would gain nothing: around an `Unroll` loop whose
     /// count is still open, and where each copy would keep its own break, continue or return.
     Thrifty,
@@ -56,8 +60,13 @@ pub fn unroll_loops(ed: &mut Editor, cx: &Context, unrolling: Unrolling) {
 }
 
 /// Unrolls the loops with these headers, whatever their hints say.
-pub fn unroll_chosen(ed: &mut Editor, cx: &Context, headers: &HashSet<Block>) {
-    unroll_where(ed, cx, Unrolling::Always, &|header, _| headers.contains(&header));
+pub fn unroll_chosen(
+    ed: &mut Editor,
+    cx: &Context,
+    unrolling: Unrolling,
+    headers: &HashSet<Block>,
+) {
+    unroll_where(ed, cx, unrolling, &|header, _| headers.contains(&header));
 }
 
 /// Tells from its header and its control mask whether to unroll a loop.
@@ -153,6 +162,8 @@ struct Plan {
     passes: u32,
     has_breaks: bool,
     has_continues: bool,
+    may_fail_sooner: bool,
+    continues_from_switch: bool,
     /// With breaks: each value that is used after the loop, and those users.
     live_out: Vec<(Local, Vec<Local>)>,
 }
@@ -191,7 +202,13 @@ impl Plan {
         let size = cost_of(ed, of.blocks(&cfg));
         let affordable = budget.most_trips.min((budget.room / size.max(1)) as u32);
         let wanted = if let Unrolling::Short(most) = unrolling { most } else { u32::MAX };
-        let (test, trips) = count_trips(ed, cx, of, affordable.min(wanted))?;
+        let counted = count_trips(ed, cx, of, affordable.min(wanted));
+        let may_fail_sooner = counted.is_none();
+        let (test, trips) = counted.or_else(|| {
+            let Unrolling::Required(most) = unrolling else { return None };
+            let (test, passes) = bound_trips(ed, cx, of, affordable.min(most))?;
+            Some((test, Trips::Exactly(passes)))
+        })?;
         let Trips::Exactly(passes) = trips else {
             budget.simulated += affordable.min(wanted) as usize;
             if affordable < wanted {
@@ -219,12 +236,15 @@ impl Plan {
         };
         let header_forks =
             cfg.successors(of.header).iter().filter(|&&(to, _)| to != of.merge).count() > 1;
-        if (has_continues && continues.clone().any(crosses_switch)) || header_forks {
+        let breaks = exits.count().saturating_sub(usize::from(!may_fail_sooner));
+        let has_breaks = breaks > 0;
+        let is_required = matches!(unrolling, Unrolling::Required(_));
+        let continues_from_switch = has_continues && continues.clone().any(crosses_switch);
+        // A break could not leave both the loop around its copy and the one around all of them.
+        if header_forks || (continues_from_switch && (has_breaks || !is_required)) {
             return None;
         }
-        let breaks = exits.count().saturating_sub(1);
-        let has_breaks = breaks > 0;
-        if unrolling != Unrolling::Always {
+        if unrolling != Unrolling::Always && !is_required {
             let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
             let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
             let mut inner = loops.inside(&cfg, of).filter(|inner| is_marked(inner.control));
@@ -248,7 +268,16 @@ impl Plan {
             return None;
         }
         budget.copied += cost;
-        Some(Self { of: *of, test, passes, has_breaks, has_continues, live_out })
+        Some(Self {
+            of: *of,
+            test,
+            passes,
+            has_breaks,
+            has_continues,
+            may_fail_sooner,
+            continues_from_switch,
+            live_out,
+        })
     }
 
     /// With several ways out, what is used after the loop must go through a phi at its merge.
@@ -303,7 +332,11 @@ impl Plan {
             self.copy_trip(ed, if is_last { up_to_test } else { blocks }, copies, start, next);
             start = next;
             let leaves = |from| {
-                if is_last { cfg.rank(from) <= cfg.rank(self.test) } else { from != self.test }
+                if is_last {
+                    cfg.rank(from) <= cfg.rank(self.test)
+                } else {
+                    from != self.test || self.may_fail_sooner
+                }
             };
             for (_, entries, args) in &mut exits {
                 let taken = entries.iter().filter(|&&(_, from)| leaves(from));
@@ -354,7 +387,12 @@ impl Plan {
             let copy = if block == header && !is_wrapped { start } else { ed.add_block(0) };
             copies.blocks[block] = Some(copy);
         }
-        if is_wrapped {
+        if is_wrapped && self.continues_from_switch {
+            let (stub, location) = (ed.add_block(0), ed.location(ed.terminator(header)));
+            ed.append_branch(start, copies.block(header), location);
+            ed.append_branch(stub, start, location);
+            ed.set_merge(start, Some(Merge::of_loop(copies.block(continue_target), stub)));
+        } else if is_wrapped {
             let args = [ed.uint(0), copies.block(header).into()];
             let origin = Origin { id: 0, location: ed.location(ed.terminator(header)) };
             ed.append(start, Draft::untyped(Op::Switch, &args), origin);
@@ -392,7 +430,7 @@ impl Plan {
             }
             let own = ed.merge(block).filter(|_| block != header);
             ed.set_merge(into, own.map(|own| own.map_blocks(|named| copies.block(named))));
-            if block == self.test {
+            if block == self.test && (next == merge || !self.may_fail_sooner) {
                 let onward = ed.targets(into).find(|&target| target != merge);
                 ed.set_branch(into, onward.filter(|_| next != merge).unwrap_or(merge));
             }

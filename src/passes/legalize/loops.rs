@@ -13,10 +13,10 @@ use crate::grammar::{Effect, Op, Version};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Block, Editor, Local, Ref, View};
 use crate::passes::Context;
-use crate::passes::control::{Trips, count_trips, unroll_chosen};
+use crate::passes::control::{Trips, Unrolling, bound_trips, count_trips, unroll_chosen};
 use crate::passes::resources::Path;
 
-/// The longest loop that is unrolled without a hint.
+/// The longest loop that is unrolled without a hint, or without an exact count.
 const MOST_TRIPS: u32 = 256;
 /// How many values one slice looks at.
 const MOST_VALUES: usize = 512;
@@ -42,7 +42,7 @@ pub fn unroll_for_constants(ed: &mut Editor, cx: &Context) {
             hints.contains(LoopControl::UNROLL) || (is_required && slice.is_exact && is_allowed)
         }));
     }
-    unroll_chosen(ed, cx, &chosen);
+    unroll_chosen(ed, cx, Unrolling::Required(MOST_TRIPS), &chosen);
 }
 
 /// The value that the instruction needs constant, and whether Vulkan itself requires that. An index
@@ -103,8 +103,10 @@ impl Slice {
                 match loops.get(&block) {
                     Some((of, trips)) => {
                         self.headers.push(block);
-                        // The loops around it may decide its count.
-                        pending.extend(trips.is_none().then(|| first_test(ed, cx, of)).flatten());
+                        if trips.is_none() && bound_trips(ed, cx, of, MOST_TRIPS).is_none() {
+                            // The loops around it may decide its count.
+                            pending.extend(first_test(ed, cx, of));
+                        }
                     }
                     None => pending.extend(conditions(ed, cx, block)),
                 }

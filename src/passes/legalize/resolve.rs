@@ -2,7 +2,7 @@
 
 use super::arms::use_on_each_arm;
 use super::indices::Arrays;
-use super::{ARMS_IN_A_FUNCTION, choices, holds_resource, loops};
+use super::{ARMS_IN_A_FUNCTION, choices, holds_resource, is_logical_pointer, loops};
 use crate::grammar::Op;
 use crate::grammar::spirv::StorageClass;
 use crate::ir::{Draft, Editor, Local, View};
@@ -56,16 +56,14 @@ fn promote_copies(ed: &mut Editor, cx: &Context) {
     ssa::promote_only(ed, cx, &variables);
 }
 
-/// DXC may pass a buffer's pointer through a member that has the type of its contents. Folding
-/// leaves a cast there and one back.
+/// DXC may pass a buffer's pointer through a member that has the type of its contents. Folding then
+/// leaves a cast to that type, whose users want the pointer.
 fn undo_casts(ed: &mut Editor) {
     for cast in ed.locals_where(|head| head.op == Op::Bitcast).collect::<Vec<_>>() {
-        let ty = ed.type_of(cast);
-        if let Some([original]) = ed.defined_by(ed.arg(cast, 0), Op::Bitcast)
-            && ed.type_of(original) == ty
-            && holds_resource(ed, ty)
-        {
-            ed.replace(cast, original);
+        let pointer = ed.arg(cast, 0);
+        let ty = ed.type_of(pointer);
+        if is_logical_pointer(ed, ty) && ed.pointee(ty) == ed.type_of(cast) {
+            ed.rewrite(cast, Draft::new(Op::CopyObject, ty, &[pointer]));
         }
     }
 }
