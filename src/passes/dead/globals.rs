@@ -2,12 +2,14 @@
 //!
 //! Code is marked first. Debug information is marked after it and never reaches a variable or a
 //! function, so it keeps none alive. Outputs stay even when unwritten, since the next stage may
-//! declare them. A buffer does not keep its counter alive: an engine need not bind one that no code uses.
+//! declare them. A buffer does not keep its counter alive, so an engine need not bind one that no
+//! code uses.
 
 use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
-    Decorations, Global, Globals, Head, Location, Module, OperandTable, Ref, Section, Traits, View,
+    self, Decorations, Global, Globals, Head, Location, Module, OperandTable, Ref, Section, Traits,
+    View,
 };
 use crate::passes::Settings;
 use crate::passes::notes::described_variable;
@@ -106,10 +108,12 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     for global in all.filter(|&global| !stays(global)).collect::<Vec<_>>() {
         module.globals.remove(global);
     }
-    if names_globals {
-        module.retain_decorations(|it| {
-            !it.is(Decoration::CounterBuffer) || it.refs().all(|named| is_live[named])
-        });
+    let names_dead_counter = |it: &ir::Decoration| {
+        it.is(Decoration::CounterBuffer) && it.refs().any(|named| !is_live[named])
+    };
+    let has_lost_counter = |it| module.globals.decorations(it).iter().any(names_dead_counter);
+    if names_globals && module.globals.all().any(has_lost_counter) {
+        module.retain_decorations(|it| !names_dead_counter(it));
     }
 }
 

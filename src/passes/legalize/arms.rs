@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::{holds_resource, is_choice};
+use super::holds_resource;
 use crate::grammar::Op;
 use crate::grammar::spirv::StorageClass;
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Merge, Origin, Ref, View};
@@ -85,10 +85,9 @@ fn can_repeat(ed: &Editor, cx: &Context, user: Local) -> bool {
         let is_inner = |&to: &Block| to != merge.block && Some(to) != merge.continue_target;
         merge.is_loop() && ed.targets(block).filter(is_inner).count() > 1
     });
-    let passes_resource_on = op != Op::Load && holds_resource(ed, ty);
-    !(is_derived(ed, user) || is_choice(ed, cx.features, user) || passes_resource_on)
-        && !(op == Op::Phi || user == ed.terminator(block) || forks_in_loop)
-        && cx.features.computes_with(ed, ty)
+    let passes_resource_on = is_derived(ed, user) || (op != Op::Load && holds_resource(ed, ty));
+    let can_split = op != Op::Phi && user != ed.terminator(block) && !forks_in_loop;
+    can_split && !passes_resource_on && cx.features.computes_with(ed, ty)
 }
 
 /// Replaces the user by a copy on each arm, and returns the copies.

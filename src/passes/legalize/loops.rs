@@ -13,7 +13,9 @@ use crate::grammar::{Effect, Op, Version};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Block, Editor, Local, Ref, View};
 use crate::passes::Context;
-use crate::passes::control::{Trips, Unrolling, bound_trips, count_trips, unroll_chosen};
+use crate::passes::control::{
+    Trips, Unrolling, bound_trips, count_trips, has_marked_loop, unroll_chosen,
+};
 use crate::passes::resources::Path;
 
 /// The longest loop that is unrolled without a hint, or without an exact count.
@@ -23,22 +25,19 @@ const MOST_VALUES: usize = 512;
 
 /// `cx` must allow phis of resources, which may have to carry one out of a loop.
 pub fn unroll_for_constants(ed: &mut Editor, cx: &Context) {
-    let loops = cx.loops(ed);
-    let counted =
-        |of: &Loop| (of.header, (*of, count_trips(ed, cx, of, MOST_TRIPS).map(|it| it.1)));
     let demands: Vec<_> = ed.locals().filter_map(|inst| demand(ed, cx, inst)).collect();
-    if demands.is_empty() {
+    if !demands.iter().any(|&(_, is_required)| is_required) && !has_marked_loop(ed) {
         return;
     }
-    let loops: Counts = loops.iter().map(counted).collect();
+    let counted = |of: &Loop| (of.header, (*of, Count::of(ed, cx, of)));
+    let loops: Counts = cx.loops(ed).iter().map(counted).collect();
     let mut chosen = HashSet::default();
     for (value, is_required) in demands {
         let slice = Slice::of(ed, cx, &loops, value);
         chosen.extend(slice.headers.into_iter().filter(|header| {
-            let (of, trips) = &loops[header];
+            let (of, count) = &loops[header];
             let hints = LoopControl::from_bits_retain(of.control);
-            let is_short = !matches!(trips, Some(Trips::MoreThanAsked));
-            let is_allowed = is_short && !hints.contains(LoopControl::DONT_UNROLL);
+            let is_allowed = *count != Count::Long && !hints.contains(LoopControl::DONT_UNROLL);
             hints.contains(LoopControl::UNROLL) || (is_required && slice.is_exact && is_allowed)
         }));
     }
@@ -59,8 +58,26 @@ fn demand(ed: &Editor, cx: &Context, inst: Local) -> Option<(Ref, bool)> {
     required.map(|value| (value, true)).or_else(welcome)
 }
 
-/// Each loop by its header, with its count if that is known.
-type Counts = HashMap<Block, (Loop, Option<Trips>)>;
+#[derive(PartialEq, Eq)]
+enum Count {
+    /// At most `MOST_TRIPS`.
+    Short,
+    Long,
+    Open,
+}
+
+impl Count {
+    fn of(ed: &Editor, cx: &Context, of: &Loop) -> Self {
+        match count_trips(ed, cx, of, MOST_TRIPS) {
+            Some((_, Trips::Exactly(_))) => Self::Short,
+            Some((_, Trips::MoreThanAsked)) => Self::Long,
+            None => bound_trips(ed, cx, of, MOST_TRIPS).map_or(Self::Open, |_| Self::Short),
+        }
+    }
+}
+
+/// Each loop by its header.
+type Counts = HashMap<Block, (Loop, Count)>;
 
 /// What a value depends on.
 struct Slice {
@@ -101,9 +118,9 @@ impl Slice {
             Op::Phi => {
                 pending.extend(ed.incoming(inst).map(|(value, _)| value));
                 match loops.get(&block) {
-                    Some((of, trips)) => {
+                    Some((of, count)) => {
                         self.headers.push(block);
-                        if trips.is_none() && bound_trips(ed, cx, of, MOST_TRIPS).is_none() {
+                        if *count == Count::Open {
                             // The loops around it may decide its count.
                             pending.extend(first_test(ed, cx, of));
                         }

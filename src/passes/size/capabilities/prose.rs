@@ -4,7 +4,7 @@ use super::needs::Needs;
 use crate::grammar::spirv::Capability::{self, *};
 use crate::grammar::spirv::{Decoration as Kind, Dim, GroupOperation, ImageFormat, ImageOperands};
 use crate::grammar::spirv::{MemoryAccess, MemoryModel, RayFlags, Scope, StorageClass};
-use crate::grammar::{Enumeration, ExtSet, Kind as OperandKind, Op};
+use crate::grammar::{Enumeration, ExtSet, Kind as OperandKind, Op, Operand};
 use crate::ir::{Decoration, Globals, Inst, Ref, Section, Traits, Type, View};
 
 pub const DEMOTE: &str = "SPV_EXT_demote_to_helper_invocation";
@@ -331,8 +331,7 @@ fn add_argument(needs: &mut Needs, view: &impl View, argument: Ref) {
 /// The arguments that may be scopes of memory.
 fn scopes(inst: Inst<'_>) -> impl Iterator<Item = Ref> {
     let with_mask = |enumeration, bits: u32| {
-        let is_mask =
-            |input: &crate::grammar::Operand| input.kind == OperandKind::Enum(enumeration);
+        let is_mask = |input: &Operand| input.kind == OperandKind::Enum(enumeration);
         let has_bits = inst.literals().iter().any(|word| word & bits != 0);
         has_bits.then(|| inst.op.inputs().iter().position(is_mask))?
     };
