@@ -58,6 +58,10 @@ public:
     void SetWorkgroupScalarBlockLayout(bool) {}
     void SetAllowOffsetTextureOperand(bool) {}
     void SetAllowVulkan32BitBitwise(bool) {}
+    void SetBufferDescriptorLayout(std::uint32_t /*size*/, std::uint32_t /*alignment*/) {}
+    void SetImageDescriptorLayout(std::uint32_t /*size*/, std::uint32_t /*alignment*/) {}
+    void SetSamplerDescriptorLayout(std::uint32_t /*size*/, std::uint32_t /*alignment*/) {}
+    void SetTensorDescriptorLayout(std::uint32_t /*size*/, std::uint32_t /*alignment*/) {}
 
     // Messages always quote the instruction with friendly names.
     void SetFriendlyNames(bool) {}

@@ -46,6 +46,7 @@ private:
 
 #define SPVOPT_PASS(Name, flag) inline PassToken Create##Name##Pass() { return {flag}; }
 
+SPVOPT_PASS(AmdExtToKhr, "--amd-ext-to-khr")
 SPVOPT_PASS(BlockMerge, "--merge-blocks")
 SPVOPT_PASS(CCP, "--ccp")
 SPVOPT_PASS(CFGCleanup, "--cfg-cleanup")
@@ -77,6 +78,7 @@ SPVOPT_PASS(IfConversion, "--if-conversion")
 SPVOPT_PASS(InlineExhaustive, "--inline-entry-points-exhaustive")
 SPVOPT_PASS(InlineOpaque, "--inline-entry-points-opaque")
 SPVOPT_PASS(InsertExtractElim, "--eliminate-insert-extract")
+SPVOPT_PASS(InterfaceVariableScalarReplacement, "--interface-variable-scalar-replacement")
 SPVOPT_PASS(InterpolateFixup, "--interp-fixup")
 SPVOPT_PASS(InvocationInterlockPlacement, "--dedupe-interlock-invocation")
 SPVOPT_PASS(LegalizeMultidimArray, "--legalize-multidim-array")
@@ -87,11 +89,15 @@ SPVOPT_PASS(LocalSingleBlockLoadStoreElim, "--eliminate-local-single-block")
 SPVOPT_PASS(LocalSingleStoreElim, "--eliminate-local-single-store")
 SPVOPT_PASS(LoopInvariantCodeMotion, "--loop-invariant-code-motion")
 SPVOPT_PASS(MergeReturn, "--merge-return")
+SPVOPT_PASS(OpExtInstWithForwardReferenceFixup, "--fix-opextinst-opcodes")
 SPVOPT_PASS(PrivateToLocal, "--private-to-local")
 SPVOPT_PASS(RedundancyElimination, "--redundancy-elimination")
 SPVOPT_PASS(RelaxFloatOps, "--relax-float-ops")
+SPVOPT_PASS(RemoveDontInline, "--remove-dont-inline")
 SPVOPT_PASS(RemoveDuplicates, "--remove-duplicates")
 SPVOPT_PASS(RemoveUnusedInterfaceVariables, "--remove-unused-interface-variables")
+SPVOPT_PASS(ReplaceDescArrayAccessUsingVarIndex, "--replace-desc-array-access-using-var-index")
+SPVOPT_PASS(ReplaceInvalidOpcode, "--replace-invalid-opcode")
 SPVOPT_PASS(ResolveBindingConflicts, "--resolve-binding-conflicts")
 SPVOPT_PASS(SSARewrite, "--ssa-rewrite")
 SPVOPT_PASS(Simplification, "--simplify-instructions")
@@ -105,6 +111,7 @@ SPVOPT_PASS(TrimCapabilities, "--trim-capabilities")
 SPVOPT_PASS(UnifyConstant, "--unify-const")
 SPVOPT_PASS(UpgradeMemoryModel, "--upgrade-memory-model")
 SPVOPT_PASS(VectorDCE, "--vector-dce")
+SPVOPT_PASS(Workaround1209, "--workaround-1209")
 SPVOPT_PASS(WrapOpKill, "--wrap-opkill")
 
 // These three do nothing in SPIRV-Tools either.
@@ -131,6 +138,19 @@ inline PassToken CreateScalarReplacementPass(std::uint32_t size_limit = 0) {
 inline PassToken CreateLoopUnrollPass(bool fully_unroll, int factor = 0) {
     if (fully_unroll) return {"--loop-unroll"};
     return {"--loop-unroll-partial=" + std::to_string(factor)};
+}
+
+inline PassToken CreateModifyMaximalReconvergencePass(bool add) {
+    return {add ? "--modify-maximal-reconvergence=add" : "--modify-maximal-reconvergence=remove"};
+}
+
+// A null name or rule counts as empty, which makes the run fail.
+inline PassToken CreateStructPackingPass(const char* name, const char* rule) {
+    return {std::string("--struct-packing=") + (name ? name : "") + ":" + (rule ? rule : "")};
+}
+
+inline PassToken CreateSwitchDescriptorSetPass(std::uint32_t from, std::uint32_t to) {
+    return {"--switch-descriptorset=" + std::to_string(from) + ":" + std::to_string(to)};
 }
 
 inline PassToken CreateReduceLoadSizePass(double threshold = 0.9) {

@@ -9,6 +9,7 @@
 #define SPVOPT_TYPES_HPP
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 #if !defined(SPVOPT_OWN_TYPES) && defined(__has_include)
@@ -67,6 +68,8 @@ struct spv_position_t {
 
 // The one limit that can be moved.
 enum spv_validator_limit { spv_validator_limit_max_id_bound = 8 };
+
+constexpr std::uint32_t kDefaultMaxIdBound = 0x3FFFFF;
 
 #endif
 

@@ -7,7 +7,7 @@ use super::{
 };
 use super::{Names, OperandTable, Origin, Ref, Table, View};
 use crate::grammar::spirv::Capability;
-use crate::grammar::{Effect, Op, debug};
+use crate::grammar::{Effect, Op, debug, decode_string, encode_string};
 use crate::hash::RoomyTable;
 
 /// The parts of a module, in binary order.
@@ -237,6 +237,28 @@ impl Globals {
         if !self.section(Section::Capabilities).any(|global| self.literals(global) == literals) {
             self.add(Draft::untyped(Op::Capability, &[]).literals(&literals));
         }
+    }
+
+    /// Adds an `OpExtension`, unless the module has it already.
+    pub fn declare_extension(&mut self, name: &str) {
+        self.declare_named(Op::Extension, name);
+    }
+
+    /// The import of an extended instruction set, which is added if the module lacks it.
+    pub fn import(&mut self, name: &str) -> Global {
+        self.declare_named(Op::ExtInstImport, name)
+    }
+
+    fn declare_named(&mut self, op: Op, name: &str) -> Global {
+        let words: Vec<u32> = encode_string(name.as_bytes()).collect();
+        let found = self.with_op(op).find(|&global| self.literals(global) == words);
+        found.unwrap_or_else(|| self.add(Draft::untyped(op, &[]).literals(&words)))
+    }
+
+    pub fn remove_extension(&mut self, name: &str) {
+        let is_named = |&global: &Global| decode_string(self.literals(global)) == name.as_bytes();
+        let named: Vec<Global> = self.section(Section::Extensions).filter(is_named).collect();
+        named.into_iter().for_each(|extension| self.remove(extension));
     }
 
     #[inline(always)]

@@ -32,6 +32,13 @@ impl Settings {
     }
 }
 
+/// What a pass that succeeds has to tell the user.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Notice {
+    GrowthLimit(String),
+    Removed(String),
+}
+
 /// Why a pass could not do what was asked of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
@@ -64,7 +71,7 @@ pub struct Context<'a> {
     /// For plain data that lives no longer than the pass.
     pub scratch: &'a Bump,
     pub analyses: &'a Analyses,
-    pub limits_reached: &'a RefCell<Vec<String>>,
+    pub notices: &'a RefCell<Vec<Notice>>,
     /// How many functions share the module's room for unrolling.
     pub functions_to_unroll: usize,
 }
@@ -72,7 +79,7 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// Tells the user that a transformation stopped at a growth limit.
     pub fn limit_reached(&self, what: String) {
-        self.limits_reached.borrow_mut().push(what);
+        self.notices.borrow_mut().push(Notice::GrowthLimit(what));
     }
 
     /// Whether only rewrites that keep every bit of every float are allowed.
@@ -106,10 +113,14 @@ pub struct ModuleContext<'a> {
     pub argument: Option<&'a str>,
     pub features: &'a Cached<Features>,
     pub is_serial: bool,
-    pub limits_reached: &'a RefCell<Vec<String>>,
+    pub notices: &'a RefCell<Vec<Notice>>,
 }
 
 impl ModuleContext<'_> {
+    pub fn notify(&self, notice: Notice) {
+        self.notices.borrow_mut().push(notice);
+    }
+
     /// Always as the module now stands.
     pub fn features(&self, module: &Module) -> Rc<Features> {
         self.features.get(module.globals.preamble_revision(), || Features::of(module))
@@ -171,22 +182,22 @@ impl ModuleContext<'_> {
     ) {
         let features = self.features(module);
         let (settings, features, argument) = (self.settings, &*features, self.argument);
-        let limits = self.edit_and_adopt(module, |index, ed, scratch| {
+        let notices = self.edit_and_adopt(module, |index, ed, scratch| {
             scratch.reset();
-            let (analyses, limits_reached) = (&Analyses::default(), &RefCell::default());
+            let (analyses, notices) = (&Analyses::default(), &RefCell::default());
             let cx = Context {
                 settings,
                 features,
                 argument,
                 scratch,
                 analyses,
-                limits_reached,
+                notices,
                 functions_to_unroll: 0,
             };
             edit(index, ed, &cx);
-            limits_reached.take()
+            notices.take()
         });
-        self.limits_reached.borrow_mut().extend(limits.into_iter().flatten());
+        self.notices.borrow_mut().extend(notices.into_iter().flatten());
     }
 
     /// Runs a function pass on one function.
@@ -212,7 +223,7 @@ impl ModuleContext<'_> {
             argument: self.argument,
             scratch: &Bump::new(),
             analyses: &Analyses::default(),
-            limits_reached: self.limits_reached,
+            notices: self.notices,
             functions_to_unroll: 0,
         })
     }

@@ -4,6 +4,7 @@
 //! leave weak references to what it deleted, and images outside their users' blocks; `finish` puts
 //! those right once, before the module is written.
 
+pub mod amd;
 pub mod array_copies;
 pub mod ccp;
 mod constants;
@@ -11,6 +12,7 @@ mod context;
 pub mod control;
 pub mod dead;
 mod divergence;
+pub mod dont_inline;
 pub mod duplicates;
 pub mod finish;
 pub mod inline;
@@ -19,9 +21,11 @@ pub mod load_size;
 pub mod memory_model;
 pub mod motion;
 mod notes;
+pub mod packing;
 pub mod pointer_chains;
 pub mod precision;
 pub mod private_to_local;
+pub mod reconvergence;
 pub mod resources;
 pub mod robust;
 pub mod signatures;
@@ -34,4 +38,4 @@ pub mod strength;
 pub mod strip;
 pub mod vectorize;
 
-pub use context::{Context, ModuleContext, Refusal, Settings};
+pub use context::{Context, ModuleContext, Notice, Refusal, Settings};

@@ -18,7 +18,7 @@ use crate::analysis::{Analyses, Cached, Features, check_function};
 use crate::hash::HashMap;
 use crate::ir::{Editor, Function, Global, Module};
 use crate::passes::size::module_words;
-use crate::passes::{Context, ModuleContext, Refusal, Settings, control, finish, inline};
+use crate::passes::{Context, ModuleContext, Notice, Refusal, Settings, control, finish, inline};
 
 /// Called with each step that changed the module, and the module as it would then be written.
 pub type Watcher<'a> = &'a mut dyn FnMut(&Step, &Module) -> Result<(), Error>;
@@ -30,7 +30,7 @@ pub struct Driver<'a> {
     pub checks: bool,
     /// One for each step, if they are wanted.
     pub tallies: Option<Vec<Tally>>,
-    pub limits_reached: RefCell<Vec<String>>,
+    pub notices: RefCell<Vec<Notice>>,
     /// The first pass that was meant to change what the module does, and had something to change.
     pub meaning_changed_by: Option<&'static str>,
     features: Cached<Features>,
@@ -45,7 +45,7 @@ impl<'a> Driver<'a> {
             is_serial: false,
             checks: false,
             tallies: None,
-            limits_reached: RefCell::default(),
+            notices: RefCell::default(),
             meaning_changed_by: None,
             features: Cached::default(),
             unedited: module
@@ -57,8 +57,8 @@ impl<'a> Driver<'a> {
     }
 
     fn context<'s>(&'s self, argument: Option<&'s str>) -> ModuleContext<'s> {
-        let Self { settings, features, limits_reached, .. } = self;
-        ModuleContext { settings, argument, features, is_serial: self.is_serial, limits_reached }
+        let Self { settings, features, notices, .. } = self;
+        ModuleContext { settings, argument, features, is_serial: self.is_serial, notices }
     }
 
     /// Whether any step edited the module, which is then ready to be written.
@@ -214,7 +214,7 @@ impl<'a> Driver<'a> {
     }
 
     fn absorb(&mut self, record: Record, first: usize) {
-        self.limits_reached.get_mut().extend(record.limits_reached.into_inner());
+        self.notices.get_mut().extend(record.notices.into_inner());
         let totals = self.tallies.iter_mut().flat_map(|tallies| &mut tallies[first..]);
         totals.zip(&record.tallies).for_each(|(total, tally)| total.absorb(tally));
     }
@@ -240,7 +240,7 @@ struct Progress {
 }
 
 struct Record {
-    limits_reached: RefCell<Vec<String>>,
+    notices: RefCell<Vec<Notice>>,
     tallies: Vec<Tally>,
 }
 
@@ -271,7 +271,7 @@ impl<'a> Phase<'a> {
 
     fn start(&self) -> Progress {
         let tallies = vec![Tally::default(); if self.keeps_tallies { self.steps.len() } else { 0 }];
-        let record = Record { limits_reached: RefCell::default(), tallies };
+        let record = Record { notices: RefCell::default(), tallies };
         Progress { analyses: Analyses::default(), changed_since: [PassSet::MAX; _], record }
     }
 
@@ -283,8 +283,7 @@ impl<'a> Phase<'a> {
         scratch: &mut Bump,
     ) -> Result<(), Error> {
         let step = &self.steps[at];
-        let Progress { analyses, changed_since, record: Record { limits_reached, tallies } } =
-            progress;
+        let Progress { analyses, changed_since, record: Record { notices, tallies } } = progress;
         let &Step { number, repeats_after, .. } = step;
         let is_skipped = (changed_since[number] & repeats_after == 0 && step.argument.is_none())
             || !ed.has_body()
@@ -306,7 +305,7 @@ impl<'a> Phase<'a> {
                 argument,
                 scratch,
                 analyses,
-                limits_reached,
+                notices,
                 functions_to_unroll,
             },
         );

@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::binary::ReadError;
+use crate::passes::Notice;
 use crate::validate::Invalid;
 
 /// Why a run failed. Its text names the place and the cause; the caller knows the file.
@@ -78,9 +79,18 @@ pub enum Warning {
     Unverified(String),
     /// A fault in spvopt, such as invalid output, and so the module came back unchanged.
     Internal(String),
+    /// `--replace-invalid-opcode` removed an instruction that the shader stage does not allow.
+    Removed(String),
 }
 
 impl Warning {
+    pub(super) fn of(notice: Notice) -> Self {
+        match notice {
+            Notice::GrowthLimit(what) => Self::GrowthLimit(what),
+            Notice::Removed(what) => Self::Removed(what),
+        }
+    }
+
     pub(crate) fn is_internal(&self) -> bool {
         matches!(self, Self::Internal(_))
     }
@@ -91,6 +101,7 @@ impl fmt::Display for Warning {
         match self {
             Self::Unknown(what) => write!(f, "left unchanged: {what}"),
             Self::GrowthLimit(what) => write!(f, "growth limit reached: {what}"),
+            Self::Removed(what) => write!(f, "removed {what}"),
             Self::Unverified(why) => write!(f, "not verified: {why}"),
             Self::Internal(fault) => {
                 write!(f, "left unchanged; please report this bug, with the module: {fault}")

@@ -175,10 +175,10 @@ impl<'a> Run<'a> {
         for (step, tally) in steps.iter().zip(driver.tallies.iter().flatten()) {
             self.stats.add(step.pass.name, tally);
         }
-        let mut limits = driver.limits_reached.into_inner();
-        limits.sort_unstable();
-        limits.dedup();
-        self.warnings.extend(limits.into_iter().map(Warning::GrowthLimit));
+        let mut notices = driver.notices.into_inner();
+        notices.sort_unstable();
+        notices.dedup();
+        self.warnings.extend(notices.into_iter().map(Warning::of));
         let optimizer = self.optimizer;
         let output = (is_edited || *always_rewrites)
             .then(|| self.stats.time("(write)", || write(optimizer, &module)));

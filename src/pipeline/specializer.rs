@@ -230,7 +230,7 @@ impl Specializer {
             argument: None,
             features: &Cached::default(),
             is_serial: self.optimizer.is_serial,
-            limits_reached: &RefCell::default(),
+            notices: &RefCell::default(),
         };
         specialize::fold_constants(&mut module, &cx);
         module

@@ -2,6 +2,7 @@
 
 mod branches;
 mod common_code;
+mod dead_ends;
 mod forwarders;
 mod if_conversion;
 mod merge_blocks;
@@ -14,6 +15,7 @@ mod wrappers;
 
 pub use branches::{BranchFolder, target_for};
 pub use common_code::hoist_common_code;
+pub use dead_ends::break_from_dead_ends;
 pub use if_conversion::convert_ifs;
 pub use merge_blocks::merge_blocks;
 pub use merge_return::{has_one_exit, merge_returns, merge_returns_of_any_type};

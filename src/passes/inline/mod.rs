@@ -24,7 +24,7 @@ pub use survey::{allows_inlining, is_replaceable};
 
 use super::control::{merge_returns, merge_returns_of_any_type};
 use super::simplify::{Work, simplify};
-use super::{Context, ModuleContext, ssa};
+use super::{Context, ModuleContext, Notice, ssa};
 use crate::analysis::CallGraph;
 use crate::grammar::limits::MAX_LOCAL_VARIABLES;
 use crate::ir::{Editor, Function, Global, Module};
@@ -84,7 +84,7 @@ fn survey_without_growth(
     is_chosen: impl Fn(&Module, usize) -> bool,
 ) -> Survey {
     let limit = "inlining would make too much code, so some calls stay";
-    cx.limits_reached.borrow_mut().push(limit.to_owned());
+    cx.notify(Notice::GrowthLimit(limit.to_owned()));
     let mentions = CallGraph::of(module).mention_counts();
     // At worst, the variables of all functions end up in one.
     let variables: usize = module.functions.iter().map(|f| f.variables().count()).sum();

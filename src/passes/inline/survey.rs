@@ -8,7 +8,7 @@ use crate::grammar::limits::MAX_NESTING;
 use crate::grammar::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, LinkageType};
 use crate::ir::{Block, Draft, Editor, FunctionView, Local, Merge, Module, Origin, Traits, View};
 use crate::passes::control::{has_one_exit, remove_unreachable, spare_nesting, split_block};
-use crate::passes::{Context, ModuleContext};
+use crate::passes::{Context, ModuleContext, Notice};
 
 /// Each level of calls is a link in the chain of every debug scope under it.
 const MOST_CALL_DEPTH: u32 = 128;
@@ -131,7 +131,7 @@ impl Survey {
             if summary.call_depth >= MOST_CALL_DEPTH {
                 summary.is_inlinable = false;
                 let limit = format!("calls nest over {MOST_CALL_DEPTH} deep, so some stay");
-                cx.limits_reached.borrow_mut().push(limit);
+                cx.notify(Notice::GrowthLimit(limit));
             }
             stays[index] |= !summary.is_inlinable;
             let kept =

@@ -10,7 +10,7 @@ use crate::analysis::CallGraph;
 use crate::grammar::spirv::{
     Capability, Decoration, ExecutionModel, MemoryModel, MemorySemantics, Scope,
 };
-use crate::grammar::{Effect, Glsl, Op, Version, encode_string};
+use crate::grammar::{Effect, Glsl, Op, Version};
 use crate::ir::{Draft, Editor, Intern, Local, Module, Ref, Section, Traits, View};
 use crate::passes::{ModuleContext, Refusal};
 
@@ -60,9 +60,8 @@ fn declare_model(module: &mut Module, cx: &ModuleContext) -> Result<bool, Refusa
     let literals = [addressing, MemoryModel::Vulkan as u32];
     globals.rewrite(declaration, Draft::untyped(Op::MemoryModel, &[]).literals(&literals));
     globals.declare_capability(Capability::VulkanMemoryModel);
-    if module.version < CORE_SINCE && !features.has_extension(EXTENSION) {
-        let name: Vec<u32> = encode_string(EXTENSION.as_bytes()).collect();
-        globals.add(Draft::untyped(Op::Extension, &[]).literals(&name));
+    if module.version < CORE_SINCE {
+        globals.declare_extension(EXTENSION);
     }
     module.version = module.version.max(EXTENSION_NEEDS);
     Ok(true)

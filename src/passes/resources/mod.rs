@@ -1,19 +1,25 @@
-//! Passes that reshape resource variables or renumber their bindings.
+//! Passes that reshape resources and interface variables, or renumber their bindings.
 
 mod combine;
 mod conflicts;
 mod flatten;
+mod index_switch;
+mod locations;
 mod path;
 mod scatter;
 mod separate;
+mod sets;
 mod survey;
 
 pub use combine::{convert_to_sampled_images, parse_slots};
 pub use conflicts::resolve_binding_conflicts;
 pub use flatten::flatten_resource_arrays;
+pub use index_switch::switch_on_descriptor_indices;
+pub use locations::scatter_interface_variables;
 pub use path::{Index, Path};
 pub use scatter::{Aggregates, scatter_descriptors};
 pub use separate::split_combined_image_samplers;
+pub use sets::SetSwitch;
 
 use super::Refusal;
 use crate::grammar::spirv::Decoration as Kind;
@@ -103,11 +109,16 @@ fn set_contents(globals: &mut Globals, variable: Global, contents: Type) {
 }
 
 fn set_binding(globals: &mut Globals, variable: Global, binding: u32) {
-    let rebind = |old: &Decoration| match old.is(Kind::Binding) {
-        true => Decoration::new(Kind::Binding, &[binding]),
+    set_number(globals, variable, Kind::Binding, binding);
+}
+
+/// Changes the number in one of a variable's decorations.
+fn set_number(globals: &mut Globals, variable: Global, kind: Kind, number: u32) {
+    let renumber = |old: &Decoration| match old.is(kind) {
+        true => Decoration::new(kind, &[number]),
         false => old.clone(),
     };
-    let list: Vec<Decoration> = globals.decorations(variable).iter().map(rebind).collect();
+    let list: Vec<Decoration> = globals.decorations(variable).iter().map(renumber).collect();
     let decorations = globals.intern_decorations(list);
     globals.set_decorations(variable, decorations);
 }

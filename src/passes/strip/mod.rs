@@ -37,7 +37,7 @@ pub fn strip_non_semantic(module: &mut Module, settings: &Settings) {
 }
 
 const NON_SEMANTIC_INFO: &str = "SPV_KHR_non_semantic_info";
-const FORWARD_REFERENCES: &str = "SPV_KHR_relaxed_extended_instruction";
+pub const FORWARD_REFERENCES: &str = "SPV_KHR_relaxed_extended_instruction";
 
 struct Stripper<'m> {
     module: &'m mut Module,
@@ -109,7 +109,7 @@ impl<'m> Stripper<'m> {
     }
 }
 
-fn has_forward_references(module: &Module) -> bool {
+pub fn has_forward_references(module: &Module) -> bool {
     let in_functions = module
         .functions
         .iter()
@@ -147,7 +147,7 @@ mod tests {
                 argument: None,
                 features: &Cached::default(),
                 is_serial: true,
-                limits_reached: &RefCell::default(),
+                notices: &RefCell::default(),
             };
             let before = cx.features(&module);
             let import = before.import(ExtSet::ShaderDebugInfo).unwrap();

@@ -60,6 +60,7 @@ pub static DROP_STATICS: Pass = Pass::new(
 );
 
 fn prepare(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
+    legalize::mark_forward_references(module);
     legalize::inline_illegal_calls(module, cx);
     cx.edit_each(module, legalize::load_texel_images);
     Ok(())

@@ -1,5 +1,6 @@
 //! Every pass, by the name of its flag. These tables drive the parser, the help and the docs.
 
+mod adapt;
 mod debug;
 mod engine;
 pub mod legalize;
@@ -16,6 +17,7 @@ static TABLES: &[&[Pass]] = &[
     legalize::PASSES,
     size::PASSES,
     named::PASSES,
+    adapt::PASSES,
     debug::PASSES,
     specialize::PASSES,
 ];
