@@ -134,7 +134,6 @@ inline PassToken CreateScalarReplacementPass(std::uint32_t size_limit = 0) {
     return {"--scalar-replacement=" + std::to_string(size_limit)};
 }
 
-// spvopt has no partial unrolling, so a run that asks for it fails.
 inline PassToken CreateLoopUnrollPass(bool fully_unroll, int factor = 0) {
     if (fully_unroll) return {"--loop-unroll"};
     return {"--loop-unroll-partial=" + std::to_string(factor)};

@@ -77,9 +77,27 @@ void RecipesPassesAndFlagsAgree() {
     CHECK(called.Run(tint) == flagged.Run(tint));
 }
 
+void ThePassesOfFrontEndsRun() {
+    Client client(spvtools::CreateInterfaceVariableScalarReplacementPass());
+    client.optimizer.RegisterPass(spvtools::CreateReplaceDescArrayAccessUsingVarIndexPass())
+        .RegisterPass(spvtools::CreateOpExtInstWithForwardReferenceFixupPass())
+        .RegisterPass(spvtools::CreateReplaceInvalidOpcodePass())
+        .RegisterPass(spvtools::CreateRemoveDontInlinePass())
+        .RegisterPass(spvtools::CreateAmdExtToKhrPass())
+        .RegisterPass(spvtools::CreateLoopUnrollPass(false, 2))
+        .RegisterPass(spvtools::CreateWorkaround1209Pass())
+        .RegisterPass(spvtools::CreateModifyMaximalReconvergencePass(true))
+        .RegisterPass(spvtools::CreateSwitchDescriptorSetPass(0, 777));
+    client.options.set_max_id_bound(kDefaultMaxIdBound);
+    const uint32_t maximally_reconverges = 6023;
+    const Words result = client.Run(fragment);
+    CHECK(Has(result, 777) && Has(result, maximally_reconverges));
+    CHECK(Client(spvtools::CreateStructPackingPass("Absent", "std140")).Refuses(fragment, "Absent"));
+}
+
 void WhatSpvoptLacksIsRefusedByName() {
-    Client client(spvtools::CreateLoopUnrollPass(false, 2));
-    CHECK(client.Refuses(tint, "--loop-unroll-partial"));
+    Client client(spvtools::CreateLoopUnrollPass(false, 0));
+    CHECK(client.Refuses(tint, "--loop-unroll-partial=0"));
     CHECK(!client.optimizer.RegisterPassFromFlag("--loop-unswitch") && client.Said("--loop-unswitch"));
     CHECK(client.optimizer.FlagHasValidForm("--any") && !client.optimizer.FlagHasValidForm("-x"));
     client.optimizer.SetTargetEnv(SPV_ENV_WEBGPU_0);
@@ -178,6 +196,7 @@ void VariantsFollowTheirValues() {
 int main() {
     ThreadsGetWhatTheProgramGives();
     RecipesPassesAndFlagsAgree();
+    ThePassesOfFrontEndsRun();
     WhatSpvoptLacksIsRefusedByName();
     OptionsTakeEffect();
     DamageIsReported();

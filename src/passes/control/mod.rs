@@ -22,7 +22,7 @@ pub use merge_return::{has_one_exit, merge_returns, merge_returns_of_any_type};
 pub use speculation::speculation_cost;
 pub use trip_count::{Trips, bound_trips, count_by, count_trips};
 pub use unreachable::{match_phis_to_edges, remove_unreachable};
-pub use unroll::{Unrolling, has_marked_loop, unroll_chosen, unroll_loops};
+pub use unroll::{Unrolling, has_marked_loop, unroll_chosen, unroll_loops, unroll_partially};
 
 use smallvec::SmallVec;
 

@@ -15,21 +15,21 @@ mod interpolants;
 mod loops;
 mod offsets;
 mod pointer_types;
-mod stage_opcodes;
 mod resolve;
+mod stage_opcodes;
 mod statics;
 
 pub use calls::{copy_chain_arguments, inline_illegal_calls, inline_opaque_calls};
+pub use forward_references::mark_forward_references;
 pub use image_types::fix_image_types;
 pub use indices::make_descriptor_indices_constant;
-pub use forward_references::mark_forward_references;
 pub use interlocks::place_interlocks;
 pub use interpolants::fix_interpolants;
 pub use offsets::mark_constant_offsets;
 pub use pointer_types::fix_pointer_types;
 pub use resolve::{load_texel_images, resolve_resources};
-pub use statics::remove_unused_resource_statics;
 pub use stage_opcodes::remove_invalid_opcodes;
+pub use statics::remove_unused_resource_statics;
 
 use super::resources::is_opaque;
 use crate::analysis::Features;

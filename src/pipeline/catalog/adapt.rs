@@ -1,14 +1,15 @@
 //! The passes that fit a module to a driver, an API or a pipeline layout.
 
+use std::num::NonZeroU16;
 use std::str::FromStr;
 
 use super::Action::{Function, Module as Whole, Required};
 use super::{Argument, Pass};
-use crate::ir::Module;
+use crate::ir::{Editor, Module};
 use crate::passes::packing::Packing;
 use crate::passes::reconvergence::Reconvergence;
 use crate::passes::resources::{self, SetSwitch};
-use crate::passes::{ModuleContext, Refusal, amd, control, dont_inline, legalize};
+use crate::passes::{Context, ModuleContext, Refusal, amd, control, dont_inline, legalize};
 
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
@@ -41,10 +42,17 @@ pub static PASSES: &[Pass] = &[
         .changing_meaning(),
     Pass::new("workaround-1209", Function(control::break_from_dead_ends),
         "Replace each OpUnreachable in a loop with a break, for drivers that mishandle it"),
+    Pass::new("loop-unroll-partial", Function(unroll_partially),
+        "Repeat the body of each loop marked Unroll N times in the loop")
+        .taking(parsed::<NonZeroU16>("N")),
 ];
 
-const fn parsed<T: FromStr<Err = String>>(name: &'static str) -> Argument {
-    Argument { name, is_required: true, check: |text| text.parse::<T>().map(drop) }
+const fn parsed<T: FromStr<Err: ToString>>(name: &'static str) -> Argument {
+    Argument {
+        name,
+        is_required: true,
+        check: |text| text.parse::<T>().map(drop).map_err(|cause| cause.to_string()),
+    }
 }
 
 fn argument<T: FromStr<Err = String>>(cx: &ModuleContext) -> Result<T, Refusal> {
@@ -53,4 +61,9 @@ fn argument<T: FromStr<Err = String>>(cx: &ModuleContext) -> Result<T, Refusal> 
 
 fn switch_set(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     argument::<SetSwitch>(cx).map(|switch| switch.apply(module))
+}
+
+fn unroll_partially(ed: &mut Editor, cx: &Context) {
+    let factor = cx.argument.and_then(|text| text.parse().ok());
+    control::unroll_partially(ed, cx, factor.expect("the flag has been checked"));
 }

@@ -6,17 +6,19 @@
 //! one-case switch that merges at its continue target, or a one-trip loop if one of them is in a
 //! switch. A test that may also fail sooner than the count says stays in each copy, as a break.
 
-use smallvec::SmallVec;
+mod copy;
+mod partial;
+
+use copy::{Body, Copies, ExitPhis, LiveOut, live_out, route_live_values};
+pub use partial::unroll_partially;
 
 use super::trip_count::{Trips, bound_trips, count_trips, is_counted_within};
-use super::{phis_of, remove_unreachable, spare_nesting};
+use super::{remove_unreachable, spare_nesting};
 use crate::analysis::{Cfg, Loop};
-use crate::grammar::Op;
 use crate::grammar::limits::MAX_PHI_ENTRIES;
 use crate::grammar::spirv::LoopControl;
 use crate::hash::HashSet;
-use crate::ir::{Block, Decorations, Draft, Editor, Function, Intern, Local, Merge, Origin, Ref};
-use crate::ir::{Renaming, Table, Traits, View};
+use crate::ir::{Block, Editor, Function, Merge, View};
 use crate::passes::Context;
 
 pub const MOST_TRIPS: u32 = 4096;
@@ -89,8 +91,8 @@ fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: 
         if plans.is_empty() {
             return;
         }
-        plans.iter().for_each(|plan| plan.route_live_values(ed, &cfg));
-        let mut copies = Copies { values: ed.identity_renaming(), blocks: ed.block_table(None) };
+        plans.iter().for_each(|plan| route_live_values(ed, &cfg, plan.of.merge, &plan.live_out));
+        let mut copies = Copies::new(ed);
         plans.iter().for_each(|plan| plan.unroll(ed, &cfg, &mut copies));
         ed.resolve_uses();
     }
@@ -161,30 +163,10 @@ struct Plan {
     test: Block,
     passes: u32,
     has_breaks: bool,
-    has_continues: bool,
     may_fail_sooner: bool,
-    continues_from_switch: bool,
-    /// With breaks: each value that is used after the loop, and those users.
-    live_out: Vec<(Local, Vec<Local>)>,
-}
-
-/// A phi of the loop's merge, its entries from the loop, and its new arguments.
-type ExitPhi = (Local, Vec<(Ref, Block)>, Vec<Ref>);
-
-/// The latest copy of each of the loop's instructions and blocks.
-struct Copies {
-    values: Renaming<Local>,
-    blocks: Table<Block, Option<Block>>,
-}
-
-impl Copies {
-    fn block(&self, block: Block) -> Block {
-        self.blocks.get(block).copied().flatten().unwrap_or(block)
-    }
-
-    fn of(&self, original: Ref) -> Ref {
-        original.block().map_or(self.values.of(original), |block| self.block(block).into())
-    }
+    body: Body,
+    /// Empty without breaks.
+    live_out: LiveOut,
 }
 
 impl Plan {
@@ -195,9 +177,7 @@ impl Plan {
         unrolling: Unrolling,
         budget: &mut Budget,
     ) -> Option<Self> {
-        let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
-        let is_top_level =
-            |block| block == of.header || constructs.parent(block) == Some(of.header);
+        let cfg = cx.cfg(ed);
         let exits = cfg.predecessors(of.merge).iter().filter(|&&from| of.contains(&cfg, from));
         let size = cost_of(ed, of.blocks(&cfg));
         let affordable = budget.most_trips.min((budget.room / size.max(1)) as u32);
@@ -226,22 +206,13 @@ impl Plan {
             return None;
         }
 
-        let continues =
-            cfg.predecessors(of.continue_target).iter().filter(|_| of.continue_target != of.header);
-        let is_plain_end =
-            |&from: &Block| is_top_level(from) && (from == test || cfg.successors(from).len() == 1);
-        let has_continues = continues.clone().count() > 1 || !continues.clone().all(is_plain_end);
-        let crosses_switch = |&from: &Block| {
-            from != of.header && constructs.nesting(from).breakable != Some(of.header)
-        };
-        let header_forks =
-            cfg.successors(of.header).iter().filter(|&&(to, _)| to != of.merge).count() > 1;
+        let body = Body::of(ed, cx, of, Some(test))?;
+        let has_continues = body.has_continues;
         let breaks = exits.count().saturating_sub(usize::from(!may_fail_sooner));
         let has_breaks = breaks > 0;
         let is_required = matches!(unrolling, Unrolling::Required(_));
-        let continues_from_switch = has_continues && continues.clone().any(crosses_switch);
         // A break could not leave both the loop around its copy and the one around all of them.
-        if header_forks || (continues_from_switch && (has_breaks || !is_required)) {
+        if body.continues_from_switch && (has_breaks || !is_required) {
             return None;
         }
         if unrolling != Unrolling::Always && !is_required {
@@ -268,68 +239,28 @@ impl Plan {
             return None;
         }
         budget.copied += cost;
-        Some(Self {
-            of: *of,
-            test,
-            passes,
-            has_breaks,
-            has_continues,
-            may_fail_sooner,
-            continues_from_switch,
-            live_out,
-        })
-    }
-
-    /// With several ways out, what is used after the loop must go through a phi at its merge.
-    fn route_live_values(&self, ed: &mut Editor, cfg: &Cfg) {
-        for (value, users) in &self.live_out {
-            let sources = cfg.predecessors(self.of.merge).iter();
-            let args: Vec<Ref> =
-                sources.flat_map(|&from| [Ref::from(*value), from.into()]).collect();
-            let marks = Decorations::marks(ed.traits(*value));
-            let draft = Draft::new(Op::Phi, ed.type_of(*value), &args).decorated(marks);
-            let phi = ed.add_phi(self.of.merge, draft);
-            for &user in users {
-                ed.map_args(user, |arg| if arg == *value { phi.into() } else { arg });
-            }
-        }
+        Some(Self { of: *of, test, passes, has_breaks, may_fail_sooner, body, live_out })
     }
 
     fn unroll(&self, ed: &mut Editor, cfg: &Cfg, copies: &mut Copies) {
-        let Loop { header, merge, latch, .. } = self.of;
+        let Loop { header, merge, .. } = self.of;
         let blocks = self.of.blocks(cfg);
         let up_to_test = &blocks[..=(cfg.rank(self.test) - cfg.rank(header)) as usize];
         let location = ed.location(ed.terminator(header));
-        let phis = phis_of(ed, header);
-        let incoming = |ed: &Editor, phi, from_latch: bool| {
-            let mut entries = ed.incoming(phi);
-            entries
-                .find(|&(_, from)| (from == latch) == from_latch)
-                .map_or(Ref::NONE, |(value, _)| value)
-        };
-
-        let mut exits: Vec<ExitPhi> = Vec::new();
-        for phi in ed.phis(merge) {
-            let (inside, outside) =
-                ed.incoming(phi).partition::<Vec<_>, _>(|&(_, from)| self.of.contains(cfg, from));
-            exits.push((
-                phi,
-                inside,
-                outside.iter().flat_map(|&(value, from)| [value, from.into()]).collect(),
-            ));
-        }
+        let mut exits = ExitPhis::of(ed, cfg, &self.of);
 
         let first = ed.add_block(0);
         let mut start = first;
         for trip in 0..=self.passes {
-            let values = phis.iter().map(|&phi| copies.of(incoming(ed, phi, trip > 0)));
-            let values: SmallVec<[Ref; 8]> = values.collect();
-            for (&phi, value) in phis.iter().zip(values) {
-                copies.values.set(phi, in_place_of(ed, phi, value, start));
-            }
+            self.body.enter_trip(ed, copies, start, trip > 0);
             let is_last = trip == self.passes;
             let next = if is_last { merge } else { ed.add_block(0) };
-            self.copy_trip(ed, if is_last { up_to_test } else { blocks }, copies, start, next);
+            self.body.copy_trip(ed, if is_last { up_to_test } else { blocks }, copies, start, next);
+            if is_last {
+                ed.set_branch(copies.block(self.test), merge);
+            } else if !self.may_fail_sooner {
+                self.body.pass_test(ed, copies.block(self.test));
+            }
             start = next;
             let leaves = |from| {
                 if is_last {
@@ -338,14 +269,9 @@ impl Plan {
                     from != self.test || self.may_fail_sooner
                 }
             };
-            for (_, entries, args) in &mut exits {
-                let taken = entries.iter().filter(|&&(_, from)| leaves(from));
-                args.extend(
-                    taken.flat_map(|&(value, from)| [copies.of(value), copies.of(from.into())]),
-                );
-            }
+            exits.add_trip(copies, leaves);
         }
-        exits.iter().for_each(|(phi, _, args)| ed.set_args(*phi, args));
+        exits.finish(ed);
 
         for &block in blocks {
             let mut cursor = ed.cursor_with_notes(block);
@@ -370,101 +296,4 @@ impl Plan {
         });
         ed.set_merge(header, wrapper);
     }
-
-    /// Copies `blocks`, starting in `start`. The back edge leads to `next`, which on the last trip
-    /// is the loop's merge.
-    fn copy_trip(
-        &self,
-        ed: &mut Editor,
-        blocks: &[Block],
-        copies: &mut Copies,
-        start: Block,
-        next: Block,
-    ) {
-        let Loop { header, merge, continue_target, .. } = self.of;
-        let is_wrapped = self.has_continues && blocks.contains(&continue_target);
-        for &block in blocks {
-            let copy = if block == header && !is_wrapped { start } else { ed.add_block(0) };
-            copies.blocks[block] = Some(copy);
-        }
-        if is_wrapped && self.continues_from_switch {
-            let (stub, location) = (ed.add_block(0), ed.location(ed.terminator(header)));
-            ed.append_branch(start, copies.block(header), location);
-            ed.append_branch(stub, start, location);
-            ed.set_merge(start, Some(Merge::of_loop(copies.block(continue_target), stub)));
-        } else if is_wrapped {
-            let args = [ed.uint(0), copies.block(header).into()];
-            let origin = Origin { id: 0, location: ed.location(ed.terminator(header)) };
-            ed.append(start, Draft::untyped(Op::Switch, &args), origin);
-            ed.set_merge(start, Some(Merge::selection(copies.block(continue_target))));
-        }
-
-        let mut inner_phis = SmallVec::<[Local; 8]>::new();
-        for &block in blocks {
-            let into = copies.block(block);
-            let mut cursor = ed.cursor_with_notes(block);
-            while let Some(inst) = cursor.next(ed) {
-                let is_phi = ed.op(inst) == Op::Phi;
-                let names_blocks = is_phi || inst == ed.terminator(block);
-                if !names_blocks && let Some(mut brief) = ed.brief(inst) {
-                    brief.args = brief.args.map(|arg| copies.values.of(ed.resolve_value(arg)));
-                    let (copy, location) = (ed.add_brief(into, &brief), ed.location(inst));
-                    ed.set_location(copy, location);
-                    copies.values.set(inst, copy);
-                    continue;
-                }
-                if is_phi && block == header {
-                    continue;
-                }
-                let origin = ed.origin(inst);
-                let copy = ed.with_copy(inst, |ed, draft| ed.append(into, draft, origin));
-                if is_phi {
-                    inner_phis.push(copy);
-                } else {
-                    ed.map_args(
-                        copy,
-                        |arg| if arg == header { next.into() } else { copies.of(arg) },
-                    );
-                }
-                copies.values.set(inst, copy);
-            }
-            let own = ed.merge(block).filter(|_| block != header);
-            ed.set_merge(into, own.map(|own| own.map_blocks(|named| copies.block(named))));
-            if block == self.test && (next == merge || !self.may_fail_sooner) {
-                let onward = ed.targets(into).find(|&target| target != merge);
-                ed.set_branch(into, onward.filter(|_| next != merge).unwrap_or(merge));
-            }
-        }
-        inner_phis.into_iter().for_each(|phi| ed.map_args(phi, |arg| copies.of(arg)));
-    }
-}
-
-/// What stands for a header's phi on one trip: its value, or a copy that keeps `NonUniform`.
-fn in_place_of(ed: &mut Editor, phi: Local, value: Ref, block: Block) -> Ref {
-    if !ed.traits(phi).contains(Traits::NON_UNIFORM) {
-        return value;
-    }
-    let (args, origin) = ([value], ed.origin(phi));
-    let copy =
-        Draft::new(Op::CopyObject, ed.type_of(phi), &args).decorated(ed.inst(phi).decorations);
-    ed.append(block, copy, origin).into()
-}
-
-/// The values of a loop with their users after it, or `None` if a phi could not carry one.
-fn live_out(ed: &Editor, cx: &Context, of: &Loop) -> Option<Vec<(Local, Vec<Local>)>> {
-    let (cfg, users) = (cx.cfg(ed), cx.users(ed));
-    let is_after = |&user: &Local| {
-        ed.block_of(user).is_some_and(|block| {
-            !of.contains(&cfg, block) && (block != of.merge || ed.op(user) != Op::Phi)
-        })
-    };
-    let mut found = Vec::new();
-    for value in of.blocks(&cfg).iter().flat_map(|&block| ed.insts(block)) {
-        let after: Vec<Local> = users.of_value(value).iter().copied().filter(is_after).collect();
-        if !after.is_empty() {
-            cx.features.can_choose(ed, ed.type_of(value)).then_some(())?;
-            found.push((value, after));
-        }
-    }
-    (!ed.is_loop_header(of.merge)).then_some(found)
 }
