@@ -21,6 +21,63 @@ fn a_module_goes_to_text_and_back() {
     assert_eq!(sandbox.read("out.spv"), module(0));
 }
 
+/// The merge block stands before the arm.
+const BRANCH: &str = "OpName %1 \"f\" OpDecorate %2 RelaxedPrecision %2 = OpTypeBool
+    %1 = OpFunction %2 None %3 %4 = OpLabel OpSelectionMerge %5 None OpBranchConditional %7 %6 %5
+    %5 = OpLabel OpReturn %6 = OpLabel OpBranch %5 OpFunctionEnd";
+
+fn listing(flags: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("text", BRANCH);
+    sandbox.succeed("asm --preserve-numeric-ids text");
+    printed(&sandbox, &format!("dis --no-header --no-indent out.spv {flags}"))
+}
+
+#[test]
+fn blocks_can_be_nested_and_reordered() {
+    let arm = "\n%6 =     OpLabel\n      OpBranch %5\n";
+    let merge = "\n%5 = OpLabel\n  OpReturn\n";
+    assert!(listing("--nested-indent").contains(&[merge, arm].concat()));
+    assert!(listing("--nested-indent --reorder-blocks").contains(&[arm, merge].concat()));
+}
+
+#[test]
+fn comments_show_sections_decorations_and_offsets() {
+    let text = listing("--comment --offsets");
+    let lines: Vec<String> =
+        text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    for wanted in [
+        "OpName %f \"f\" ; 0x00000014, id %1",
+        "; Annotations",
+        "%bool = OpTypeBool ; 0x0000002c, RelaxedPrecision",
+        "; Function f",
+    ] {
+        assert!(lines.iter().any(|line| line == wanted), "{wanted}\n{text}");
+    }
+}
+
+#[test]
+fn the_last_color_flag_counts() {
+    assert!(listing("--no-color --color").contains("OpBranch \x1b[33m%5\x1b[0m"));
+    assert_eq!(listing("--color --no-color"), listing(""));
+    assert!(!listing("").contains('\x1b'));
+}
+
+#[test]
+fn an_unknown_instruction_can_go_to_text_and_back() {
+    let sandbox = Sandbox::new();
+    let source = "OpStore %1 %2\nOpUnknown(65000, 3) 1 7\nOpNop\n";
+    sandbox.write("text", source);
+    sandbox.succeed("asm text");
+    sandbox.fail("dis out.spv", "opcode 65000 is unknown");
+    assert_eq!(
+        printed(&sandbox, "dis --no-header --no-indent --handle-unknown-opcodes out.spv"),
+        source
+    );
+    sandbox.write("short", "OpUnknown(65000, 3) 1");
+    sandbox.fail("asm short", "it has 2 words, not 3");
+}
+
 #[test]
 fn options_choose_the_version_and_the_ids() {
     let sandbox = Sandbox::new();

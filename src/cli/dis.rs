@@ -1,5 +1,6 @@
 //! `spvopt dis`: a binary module to assembly text.
 
+use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +9,7 @@ use crate::support::overwrite;
 use crate::text::{DisassembleOptions, disassemble};
 
 #[derive(clap::Args)]
+#[command(version, args_override_self = true)]
 pub struct Args {
     /// The module; - is standard input
     #[arg(default_value = "-")]
@@ -21,13 +23,49 @@ pub struct Args {
     /// Leave out the comments that show the header
     #[arg(long)]
     no_header: bool,
+    /// Start each line at the margin
+    #[arg(long)]
+    no_indent: bool,
+    /// Indent blocks by their nesting in the structured control flow
+    #[arg(long)]
+    nested_indent: bool,
+    /// List blocks in the order of the structured control flow
+    #[arg(long)]
+    reorder_blocks: bool,
+    /// Show the byte offset of each instruction
+    #[arg(long)]
+    offsets: bool,
+    /// Add headings, and show each id's decorations where it is defined
+    #[arg(long)]
+    comment: bool,
+    /// Color the text, which is the default on a terminal
+    #[arg(long, overrides_with = "no_color")]
+    color: bool,
+    /// Do not color the text
+    #[arg(long)]
+    no_color: bool,
+    /// Print an instruction that spvopt does not know as OpUnknown, and go on
+    #[arg(long)]
+    handle_unknown_opcodes: bool,
 }
 
 impl Args {
     pub fn run(self) -> Outcome {
-        let Self { input, output, raw_id: raw_ids, no_header } = self;
+        let Self { input, output, .. } = self;
         overwrite::check_named(&input, &output)?;
-        let options = DisassembleOptions { raw_ids, no_header, ..Default::default() };
+        let is_terminal = crate::support::paths::is_stream(&output) && stdout().is_terminal();
+        let options = DisassembleOptions {
+            raw_ids: self.raw_id,
+            no_header: self.no_header,
+            no_indent: self.no_indent,
+            nests: self.nested_indent,
+            reorders_blocks: self.reorder_blocks,
+            comments: self.comment,
+            offsets: self.offsets,
+            color: self.color || (is_terminal && !self.no_color),
+            prints_unknown: self.handle_unknown_opcodes,
+            ..Default::default()
+        };
         let text = disassemble(&io::read_module(&input)?, &options).at(io::input_name(&input))?;
         io::write_output(&output, text.as_bytes())?;
         Ok(ExitCode::SUCCESS)

@@ -146,6 +146,9 @@ impl<'s> Assembler<'s> {
             self.operand(first)?;
             return self.operands();
         }
+        if let Some(rest) = first.bytes.strip_prefix(b"OpUnknown(") {
+            return self.unknown(first, rest);
+        }
 
         let (result, opcode) = match self.tokens.next_if(|token| token.bytes == b"=") {
             Some(equals) => (Some(first), self.tokens.next().unwrap_or(equals)),
@@ -179,6 +182,26 @@ impl<'s> Assembler<'s> {
             self.scope.note(&inst);
         }
         Ok(())
+    }
+
+    /// `OpUnknown(OPCODE, LENGTH)` and raw operands. `rest` is what `first` has after the bracket.
+    fn unknown(&mut self, first: Token<'s>, rest: &[u8]) -> Result<(), AssembleError> {
+        let second = self.tokens.next_if(|_| rest.ends_with(b",")).map(|token| token.bytes);
+        let numbers = [rest, second.unwrap_or_default()].concat();
+        let parse = |text: &str| {
+            let (code, length) = text.strip_suffix(')')?.split_once(',')?;
+            code.parse::<u16>().ok().zip(length.parse::<u16>().ok())
+        };
+        let Some((code, length)) = str::from_utf8(&numbers).ok().and_then(parse) else {
+            return Err(self.lexer.error(first.at, "expected OpUnknown(OPCODE, LENGTH)"));
+        };
+        self.words.push(u32::from(length) << 16 | u32::from(code));
+        self.is_raw = true;
+        self.operands()?;
+        match self.words.len() - self.start {
+            found if found == usize::from(length) => Ok(()),
+            found => Err(self.lexer.error(first.at, format!("it has {found} words, not {length}"))),
+        }
     }
 
     /// The next token, unless it starts another instruction.

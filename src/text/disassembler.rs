@@ -1,14 +1,14 @@
 //! Words to text.
 
+use std::borrow::Cow;
+
 use super::IdNames;
+use super::listing::{Line, lay_out};
 use super::names::Names;
 use super::number::NumberType;
 use super::scope::Scope;
-use crate::binary::{self, Header, RawInst, ReadError};
+use crate::binary::{self, HEADER_WORDS, Header, RawInst, ReadError};
 use crate::grammar::{Context, Enumeration, Kind, Op, decode_string, encode_string};
-
-/// Opcodes line up in this column.
-const INDENT: usize = 15;
 
 #[derive(Clone, Debug, Default)]
 pub struct DisassembleOptions {
@@ -16,8 +16,51 @@ pub struct DisassembleOptions {
     pub raw_ids: bool,
     /// Whether to leave out the comments that show the header.
     pub no_header: bool,
+    /// Whether each line starts at the margin, so that opcodes do not line up.
+    pub no_indent: bool,
+    /// Whether to indent blocks by their nesting.
+    pub nests: bool,
+    /// Whether to list blocks in the order of the structured control flow.
+    pub reorders_blocks: bool,
+    /// Whether to add headings, and to show each id's decorations where it is defined.
+    pub comments: bool,
+    /// Whether to show where each instruction starts, in bytes.
+    pub offsets: bool,
+    /// Whether to color the text with a terminal's escape sequences.
+    pub color: bool,
+    /// Whether to print what the grammar lacks as `OpUnknown`, and not to fail.
+    pub prints_unknown: bool,
     /// Names that take the place of the friendly ones, as [`super::assemble_named`] returns them.
     pub names: IdNames,
+}
+
+/// The value is the terminal's code for the color.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Style {
+    Plain,
+    Number = 31,
+    String = 32,
+    Id = 33,
+    Result = 34,
+    Comment = 90,
+}
+
+impl Style {
+    fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Id => Self::Id,
+            Kind::String => Self::String,
+            Kind::Enum(_) | Kind::ExtInst | Kind::SpecOp => Self::Plain,
+            _ => Self::Number,
+        }
+    }
+
+    pub(super) fn paint(self, text: &str, has_color: bool) -> Cow<'_, str> {
+        match has_color && self != Self::Plain {
+            true => format!("\x1b[{}m{text}\x1b[0m", self as u8).into(),
+            false => text.into(),
+        }
+    }
 }
 
 /// The text of a module of either byte order.
@@ -35,28 +78,44 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
     let mut printer = Printer::new(&words, options);
     // A literal is spelled by the types declared before it, because the assembler knows no others.
     printer.scope = Scope::default();
-    for inst in binary::instructions(&words) {
-        let inst = inst?;
-        printer.print(&inst, INDENT, &mut text)?;
-        printer.scope.note(&inst);
-        text.push('\n');
+    let (mut lines, mut at) = (Vec::new(), HEADER_WORDS);
+    while let Some(&first) = words.get(at) {
+        let (mut line, end) = (Line { at, ..Line::default() }, at + (first >> 16) as usize);
+        let printed = RawInst::read(&words, at).and_then(|(inst, _)| {
+            printer.print(&inst, &mut line).map(|()| printer.scope.note(&inst))
+        });
+        match printed {
+            Err(error) if error.is_unknown() && options.prints_unknown => {
+                line = unknown(at, &words[at..end]);
+            }
+            printed => printed?,
+        }
+        lines.push(line);
+        at = end;
     }
+    lay_out(lines, options, &mut text);
     Ok(text)
+}
+
+fn unknown(at: usize, words: &[u32]) -> Line {
+    let mut text = format!("OpUnknown({}, {})", words[0] & 0xffff, words.len());
+    text.extend(words[1..].iter().map(|word| format!(" {word}")));
+    Line { at, width: text.len(), text, ..Line::default() }
 }
 
 /// The instruction at word `at` of a module in native byte order, short and on one line, for a
 /// message. It shows as much as can be read.
 pub fn instruction_text(words: &[u32], at: usize) -> String {
     const MAX_CHARS: usize = 400;
-    let mut text = String::new();
+    let mut text;
     match RawInst::read(words, at) {
         Ok((inst, _)) => {
-            if Printer::new(words, &DisassembleOptions::default())
-                .print(&inst, 0, &mut text)
-                .is_err()
-            {
-                text.push_str(" ...");
-            }
+            let mut line = Line::default();
+            let printed =
+                Printer::new(words, &DisassembleOptions::default()).print(&inst, &mut line);
+            let equals = if inst.op.has_result() { " = " } else { "" };
+            let rest = if printed.is_ok() { "" } else { " ..." };
+            text = [&line.result_name, equals, &line.text, rest].concat();
         }
         Err(_) => text = words.get(at).map_or("the end of the module".into(), |&word| raw(word)),
     }
@@ -69,6 +128,7 @@ pub fn instruction_text(words: &[u32], at: usize) -> String {
 struct Printer {
     names: Names,
     scope: Scope,
+    has_color: bool,
 }
 
 impl Printer {
@@ -79,29 +139,43 @@ impl Printer {
             scope.note(&inst);
             names.note(&inst, &scope);
         }
-        Self { names, scope }
+        Self { names, scope, has_color: options.color }
     }
 
-    fn print(&self, inst: &RawInst<'_>, indent: usize, out: &mut String) -> Result<(), ReadError> {
-        let result =
-            if inst.op.has_result() { self.id(inst.result) + " = " } else { String::new() };
-        out.push_str(&format!("{result:>indent$}Op{}", inst.op.name()));
-        let mut append = |operand: &str| out.extend([" ", operand]);
+    /// Fills in the line, as far as the instruction can be read.
+    fn print(&self, inst: &RawInst<'_>, line: &mut Line) -> Result<(), ReadError> {
+        (line.op, line.result) = (Some(inst.op), inst.result);
+        if inst.op.has_result() {
+            line.result_name = self.id(inst.result);
+        }
+        let mut operands = Vec::new();
         if inst.op.has_type() {
-            append(&self.id(inst.result_type));
+            operands.push((Style::Id, self.id(inst.result_type)));
         }
         // After one `!` word the assembler follows no grammar, so only ids keep their spelling.
         let mut is_raw = false;
-        inst.walk(self.scope.context(inst), |kind, words| {
+        let walked = inst.walk(self.scope.context(inst), |kind, words| {
             if kind == Kind::Id {
-                append(&self.id(words[0]));
+                line.ids.push(words[0]);
+                operands.push((Style::Id, self.id(words[0])));
             } else if let Some(text) = self.literal(inst, kind, words).filter(|_| !is_raw) {
-                append(&text);
+                operands.push((Style::of(kind), text));
             } else {
                 is_raw = true;
-                words.iter().for_each(|&word| append(&raw(word)));
+                operands.extend(words.iter().map(|&word| (Style::Number, raw(word))));
             }
-        })
+        });
+        line.text = format!("Op{}", inst.op.name());
+        line.width = line.text.len();
+        for (style, operand) in &operands {
+            line.text.extend([" ", &style.paint(operand, self.has_color)]);
+            line.width += 1 + operand.chars().count();
+        }
+        if matches!(inst.op, Op::Decorate | Op::DecorateId | Op::DecorateString) {
+            let said: Vec<&str> = operands.iter().skip(1).map(|(_, text)| &text[..]).collect();
+            line.decoration = Some(said.join(" "));
+        }
+        walked
     }
 
     fn id(&self, id: u32) -> String {

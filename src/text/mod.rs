@@ -5,9 +5,11 @@
 //! assembles to the instructions that it came from.
 
 mod assembler;
+mod blocks;
 mod disassembler;
 mod float;
 mod lexer;
+mod listing;
 mod names;
 mod number;
 mod scope;
