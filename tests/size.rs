@@ -58,3 +58,17 @@ fn canonical_ids_follow_from_content_alone() {
     let tail = |words: &[u32]| words[words.len() - 28..].to_vec();
     assert_eq!(tail(&plain), tail(&canonical("void", "%two = OpConstant %float 2")));
 }
+
+#[test]
+fn canonical_ids_of_one_kind_count_up_whatever_stands_between() {
+    let ids = |between: &str| {
+        let code = format!("{between} %twice = OpFAdd %float %sum %sum OpStore");
+        let source = SHADER.replace("EXTRA", "").replace("OpStore", &code);
+        let words = run("--canonicalize-ids", &testing::assemble(source.as_bytes()).unwrap()).words;
+        const FADD: u32 = 5 << 16 | 129;
+        words.windows(3).filter(|inst| inst[0] == FADD).map(|inst| inst[2]).collect::<Vec<_>>()
+    };
+    let plain = ids("");
+    assert_eq!(plain, [plain[0], plain[0] + 1]);
+    assert_eq!(plain, ids("%product = OpFMul %float %sum %sum"));
+}

@@ -1,18 +1,22 @@
 //! Gives ids that follow from content, so that what modules have in common is written with the same
 //! bytes, and they compress better together.
 //!
-//! A global's id comes from a hash of it and all that it names. A block's comes from a hash of its
-//! instructions, which then count up from it: a change to one block renumbers no other. The old ids
-//! and the names play no part.
+//! A global's id comes from a hash of it and all that it names. In functions, the instructions of one
+//! opcode and type count up from the start of a page of 256 ids. The high byte of an id then follows
+//! from the words before it, the low byte is small, and a change renumbers only its own kind. The old
+//! ids and the names play no part.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use super::operands_first;
+use crate::grammar::Op;
 use crate::hash::{HashMap, Hashing};
-use crate::ir::{Global, Inst, Local, Module, NewId, Ref, Table, Type, View};
+use crate::ir::{Global, Inst, Module, NewId, Ref, Table, Type, View};
 
 /// All modules of a common size share this bound, as ids must be drawn from the same range.
 const LEAST_BOUND: usize = 1 << 16;
+const PAGE: usize = 256;
 
 pub fn canonicalize_ids(module: &mut Module) {
     let globals = &module.globals;
@@ -31,27 +35,28 @@ pub fn canonicalize_ids(module: &mut Module) {
         hashes[global] =
             mix((decorations, shape(globals.inst(global), globals.type_of(global), &hashes)));
         if globals.op(global).has_result() {
-            space.start_run(hashes[global]);
-            ids.push(NewId { function: 0, of: global.into(), id: space.take() });
+            ids.push(NewId { function: 0, of: global.into(), id: space.take(hashes[global], 1) });
         }
     }
     for (function, f) in module.functions.iter().enumerate() {
-        let mut number = |label: Option<Ref>, insts: Vec<Local>| {
-            let shapes = insts.iter().map(|&it| shape(f.local(it), f.local_type(it), &hashes));
-            space.start_run(shapes.fold(0, |hash, next| mix((hash, next))));
-            let results = insts.into_iter().filter(|&inst| f.local(inst).op.has_result());
-            let numbered = label.into_iter().chain(results.map(Ref::from));
-            ids.extend(numbered.map(|of| NewId { function, of, id: space.take() }));
+        let mut number = |of: Ref, op: Op, ty: Type| {
+            let kind = mix((op.code(), ty.global().map_or(0, |ty| hashes[ty])));
+            ids.extend(op.has_result().then(|| NewId { function, of, id: space.take(kind, PAGE) }));
         };
-        number(None, f.parameters().iter().copied().chain(f.variables()).collect());
+        for inst in f.parameters().iter().copied().chain(f.variables()) {
+            number(inst.into(), f.local(inst).op, f.local_type(inst));
+        }
         for &block in f.output_order().iter() {
-            number(Some(block.into()), f.insts_with_notes(block).collect());
+            number(block.into(), Op::Label, Ref::NONE);
+            for inst in f.insts_with_notes(block) {
+                number(inst.into(), f.local(inst).op, f.local_type(inst));
+            }
         }
     }
     module.renumber(&ids);
 }
 
-/// A hash of an instruction that leaves out which local values it takes.
+/// A hash of a global and of the globals that it names.
 fn shape(inst: Inst, ty: Type, hashes: &Table<Global, u64>) -> u64 {
     let globals = inst.args().iter().chain([&ty]).filter_map(|arg| arg.global());
     let own = inst.literals().iter().fold(inst.op.code().into(), |hash, word| mix((hash, word)));
@@ -65,33 +70,28 @@ fn mix(value: impl std::hash::Hash) -> u64 {
 /// The ids below a bound, at most half of which are ever taken.
 struct Space {
     is_taken: Vec<bool>,
-    /// How many runs have started from each hash, so that equal blocks do not probe in step.
-    runs: HashMap<u64, u64>,
-    next: u64,
+    /// For each hash, how many pages it has tried and what is left of the last.
+    cursors: HashMap<u64, (u64, Range<usize>)>,
 }
 
 impl Space {
     fn new(bound: usize) -> Self {
         let mut is_taken = vec![false; bound];
         is_taken[0] = true;
-        Self { is_taken, runs: HashMap::default(), next: 0 }
+        Self { is_taken, cursors: HashMap::default() }
     }
 
-    fn start_run(&mut self, hash: u64) {
-        let earlier = self.runs.entry(hash).or_default();
-        *earlier += 1;
-        self.next = mix((hash, *earlier));
-    }
-
-    fn take(&mut self) -> u32 {
-        let bound = self.is_taken.len() as u64;
-        let mut attempts = 0u64;
-        while std::mem::replace(&mut self.is_taken[(self.next % bound) as usize], true) {
-            attempts += 1;
-            self.next = mix((self.next, attempts));
+    /// The next free id in the sequence of pages that the hash picks.
+    fn take(&mut self, hash: u64, page_size: usize) -> u32 {
+        let (pages, rest) = self.cursors.entry(hash).or_default();
+        loop {
+            if let Some(id) = rest.find(|&id| !self.is_taken[id]) {
+                self.is_taken[id] = true;
+                return id as u32;
+            }
+            *pages += 1;
+            let page = mix((hash, *pages)) % (self.is_taken.len() / page_size) as u64;
+            *rest = page as usize * page_size..(page as usize + 1) * page_size;
         }
-        let id = self.next % bound;
-        self.next = self.next.wrapping_add(1);
-        id as u32
     }
 }
