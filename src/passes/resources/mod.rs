@@ -3,7 +3,6 @@
 mod combine;
 mod conflicts;
 mod flatten;
-mod index_switch;
 mod locations;
 mod path;
 mod scatter;
@@ -14,7 +13,6 @@ mod survey;
 pub use combine::{convert_to_sampled_images, parse_slots};
 pub use conflicts::resolve_binding_conflicts;
 pub use flatten::flatten_resource_arrays;
-pub use index_switch::switch_on_descriptor_indices;
 pub use locations::scatter_interface_variables;
 pub use path::{Index, Path};
 pub use scatter::{Aggregates, scatter_descriptors};

@@ -17,9 +17,6 @@ pub static PASSES: &[Pass] = &[
         Required(|module, _| resources::scatter_interface_variables(module)),
         "Give each element and column of an input or output its own variable and location")
         .changing_meaning(),
-    Pass::new("replace-desc-array-access-using-var-index", Required(resources::switch_on_descriptor_indices),
-        "Turn each use of a descriptor array with a variable index into a switch over its elements")
-        .changing_meaning(),
     Pass::new("switch-descriptorset", Required(switch_set),
         "Move the resources of descriptor set FROM to set TO")
         .taking(parsed::<SetSwitch>("FROM:TO")).changing_meaning(),
