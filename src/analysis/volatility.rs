@@ -5,7 +5,7 @@
 
 use super::root_of;
 use crate::grammar::spirv::{ImageOperands, StorageClass};
-use crate::grammar::{Op, is_plain_access};
+use crate::grammar::{Flags, Op, is_plain_access};
 use crate::ir::{Local, Ref, Traits, View};
 
 const MARKS: Traits = Traits::VOLATILE.union(Traits::COHERENT);
@@ -55,7 +55,7 @@ impl Volatility {
     pub fn of_access(view: &impl View, inst: Local) -> Self {
         let it = view.inst(inst);
         let is_visible = |mask: u32| match it.op {
-            Op::Load | Op::CooperativeMatrixLoadKHR => !is_plain_access(mask),
+            op if op.has(Flags::MEMORY_OPERANDS) && op.has_result() => !is_plain_access(mask),
             Op::ImageRead | Op::ImageSparseRead => {
                 mask & ImageOperands::NON_PRIVATE_TEXEL.bits() != 0
             }

@@ -38,7 +38,7 @@ type Evaluated<T> = Result<T, Unevaluated>;
 pub fn core(op: Op, result: Shape, args: &[Value]) -> Evaluated<Value> {
     check_shapes(result, args)?;
     match (op, args) {
-        _ if is_lanewise(op) => {
+        _ if goes_by_lane(op) => {
             each_lane(result, args, |lanes| core_lane(op, result.scalar, lanes))
         }
         (Op::Bitcast, [value]) => packing::bitcast(result, value),
@@ -56,7 +56,7 @@ pub fn core(op: Op, result: Shape, args: &[Value]) -> Evaluated<Value> {
 pub fn glsl(inst: Glsl, result: Shape, args: &[Value]) -> Evaluated<Value> {
     check_shapes(result, args)?;
     match args {
-        _ if glsl_is_lanewise(inst) => {
+        _ if glsl_goes_by_lane(inst) => {
             each_lane(result, args, |lanes| glsl_lane(inst, result.scalar, lanes))
         }
         [value] if is_packing(inst) => packing::glsl(inst, result, value),
@@ -64,15 +64,16 @@ pub fn glsl(inst: Glsl, result: Shape, args: &[Value]) -> Evaluated<Value> {
     }
 }
 
-/// Whether [`core_lane`] is the one to ask. A scalar operand then stands for all lanes.
-pub fn is_lanewise(op: Op) -> bool {
+/// Whether an opcode is evaluated one lane at a time, by [`core_lane`], which also refuses those that
+/// have no model. A scalar operand then stands for all lanes.
+pub fn goes_by_lane(op: Op) -> bool {
     !(is_inexact_product(op)
         || is_integer_dot(op)
         || matches!(op, Op::Bitcast | Op::Any | Op::All | Op::Transpose | Op::OuterProduct))
 }
 
-/// Whether [`glsl_lane`] is the one to ask.
-pub fn glsl_is_lanewise(inst: Glsl) -> bool {
+/// Whether an instruction is evaluated one lane at a time, by [`glsl_lane`].
+pub fn glsl_goes_by_lane(inst: Glsl) -> bool {
     use Glsl::*;
     let is_geometric = matches!(
         inst,

@@ -3,9 +3,11 @@
 pub mod debug;
 mod effects;
 mod extended;
-mod forms;
 pub mod limits;
+mod opcodes;
 mod operands;
+mod rows;
+mod shape;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -20,10 +22,11 @@ mod tables {
 
 pub use effects::{Effect, effect, is_lanewise_glsl, is_plain_access};
 pub use extended::ExtSet;
-pub use forms::Routine;
+pub use opcodes::{Class, Flags};
 pub use operands::{Context, OperandError, decode_string, encode_string, walk_operands};
 pub use rspirv::spirv;
 pub use rspirv::spirv::GlslStd450Op as Glsl;
+pub use shape::{FastPath, Shape};
 pub use tables::{Enumeration, Op};
 pub use target::{TargetEnv, UnknownTargetEnv, Version};
 pub use weave::weave;
@@ -102,35 +105,9 @@ impl Op {
         &tables::OPCODES[self as usize]
     }
 
-    #[inline]
-    pub fn code(self) -> u32 {
-        self.form().code.into()
-    }
-
     /// The name without its `Op` prefix.
     pub fn name(self) -> &'static str {
         self.entry().name
-    }
-
-    #[inline]
-    pub fn has_type(self) -> bool {
-        self.form().has_type
-    }
-
-    #[inline]
-    pub fn has_result(self) -> bool {
-        self.form().has_result
-    }
-
-    /// Graphs, conditional declarations and instructions in several pieces change the layout of a
-    /// module in ways that neither the IR nor the validator models.
-    #[inline]
-    pub fn has_foreign_layout(self) -> bool {
-        use Op::*;
-        (GraphConstantARM..=GraphEndARM).contains(&self)
-            || (ConditionalExtensionINTEL..=ConditionalCapabilityINTEL).contains(&self)
-            || (TypeStructContinuedINTEL..=CompositeConstructContinuedINTEL).contains(&self)
-            || self == ConditionalCopyObjectINTEL
     }
 
     /// The operands that follow the result type and the result.

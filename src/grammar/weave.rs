@@ -11,14 +11,6 @@ pub fn weave(op: Op, set: ExtSet, ids: &[u32], literals: &[u32], out: &mut Vec<u
     out.extend(ids.iter().chain(literals));
 }
 
-impl Op {
-    /// True of the common opcodes that need no weaving, as all their ids come first.
-    #[inline]
-    pub fn takes_literals_last(self) -> bool {
-        matches!(self, Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle)
-    }
-}
-
 struct Weave<'a> {
     ids: &'a [u32],
     literals: &'a [u32],

@@ -4,29 +4,19 @@ use std::hash::Hasher;
 
 use super::{Draft, Ref, Type, View};
 use crate::grammar::spirv::StorageClass;
-use crate::grammar::{Op, debug};
+use crate::grammar::{Flags, Op, debug};
 use crate::hash::MixedFx;
 
 /// Whether two equal declarations are still two things, as structs, arrays, variables,
 /// specialization constants and anything decorated are.
 #[inline(always)]
 pub(super) fn has_identity(draft: &Draft) -> bool {
-    use Op::*;
     let is_plain = match draft.op {
-        TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeImage
-        | TypeSampler | TypeSampledImage | TypePointer | TypeFunction | Undef | Line => true,
-        // Sized by constants, so specializing can make two of them equal, which is not allowed.
-        TypeCooperativeMatrixKHR
-        | TypeCooperativeMatrixNV
-        | TypeVectorIdEXT
-        | TypeTensorARM
-        | TypeTensorLayoutNV
-        | TypeTensorViewNV => true,
-        ExtInst if draft.set.is_debug_info() => {
+        Op::ExtInst if draft.set.is_debug_info() => {
             use debug::*;
             matches!(draft.literals, [INFO_NONE | SCOPE | LINE | OPERATION | EXPRESSION, ..])
         }
-        op => op.is_constant(),
+        op => op.has(Flags::INTERNED),
     };
     !is_plain || !draft.decorations.is_empty()
 }

@@ -3,8 +3,8 @@
 //! Every answer is total: something deleted, or of the wrong kind, gives `None` or [`Ref::NONE`].
 
 use super::{Decoration, DecorationSets, Draft, Head, Inst, Ref, Traits, Type};
-use crate::grammar::Op;
 use crate::grammar::spirv::{self, StorageClass};
+use crate::grammar::{Flags, Op};
 
 /// How many types one query looks through.
 const MOST_TYPES: usize = 4096;
@@ -124,13 +124,7 @@ pub trait View {
         let declaration = self.inst(ty);
         match declaration.op {
             Op::TypeStruct => declaration.arg(index as usize),
-            Op::TypeVector
-            | Op::TypeMatrix
-            | Op::TypeArray
-            | Op::TypeRuntimeArray
-            | Op::TypeVectorIdEXT
-            | Op::TypeCooperativeMatrixKHR
-            | Op::TypeCooperativeMatrixNV => declaration.arg(0),
+            op if op.has(Flags::HOMOGENEOUS) => declaration.arg(0),
             _ => Ref::NONE,
         }
     }
@@ -156,7 +150,7 @@ pub trait View {
 
     /// Whether the invocations of a subgroup or workgroup hold a value of this type together.
     fn is_cooperative_matrix(&self, ty: Type) -> bool {
-        matches!(self.op(ty), Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+        self.op(ty).has(Flags::COOPERATIVE_MATRIX)
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The order of sections in a module, and of instructions in a function.
 
 use super::error::Check;
-use super::opcodes::Class;
+use crate::grammar::Class;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
@@ -78,7 +78,9 @@ impl Layout {
             (Class::Variable, Variables) | (Class::Phi, Phis) => return Ok(()),
             (Class::Label, BetweenBlocks) => Phis,
 
-            (Class::Type | Class::Constant, _) => return self.enter(Section::Globals),
+            (Class::Type | Class::Constant | Class::SpecConstant, _) => {
+                return self.enter(Section::Globals);
+            }
             _ => return self.advance_rare(class),
         };
         Ok(())

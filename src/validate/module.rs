@@ -54,7 +54,7 @@ impl Def {
     }
 
     pub fn is_variable(&self) -> bool {
-        matches!(self.op, Op::Variable | Op::UntypedVariableKHR)
+        self.op.is_variable()
     }
 
     /// Specialization constants included.

@@ -149,7 +149,7 @@ impl<'w> Reader<'w> {
             (Op::FunctionParameter, None) if body.order.is_empty() => {
                 body.function.add_parameter(draft, origin)
             }
-            (Op::Variable | Op::UntypedVariableKHR, Some(Block::ENTRY)) => {
+            (op, Some(Block::ENTRY)) if op.is_variable() => {
                 body.function.add_variable(draft, origin)
             }
             (Op::FunctionParameter | Op::Variable | Op::Function, _) | (_, None) => {

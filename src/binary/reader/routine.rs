@@ -4,7 +4,7 @@
 //! They refuse nothing. Whatever is unusual or wrong is left to the general way.
 
 use super::Reader;
-use crate::grammar::{ExtSet, Op, Routine, effect};
+use crate::grammar::{ExtSet, FastPath, Op, effect};
 use crate::ir::{Block, Brief, Decorations, Draft, Few, Function, Head, Location};
 use crate::ir::{Origin, Ref, View};
 
@@ -58,7 +58,7 @@ impl Reader<'_> {
     #[inline(always)]
     fn routine(&mut self, function: &mut Function, block: Block) -> Option<()> {
         let words: &[u32; 16] = self.words.get(self.at..)?.first_chunk()?;
-        let (routine, length) = (Routine::of(words[0] & 0xffff)?, words[0] >> 16);
+        let (routine, length) = (FastPath::of(words[0] & 0xffff)?, words[0] >> 16);
         let (arg_count, literal_count) = routine.split(length)?;
         let few = |start: usize, count| Some(Few::new(*words.get(start..)?.first_chunk()?, count));
         let start = if routine.has_result { 3 } else { 1 };

@@ -6,8 +6,8 @@ use super::types::Kind;
 use super::{Decoder, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Shape, Unevaluated, Value};
-use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, ExecutionMode, FPFastMathMode, GlslStd450Op as Glsl};
+use crate::grammar::{Flags, Op};
 use crate::interpret::program::{
     Action, Arithmetic, Freedom, Function, Operand, Pure, Slot, Stop, unmodelled,
 };
@@ -69,9 +69,7 @@ impl Decoder<'_> {
         }
         // A stand-in would differ from the folded value that an optimizer may rightly put here.
         let is_long = |id| self.values.get(id).is_some_and(|value| value.ty.is_long_vector());
-        if ids.iter().chain([&inst.result]).any(is_long)
-            && !inst.op.name().starts_with("Cooperative")
-        {
+        if ids.iter().chain([&inst.result]).any(is_long) && !inst.op.has(Flags::COOPERATIVE) {
             return unmodelled("it has no model for a vector of this length");
         }
         self.opaque(inst)
@@ -179,13 +177,13 @@ pub fn as_numbers(value: &Typed) -> Result<Operand, Stop> {
 /// Tries the instruction on zeros to learn whether `eval` has a model for it.
 fn classify(arithmetic: Arithmetic) -> Option<Pure> {
     let Arithmetic { function, result, ref args, .. } = arithmetic;
-    let is_lanewise = match function {
-        Function::Core(op) => eval::is_lanewise(op),
-        Function::Glsl(inst) => eval::glsl_is_lanewise(inst),
+    let goes_by_lane = match function {
+        Function::Core(op) => eval::goes_by_lane(op),
+        Function::Glsl(inst) => eval::glsl_goes_by_lane(inst),
     };
     if args.len() > Arithmetic::MAX_ARGS {
         None
-    } else if is_lanewise {
+    } else if goes_by_lane {
         let zeros: SmallVec<[Lane; 4]> =
             args.iter().map(|arg| Lane { scalar: arg.shape.scalar, bits: 0 }).collect();
         let fits = args.iter().all(|arg| [1, result.lanes()].contains(&arg.shape.lanes()));

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
-use crate::grammar::Op;
+use crate::grammar::{Class, Op};
 use crate::hash::{HashMap, HashSet};
 use crate::interpret::program::{Action, Callee, Edge, Slot, Stop, unmodelled};
 
@@ -212,7 +212,7 @@ impl<'a> Decoder<'a> {
             (Op::ReturnValue, &[value]) => Action::Return(self.value(value)?.slot),
             (Op::Kill | Op::TerminateInvocation, _) => Action::Terminate { discards: true },
             (Op::Unreachable, _) => Action::Stop(Stop::Undefined("reaches OpUnreachable")),
-            (Op::TerminateRayKHR | Op::IgnoreIntersectionKHR | Op::EmitMeshTasksEXT, _) => {
+            (op, _) if op.class() == Class::Terminator && !op.is_branch() && !op.is_return() => {
                 self.opaque(inst)?;
                 Action::Terminate { discards: false }
             }

@@ -7,8 +7,8 @@ use super::types::{Kind, MatrixLayout, Type};
 use super::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
 use crate::eval::{Scalar, to_f64};
-use crate::grammar::Op;
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use crate::grammar::{Class, Op};
 use crate::hash::HashSet;
 use crate::interpret::constants::join;
 use crate::interpret::place::{Resource, SCRATCH};
@@ -26,13 +26,13 @@ impl Decoder<'_> {
         let interface: HashSet<u32> = self.entry.interface.iter().copied().collect();
         for inst in self.source.globals().iter().filter(|inst| inst.op.has_result()) {
             let outcome = match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => {
+                op if op.is_variable() => {
                     self.global_variable(inst, interface.contains(&inst.result))
                 }
-                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.describe(inst),
+                op if op.class() == Class::ExtInst => self.describe(inst),
                 Op::TypePointer | Op::TypeFunction => Ok(()),
                 op if op.has_type() => self.global_constant(inst),
-                op if op.name().starts_with("Type") => self.declare_type(inst),
+                op if op.is_type() => self.declare_type(inst),
                 _ => Ok(()),
             };
             if let Err(stop) = outcome {

@@ -31,7 +31,7 @@ use super::program::{
 };
 use super::source::{EntryPoint, Source};
 use crate::binary::RawInst;
-use crate::grammar::Op;
+use crate::grammar::Class;
 use crate::grammar::spirv::Decoration;
 use crate::hash::{HashMap, HashSet};
 
@@ -199,9 +199,8 @@ impl Decoder<'_> {
     fn declare_as(&mut self, inst: &RawInst, mut value: Typed) -> Typed {
         value.is_non_uniform = self.marks.non_uniform
             && self.source.decoration(inst.result, Decoration::NonUniform).is_some();
-        value.origin.is_relaxed =
-            matches!(inst.op, Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)
-                && self.is_relaxed(inst.result);
+        value.origin.is_relaxed = matches!(inst.op.class(), Class::Variable | Class::Parameter)
+            && self.is_relaxed(inst.result);
         self.values.insert(inst.result, value.clone());
         value
     }

@@ -7,7 +7,7 @@ use super::types::{Kind as TypeKind, MatrixLayout};
 use super::{Decoder, Typed, ensure};
 use crate::binary::RawInst;
 use crate::grammar::spirv::ImageOperands;
-use crate::grammar::{Context, Enumeration, Kind, Op};
+use crate::grammar::{Context, Enumeration, Flags, Kind, Op};
 use crate::interpret::inputs::mix;
 use crate::interpret::program::{Action, Layout, Opaque, Slot, Stop, unmodelled};
 
@@ -17,12 +17,12 @@ impl Decoder<'_> {
         let result = inst.op.has_type().then(|| self.value(inst.result)).transpose()?;
         let result = result.filter(|result| result.slot.len > 0);
         if let [image, ..] = &operands[..]
-            && inst.op.name().starts_with("Image")
+            && inst.op.has(Flags::IMAGE)
         {
             self.require_uniform_descriptor(image);
         }
         if let [_, coordinate, ..] = &operands[..]
-            && (inst.op.name().ends_with("ImplicitLod") || inst.op == Op::ImageQueryLod)
+            && inst.op.has(Flags::IMPLICIT_LOD)
         {
             let coordinate = coordinate.clone();
             for op in [Op::DPdx, Op::DPdy] {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::{Decoder, malformed};
 use crate::binary::RawInst;
 use crate::eval::{MAX_LANES, Scalar, Shape};
-use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, StorageClass};
+use crate::grammar::{Flags, Op};
 use crate::interpret::place::ELEMENT;
 use crate::interpret::program::{Leaf, Stop, unmodelled};
 
@@ -194,7 +194,7 @@ impl Decoder<'_> {
                 self.sequence(id, role, element, count as u32)?
             }
             (Op::TypeRuntimeArray, &[element]) => self.sequence(id, Role::Array, element, 0)?,
-            (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV, &[element, ..]) => {
+            (op, &[element, ..]) if op.has(Flags::COOPERATIVE_MATRIX) => {
                 self.sequence(id, Role::Cooperative, element, COOPERATIVE_LANES)?
             }
             (Op::TypeStruct, members) => self.structure(id, members)?,

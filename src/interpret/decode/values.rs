@@ -12,7 +12,7 @@ use super::{Decoder, Origin, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::MAX_LANES;
 use crate::grammar::spirv::{GlslStd450Op as Glsl, GroupOperation, Scope};
-use crate::grammar::{self, ExtSet, Op};
+use crate::grammar::{self, ExtSet, Flags, Op};
 use crate::interpret::program::{Action, Function, Operand, Pure, Slot, Stop, Subgroup};
 use crate::interpret::run::is_subgroup_op;
 
@@ -63,7 +63,7 @@ impl Decoder<'_> {
     fn result(&mut self, inst: &RawInst, result: &Typed) -> Result<(), Stop> {
         let slot = result.slot;
         let pure = match (inst.op, inst.inputs) {
-            (Op::Variable | Op::UntypedVariableKHR, _) => return self.local_variable(inst),
+            (op, _) if op.is_variable() => return self.local_variable(inst),
             (Op::Load, &[pointer, ..]) => {
                 let pointer = self.pointer_to(pointer, result.ty.id)?;
                 if pointer.origin.is_uniform && result.ty.holds_handles() {
@@ -156,7 +156,7 @@ impl Decoder<'_> {
             (op, args) => {
                 return if let Some(pieces) = self.pieces(inst, result)? {
                     self.gather(slot, pieces)
-                } else if op.name().starts_with("Atomic") {
+                } else if op.has(Flags::ATOMIC) {
                     self.atomic(inst, result)
                 } else if is_subgroup_op(op) {
                     self.subgroup(inst, slot)

@@ -6,7 +6,7 @@
 //! code uses.
 
 use crate::grammar::spirv::{BuiltIn, Decoration, StorageClass};
-use crate::grammar::{Effect, Op, debug};
+use crate::grammar::{Class, Effect, Flags, Op, debug};
 use crate::ir::{
     self, Decorations, Global, Globals, Head, Location, Module, OperandTable, Ref, Section, Traits,
     View,
@@ -24,7 +24,7 @@ pub fn remove_orphans(module: &mut Module, settings: &Settings, mut released: Ve
     let globals = &module.globals;
     let mut may_go = globals.table(false);
     while let Some(value) = released.pop() {
-        let is_variable = matches!(globals.op(value), Op::Variable | Op::UntypedVariableKHR);
+        let is_variable = globals.op(value).is_variable();
         if let Some(global) = value.global().filter(|_| !is_variable)
             && !std::mem::replace(&mut may_go[global], true)
         {
@@ -141,7 +141,7 @@ impl<'m> Marker<'m> {
     }
 
     fn mark_weakly(&mut self, value: Ref) {
-        if !matches!(self.globals.op(value), Op::Variable | Op::UntypedVariableKHR | Op::Function) {
+        if !matches!(self.globals.op(value).class(), Class::Variable | Class::Function) {
             self.mark(value);
         }
     }
@@ -193,7 +193,7 @@ fn is_root(globals: &Globals, settings: &Settings, global: Global) -> bool {
         Op::Line => false,
         Op::ExtInstImport => true,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => inst.debug_kind().is_none(),
-        Op::Variable | Op::UntypedVariableKHR => {
+        op if op.is_variable() => {
             let class = globals.storage_class(globals.type_of(global));
             has(Decoration::LinkageAttributes)
                 || (settings.preserve_bindings && (has(Decoration::Binding) || class == Some(StorageClass::PushConstant)))
@@ -223,7 +223,7 @@ fn stays_in_interface(globals: &Globals, variable: Ref) -> bool {
 /// Whether the variable changes what an entry point does just by being in its interface.
 pub fn acts_by_being_listed(globals: &Globals, variable: Ref) -> bool {
     let (data, initializer) = match (globals.op(variable), globals.args(variable)) {
-        (Op::UntypedVariableKHR, args) => (globals.arg(variable, 0), args.get(1)),
+        (op, args) if op.has(Flags::UNTYPED) => (globals.arg(variable, 0), args.get(1)),
         (_, args) => (globals.pointee(globals.type_of(variable)), args.first()),
     };
     let asks_for_sample_shading = |holder| {

@@ -266,11 +266,8 @@ impl<'m> Copier<'_, '_, 'm> {
             let origin = frame.origin(self.ed, variable);
             let args: SmallVec<[Ref; 2]> =
                 it.args().iter().map(|&arg| self.operand(frame, arg)).collect();
-            let fixed = if frame.call.is_none() {
-                args.len()
-            } else {
-                usize::from(it.op == Op::UntypedVariableKHR)
-            };
+            let fixed =
+                if frame.call.is_none() { args.len() } else { it.op.initializer_position() };
             let (kept, initializer) = args.split_at(fixed.min(args.len()));
             let copy = self.ed.add_variable(frame.draft(variable, kept), origin);
             if let &[initializer] = initializer {

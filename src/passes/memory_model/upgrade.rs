@@ -10,7 +10,7 @@ use crate::analysis::CallGraph;
 use crate::grammar::spirv::{
     Capability, Decoration, ExecutionModel, MemoryModel, MemorySemantics, Scope,
 };
-use crate::grammar::{Effect, Glsl, Op, Version};
+use crate::grammar::{Effect, Flags, Glsl, Op, Version};
 use crate::ir::{Draft, Editor, Intern, Local, Module, Ref, Section, Traits, View};
 use crate::passes::{ModuleContext, Refusal};
 
@@ -115,7 +115,7 @@ fn upgrade(
             upgrade_ordering(ed, inst, 1, MemorySemantics::OUTPUT_MEMORY)?;
         }
         (Op::ControlBarrier, _) => upgrade_ordering(ed, inst, 1, MemorySemantics::empty())?,
-        (op, _) if op.name().starts_with("Atomic") => {
+        (op, _) if op.has(Flags::ATOMIC) => {
             let is_volatile = marks.of(ed, ed.arg(inst, 0)).contains(Traits::VOLATILE);
             let added =
                 if is_volatile { MemorySemantics::VOLATILE } else { MemorySemantics::empty() };

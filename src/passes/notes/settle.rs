@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{EXPRESSION, SUBJECT, VARIABLE, binds_variable, dereference};
 use crate::analysis::Dominators;
 use crate::grammar::spirv::StorageClass;
-use crate::grammar::{Effect, Op, debug};
+use crate::grammar::{Class, Effect, Op, debug};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, Table, View};
 use crate::passes::Context;
@@ -164,7 +164,7 @@ impl Walk<'_> {
 /// place. The note then gives that value, or what that pointer leads to. False if it cannot.
 fn make_declaration_valid(ed: &mut Editor, note: Local) -> bool {
     let subject = ed.arg(note, SUBJECT);
-    if matches!(ed.op(subject), Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter) {
+    if matches!(ed.op(subject).class(), Class::Variable | Class::Parameter) {
         return true;
     }
     let mut args = SmallVec::<[Ref; 8]>::from_slice(ed.args(note));

@@ -50,7 +50,7 @@ impl Slot {
 
 /// The variables that have a set and a binding, in order of declaration.
 fn resources(globals: &Globals) -> impl Iterator<Item = (Global, Slot)> {
-    let is_variable = |&g: &Global| matches!(globals.op(g), Op::Variable | Op::UntypedVariableKHR);
+    let is_variable = |&g: &Global| globals.op(g).is_variable();
     let variables = globals.section(Section::Declarations).filter(is_variable);
     variables.filter_map(|variable| Some((variable, Slot::of(globals, variable)?)))
 }

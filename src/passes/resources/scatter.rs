@@ -66,7 +66,7 @@ pub fn scatter_descriptors(
             }
         }
         let variables =
-            globals.with_op(Op::Variable).chain(globals.with_op(Op::UntypedVariableKHR));
+            Op::ALL.into_iter().filter(|op| op.is_variable()).flat_map(|op| globals.with_op(op));
         if variables.count() - wholes.len() + parts.len() > MAX_GLOBAL_VARIABLES {
             return Err(wholes[0].1.refusal("would take more variables than a module may have"));
         }

@@ -32,7 +32,11 @@ impl Clamper<'_, '_> {
                 self.below(index, length)
             }
             Count::Elements(ty) => {
-                let length = self.add(Draft::new(Op::CooperativeMatrixLengthKHR, uint, &[ty]));
+                let query = match self.ed.op(ty) {
+                    Op::TypeCooperativeMatrixNV => Op::CooperativeMatrixLengthNV,
+                    _ => Op::CooperativeMatrixLengthKHR,
+                };
+                let length = self.add(Draft::new(query, uint, &[ty]));
                 self.below(index, length)
             }
             Count::Texels => {

@@ -1,7 +1,7 @@
 //! Finds the indices that may be out of bounds, and where each one's bound comes from.
 
 use crate::analysis::Address;
-use crate::grammar::Op;
+use crate::grammar::{Flags, Op};
 use crate::ir::{FunctionView, Local, Ref, Type, View};
 use crate::passes::Refusal;
 
@@ -90,7 +90,7 @@ fn of_instruction(
                 add(2, Count::Samples);
             }
         }
-        op if op.name().contains("AccessChain") || op.name().contains("TexelPointer") => {
+        op if op.has(Flags::INDEXES) => {
             return Err("the bounds of its pointer are not known");
         }
         _ => {}
@@ -109,7 +109,7 @@ fn count_of(view: &impl View, ty: Type) -> Result<Count, &'static str> {
             let length = declaration.arg(1);
             Ok(view.scalar_bits(length).map_or(Count::Open(length), Count::Fixed))
         }
-        Op::TypeCooperativeMatrixKHR => Ok(Count::Elements(ty)),
+        _ if view.is_cooperative_matrix(ty) => Ok(Count::Elements(ty)),
         _ => Err(UNKNOWN),
     }
 }

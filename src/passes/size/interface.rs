@@ -4,7 +4,7 @@
 //! Workgroup block with an initializer, and an input that asks for sample shading.
 
 use crate::analysis::CallGraph;
-use crate::grammar::Op;
+
 use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::hash::HashSet;
 use crate::ir::{Function, Globals, Module, Ref, Section, View};
@@ -38,7 +38,7 @@ pub fn remove_unused_interface_variables(module: &mut Module, settings: &Setting
 
 /// The variables that a function names, and those that their initializers do.
 fn variables_in(function: &Function, globals: &Globals) -> HashSet<Ref> {
-    let is_variable = |&it: &Ref| matches!(globals.op(it), Op::Variable | Op::UntypedVariableKHR);
+    let is_variable = |&it: &Ref| globals.op(it).is_variable();
     let insts = function.locals().chain(function.notes());
     let mut pending: Vec<Ref> =
         insts.flat_map(|inst| function.local(inst).args()).copied().filter(is_variable).collect();

@@ -59,7 +59,7 @@ fn counts_unused(globals: &Globals, settings: &Settings, global: Global) -> bool
     let inst = globals.inst(global);
     match inst.op {
         Op::Source | Op::SourceExtension | Op::ModuleProcessed | Op::Line => false,
-        Op::Variable | Op::UntypedVariableKHR => true,
+        op if op.is_variable() => true,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => inst.debug_kind().is_none(),
         op if op.is_constant() || op.is_spec_constant() => {
             is_kept_constant(globals, settings, global)

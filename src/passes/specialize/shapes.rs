@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::ValueType;
-use crate::grammar::Op;
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode};
+use crate::grammar::{Flags, Op};
 use crate::ir::{Global, Globals, Section, View};
 use crate::text::NumberType;
 
@@ -48,9 +48,7 @@ fn sizes(globals: &Globals, declaration: Global) -> Option<(&'static str, Range<
     Some(match inst.op {
         Op::TypeArray => ("the length of an array", 1..2),
         Op::TypeVectorIdEXT => ("the length of a vector", 1..2),
-        Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-            ("a side of a cooperative matrix", 2..4)
-        }
+        op if op.has(Flags::COOPERATIVE_MATRIX) => ("a side of a cooperative matrix", 2..4),
         Op::ExecutionModeId if inst.literal(0) == Some(ExecutionMode::LocalSizeId as u32) => {
             ("a side of the workgroup", 1..4)
         }

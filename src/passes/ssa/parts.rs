@@ -260,7 +260,7 @@ impl Parts {
                 (Op::TypeVector, _) if is_in_bounds || !ed.is_constant(index) => {
                     target.lane = index
                 }
-                (Op::TypeCooperativeMatrixKHR, Some(_)) => target.lane = index,
+                (_, Some(_)) if ed.is_cooperative_matrix(ty) => target.lane = index,
                 (_, Some(literal)) if is_in_bounds => {
                     target.part = self.child(ed, target.part, literal)
                 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use bitflags::bitflags;
 
-use crate::grammar::Op;
 use crate::grammar::spirv::{ExecutionMode, ExecutionModel};
+use crate::grammar::{Flags, Op};
 
 bitflags! {
     /// The flags are named as the specification names the models, for messages.
@@ -125,9 +125,7 @@ impl Models {
 }
 
 fn takes_derivatives(op: Op) -> bool {
-    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
-        || op == Op::ImageQueryLod
-        || op.name().ends_with("ImplicitLod")
+    (Op::DPdx..=Op::FwidthCoarse).contains(&op) || op.has(Flags::IMPLICIT_LOD)
 }
 
 impl fmt::Display for Models {

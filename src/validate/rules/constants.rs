@@ -1,8 +1,8 @@
 //! Constants, specialization constants and undefined values.
 
 use crate::binary::RawInst;
-use crate::grammar::Op;
 use crate::grammar::spirv::{Capability, StorageClass};
+use crate::grammar::{Class, Flags, Op};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
 use crate::validate::ty::{BOOL, Form, Holds, Id, NUMBER, Scalar, Ty};
@@ -51,9 +51,7 @@ fn composite(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         let def = module.def(part);
         ensure!(!def.is_variable(), "the constituent %{part} must be a constant or undefined");
         ensure!(
-            inst.op == Op::SpecConstantComposite
-                || def.op == Op::Constant
-                || !def.op.name().starts_with("Spec"),
+            inst.op == Op::SpecConstantComposite || def.op.class() != Class::SpecConstant,
             "%{part} can be specialized, so this must be an OpSpecConstantComposite"
         );
     }
@@ -125,10 +123,10 @@ fn operation(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         | InBoundsAccessChain
         | PtrAccessChain
         | InBoundsPtrAccessChain => module.has(self::Capability::Kernel),
-        _ => op.name().starts_with("Untyped"),
+        _ => op.has(Flags::UNTYPED),
     };
     ensure!(is_allowed, "Op{} is not allowed in this module's OpSpecConstantOp", op.name());
-    if op.name().ends_with("AccessChain") {
+    if op.has(Flags::INDEXES) {
         // The SPIR-V/LLVM translator gives these a result type other than the one indexed to.
         return Ok(());
     }

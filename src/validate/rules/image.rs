@@ -1,8 +1,8 @@
 //! Sampling, fetching, reading, writing and querying images.
 
 use crate::binary::RawInst;
-use crate::grammar::Op;
 use crate::grammar::spirv::{Capability, Dim, ImageOperands, StorageClass};
+use crate::grammar::{Flags, Op};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
 use crate::validate::ty::{FLOAT, Form, INT, INT32, Id, NUMBER, Ty};
@@ -119,16 +119,12 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 }
 
 fn texel(module: &Module, inst: &RawInst, texel: &Ty) -> Check {
-    // The opcodes' names spell out their variants: Image[Sparse]Sample[Proj][Dref]ImplicitLod.
-    let mut name = inst.op.name();
-    let mut has = |part: &str| name.strip_prefix(part).map(|rest| name = rest).is_some();
-    let [_, _, _, is_projective, compares] =
-        ["Image", "Sparse", "Sample", "Proj", "Dref"].map(&mut has);
-    let access = match name {
-        "ImplicitLod" => Access::ImplicitLod,
-        "ExplicitLod" => Access::ExplicitLod,
-        "Gather" => Access::Gather,
-        "Fetch" => Access::Fetch,
+    let (is_projective, compares) = (inst.op.has(Flags::PROJECTIVE), inst.op.has(Flags::DREF));
+    let access = match inst.op {
+        op if op.has(Flags::IMPLICIT_LOD) => Access::ImplicitLod,
+        op if op.has(Flags::EXPLICIT_LOD) => Access::ExplicitLod,
+        op if op.has(Flags::GATHER) => Access::Gather,
+        op if op.has(Flags::FETCH) => Access::Fetch,
         _ => Access::Storage,
     };
     let uses_sampler = !matches!(access, Access::Fetch | Access::Storage);

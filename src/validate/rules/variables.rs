@@ -1,8 +1,8 @@
 //! Variables: their storage classes, initializers and what they may hold.
 
 use crate::binary::RawInst;
-use crate::grammar::Op;
 use crate::grammar::spirv::{Capability, StorageClass};
+use crate::grammar::{Flags, Op};
 use crate::validate::error::Check;
 use crate::validate::module::{Module, Role};
 use crate::validate::ty::{Form, Holds, Id, Ty};
@@ -19,7 +19,7 @@ pub fn variable(module: &Module, inst: &RawInst, result: &Ty, is_local: bool) ->
         result.points_into(Function) == is_local,
         "the Function storage class is for the variables in functions, and for those alone"
     );
-    if inst.op == Op::UntypedVariableKHR {
+    if inst.op.has(Flags::UNTYPED) {
         return Ok(());
     }
     ensure!(result.inner != 0, "OpVariable needs a typed pointer");

@@ -2,11 +2,10 @@
 
 use super::{ForwardUse, Scan, value_role};
 use crate::binary::RawInst;
-use crate::grammar::{Context, ExtSet, Op};
+use crate::grammar::{Class, Context, ExtSet, Op};
 use crate::validate::error::Check;
 use crate::validate::layout::Section;
 use crate::validate::module::Role;
-use crate::validate::opcodes::Class;
 use crate::validate::rules::{self, debug};
 use crate::validate::ty::Id;
 

@@ -10,12 +10,12 @@ use super::error::{Check, Locate, within_limit};
 use super::flow::Body;
 use super::layout::{Layout, Section};
 use super::module::{Def, Module, Role};
-use super::opcodes::{Class, Plan};
+use super::opcodes::Plan;
 use super::rules;
 use super::ty::{Id, Ty};
 use crate::binary::{HEADER_WORDS, RawInst};
 use crate::grammar::limits::{MAX_GLOBAL_VARIABLES, MAX_LOCAL_VARIABLES};
-use crate::grammar::{Context, Op};
+use crate::grammar::{Class, Context, Op};
 use crate::hash::HashSet;
 
 /// Room for the names, or the decorations, of most shaders.
@@ -114,7 +114,7 @@ impl<'w> Scan<'_, 'w> {
         {
             let inst =
                 |result_type, result, inputs| RawInst { at, op, result_type, result, inputs };
-            match (plan.has_type, plan.has_result, operands) {
+            match (plan.shape.has_type, plan.shape.has_result, operands) {
                 (true, _, [ty, result, inputs @ ..]) => {
                     return Ok((inst(*ty, *result, inputs), plan, end));
                 }
@@ -158,9 +158,12 @@ impl<'w> Scan<'_, 'w> {
                 self.function_frame(inst, plan)
             }
             Class::Label | Class::Phi | Class::Merge | Class::Terminator => self.flow(inst, plan),
-            Class::Constant | Class::Undef | Class::Line | Class::Unplaced => {
-                self.declaration(inst, plan)
-            }
+            Class::Constant
+            | Class::SpecConstant
+            | Class::Undef
+            | Class::Line
+            | Class::Unplaced => self.declaration(inst, plan),
+            Class::Foreign => unreachable!("it is refused at its first use"),
         }
     }
 
@@ -171,7 +174,7 @@ impl<'w> Scan<'_, 'w> {
         if plan.class == Class::Call || plan.is_restricted {
             self.note_for_entry_points(inst, plan);
         }
-        if !plan.has_result {
+        if !plan.shape.has_result {
             return self.module.check_types(rules::statement(self.module, inst));
         }
         let ty = self.result_type(inst)?;
@@ -201,11 +204,11 @@ impl<'w> Scan<'_, 'w> {
     fn declaration(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         self.layout.advance(plan.class)?;
         self.operands(inst, plan)?;
-        if !plan.has_type {
+        if !plan.shape.has_type {
             if inst.op == Op::Line {
                 self.expect_string(inst.inputs[0])?;
             }
-            return if plan.has_result { self.define_untyped(inst) } else { Ok(()) };
+            return if plan.shape.has_result { self.define_untyped(inst) } else { Ok(()) };
         }
         let ty = *self.result_type(inst)?;
         match (inst.op, rules::constant(self.module, inst, &ty)) {
@@ -323,7 +326,9 @@ impl<'w> Scan<'_, 'w> {
             }
         }
         match inst.op {
-            Op::ReturnValue | Op::EmitMeshTasksEXT | Op::AbortKHR => self.operands(inst, plan)?,
+            op if plan.class == Class::Terminator && !op.is_branch() => {
+                self.operands(inst, plan)?
+            }
             _ if plan.plain_ids(inst.inputs).is_some() => {}
             Op::SelectionMerge if matches!(inst.inputs, [_, 0]) => {}
             // Labels and incoming values wait for the end of the function.

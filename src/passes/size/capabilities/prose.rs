@@ -4,7 +4,7 @@ use super::needs::Needs;
 use crate::grammar::spirv::Capability::{self, *};
 use crate::grammar::spirv::{Decoration as Kind, Dim, GroupOperation, ImageFormat, ImageOperands};
 use crate::grammar::spirv::{MemoryAccess, MemoryModel, RayFlags, Scope, StorageClass};
-use crate::grammar::{Enumeration, ExtSet, Kind as OperandKind, Op, Operand};
+use crate::grammar::{Enumeration, ExtSet, Flags, Kind as OperandKind, Op, Operand};
 use crate::ir::{Decoration, Globals, Inst, Ref, Section, Traits, Type, View};
 
 pub const DEMOTE: &str = "SPV_EXT_demote_to_helper_invocation";
@@ -339,8 +339,8 @@ fn scopes(inst: Inst<'_>) -> impl Iterator<Item = Ref> {
     let of_texel = ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE;
     let places = match inst.op {
         Op::MemoryBarrier | Op::ReadClockKHR => 0..1,
-        op if op.name().starts_with("ControlBarrier") => 0..2,
-        op if op.name().starts_with("Atomic") || op == Op::MemoryNamedBarrier => 1..2,
+        op if op.has(Flags::CONTROL_BARRIER) => 0..2,
+        op if op.has(Flags::ATOMIC) || op == Op::MemoryNamedBarrier => 1..2,
         _ => with_mask(Enumeration::MemoryAccess, of_pointer.bits())
             .or_else(|| with_mask(Enumeration::ImageOperands, of_texel.bits()))
             .map_or(0..0, |first| first..inst.args().len()),
