@@ -87,6 +87,11 @@ pub fn meaning_preserving_flags() -> Vec<String> {
     passes.map(|pass| format!("--{}", pass.name)).collect()
 }
 
+/// The same optimizer without its shortcuts for common instructions. It must give the same words.
+pub fn without_fast_paths(optimizer: &Optimizer) -> Optimizer {
+    optimizer.clone().without_fast_paths()
+}
+
 /// What `--disable` knows each rewrite rule by.
 pub fn rule_names() -> Vec<&'static str> {
     crate::passes::simplify::rule_names().collect()
@@ -114,7 +119,7 @@ pub struct Ir(ir::Module);
 
 impl Ir {
     pub fn read(words: &[u32]) -> Result<Self, String> {
-        binary::read(words).map(Self).map_err(|error| error.to_string())
+        binary::read(words, ir::FastPaths::On).map(Self).map_err(|error| error.to_string())
     }
 
     /// Whether the optimizer's passes edited the module.
@@ -123,6 +128,7 @@ impl Ir {
     }
 
     pub fn write(&self) -> Result<Vec<u32>, String> {
-        binary::write(&self.0, validate::DEFAULT_MAX_ID_BOUND).map_err(|error| error.to_string())
+        binary::write(&self.0, validate::DEFAULT_MAX_ID_BOUND, ir::FastPaths::On)
+            .map_err(|error| error.to_string())
     }
 }

@@ -136,7 +136,7 @@ fn entry_points_that_share_a_callee_get_its_conflict_resolved() {
     assert_eq!([count(&words, "Binding 0"), count(&words, "Binding 1")], [1, 1]);
 }
 
-/// An unoptimized build needs several times the stack that the manual states.
+/// The stacks are those that docs/library.md states.
 #[test]
 fn deep_shaders_need_no_deep_stack() {
     let stack = if cfg!(debug_assertions) { 256 << 10 } else { 128 << 10 };

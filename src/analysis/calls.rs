@@ -19,7 +19,7 @@ impl CallGraph {
         let (globals, indices) = (&module.globals, module.function_indices());
         let index_of = |value: &Ref| indices[value.global()?];
         let mut mentions = Vec::with_capacity(4 * module.functions.len());
-        for (caller, function) in (0..).zip(&module.functions) {
+        for (caller, function) in (0..).zip(module.functions.iter()) {
             for inst in Self::possible_calls(function) {
                 mentions.extend(
                     function.local(inst).args().iter().filter_map(index_of).map(|f| (caller, f)),
@@ -31,7 +31,7 @@ impl CallGraph {
         let others = others.filter(|&user| globals.head(user).effect != Effect::Note);
         let users = globals.section(Section::EntryPoints).chain(others);
         let named = users.flat_map(|user| globals.args(user).iter().filter_map(index_of));
-        let linked = (0..).zip(&module.functions).filter_map(|(index, function)| {
+        let linked = (0..).zip(module.functions.iter()).filter_map(|(index, function)| {
             let linkage = globals.decoration(function.declaration(), Decoration::LinkageAttributes);
             (linkage.is_some() && function.has_body()).then_some(index)
         });
@@ -42,6 +42,14 @@ impl CallGraph {
         let mut graph = Self { indices, callees, roots, postorder: Vec::new(), is_recursive };
         graph.search();
         graph
+    }
+
+    /// False only if no function calls another. It builds nothing.
+    pub fn may_have_calls(module: &Module) -> bool {
+        let has_call = |f: &Function| {
+            Self::possible_calls(f).any(|it| f.local_head(it).op == Op::FunctionCall)
+        };
+        module.functions.len() > 1 && module.functions.iter().any(has_call)
     }
 
     /// Only an instruction with unknown effects can run a function.

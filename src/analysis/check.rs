@@ -2,10 +2,17 @@
 
 use super::{Analyses, Cached, Cfg, Constructs, Dominators, Features, Loops, Uniformity, Users};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Local, View};
+use crate::ir::{Block, Editor, Local, Ref, Stamp, View};
 
 /// Says what is wrong with the function's IR or its cached analyses, if anything.
 pub fn check_function(f: &Editor, features: &Features, analyses: &Analyses) -> Result<(), String> {
+    let stale = f.find_stale_head().map(Ref::from).or(f.globals().find_stale_head().map(Ref::from));
+    if let Some(value) = stale {
+        return Err(format!(
+            "the head and the key of {} disagree on whether it is live",
+            f.name_of(value)
+        ));
+    }
     check_layout(f)?;
     let cfg = Cfg::of(f);
     let dominators = Dominators::of(f, &cfg);
@@ -14,24 +21,24 @@ pub fn check_function(f: &Editor, features: &Features, analyses: &Analyses) -> R
             check_operands(f, &cfg, &dominators, block, inst)?;
         }
     }
-    let revision = f.cfg_revision();
+    let stamp = f.cfg_stamp();
     let (constructs, users) = (Constructs::of(f, &cfg), Users::of(f));
     let uniformity = Uniformity::of(f, features, &cfg, &constructs, &users);
-    agrees("constructs", &analyses.constructs, revision, &constructs)?;
-    agrees("loops", &analyses.loops, revision, &Loops::of(f, &cfg))?;
-    agrees("dominators", &analyses.dominators, revision, &dominators)?;
-    agrees("CFG", &analyses.cfg, revision, &cfg)?;
-    agrees("uniformity", &analyses.uniformity, f.revision(), &uniformity)?;
-    agrees("users", &analyses.users, f.revision(), &users)
+    agrees("constructs", &analyses.constructs, stamp, &constructs)?;
+    agrees("loops", &analyses.loops, stamp, &Loops::of(f, &cfg))?;
+    agrees("dominators", &analyses.dominators, stamp, &dominators)?;
+    agrees("CFG", &analyses.cfg, stamp, &cfg)?;
+    agrees("uniformity", &analyses.uniformity, f.stamp(), &uniformity)?;
+    agrees("users", &analyses.users, f.stamp(), &users)
 }
 
 fn agrees<T: PartialEq>(
     name: &str,
     cached: &Cached<T>,
-    revision: u64,
+    stamp: Stamp,
     fresh: &T,
 ) -> Result<(), String> {
-    match cached.current(revision) {
+    match cached.peek(stamp) {
         Some(served) if *served != *fresh => {
             Err(format!("the cached {name} would be served stale"))
         }
@@ -48,19 +55,16 @@ fn check_layout(f: &Editor) -> Result<(), String> {
             let is_last = inst == f.terminator(block);
             let is_phi = f.op(inst) == Op::Phi;
             if f.block_of(inst) != Some(block) {
-                return Err(format!("{inst:?} is in {block:?}, but mapped elsewhere"));
+                return Err(fault(f, block, inst, "is mapped to another block"));
             }
             if is_last != (f.inst(inst).effect == Effect::Terminator) || (is_phi && !in_phis) {
-                return Err(format!(
-                    "Op{} {inst:?} is out of place in {block:?}",
-                    f.op(inst).name()
-                ));
+                return Err(fault(f, block, inst, "is out of place"));
             }
             in_phis = is_phi;
             listed += 1;
         }
         if !f.insts(block).eq(f.insts_backwards(block).collect::<Vec<_>>().into_iter().rev()) {
-            return Err(format!("the links of {block:?} disagree"));
+            return Err(format!("the links of {} disagree", f.name_of(block)));
         }
     }
     if listed == f.size() && listed == f.locals().count() {
@@ -76,10 +80,10 @@ fn check_operands(
     block: Block,
     inst: Local,
 ) -> Result<(), String> {
-    let fault = |what: &str| Err(format!("Op{} {inst:?} in {block:?} {what}", f.op(inst).name()));
+    let fault = |what: &str| Err(fault(f, block, inst, what));
     let reaches = |value, user: Block| match f.block_of(value) {
         Some(home) => !cfg.is_reachable(user) || dominators.dominates(home, user),
-        None => f.op(value) != Op::Nop,
+        None => f.is_live(value),
     };
     if f.op(inst) == Op::Phi {
         let mut sources: Vec<Block> = f.incoming(inst).map(|(_, from)| from).collect();
@@ -87,18 +91,25 @@ fn check_operands(
         sources.sort_unstable();
         predecessors.sort_unstable();
         if sources != predecessors {
-            return fault(&format!("lists {sources:?}, not the predecessors {predecessors:?}"));
+            let names: Vec<String> = predecessors.iter().map(|&it| f.name_of(it)).collect();
+            return fault(&format!(
+                "does not list the predecessors, which are {}",
+                names.join(" ")
+            ));
         }
         if !f.incoming(inst).all(|(value, from)| reaches(value, from)) {
             return fault("takes a value that does not reach its predecessor");
         }
         return Ok(());
     }
-    let is_sound =
-        |&arg: &crate::ir::Ref| arg.block().map_or(reaches(arg, block), |b| f.is_live_block(b));
+    let is_sound = |&arg: &Ref| arg.block().map_or(reaches(arg, block), |b| f.is_live_block(b));
     if f.args(inst).iter().all(is_sound) {
         Ok(())
     } else {
         fault("has an operand that does not reach it")
     }
+}
+
+fn fault(f: &Editor, block: Block, inst: Local, what: &str) -> String {
+    format!("`{}` {what}, in\n{}", f.text_of(inst), f.listing_of(block))
 }

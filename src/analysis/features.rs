@@ -51,7 +51,7 @@ impl Features {
             |section| globals.section(section).filter_map(|g| globals.inst(g).literal(0));
         let text = |global| decode_string(globals.literals(global));
         let mut features = Self {
-            version: module.version,
+            version: module.globals.version(),
             capabilities: with_implied(first_literals(Section::Capabilities).collect()),
             extensions: globals.section(Section::Extensions).map(text).collect(),
             imports: globals

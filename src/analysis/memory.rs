@@ -134,9 +134,9 @@ impl Address {
         let root = root_of(view, pointer);
         let mut path = SmallVec::new();
         while pointer != root {
-            let args = view.args(pointer);
-            args[1..].iter().rev().for_each(|&index| path.push(index));
-            pointer = args[0];
+            let link = view.inst(pointer);
+            link.resolved_args().skip(1).rev().for_each(|index| path.push(index));
+            pointer = link.arg(0);
         }
         path.reverse();
         Self { root, path }

@@ -22,7 +22,7 @@ fn is_sound(view: &impl View, features: &Features, value: Ref, depth: u32) -> bo
     use Op::*;
     let it = view.inst(value);
     let has_sound_operands =
-        || depth > 0 && it.args().iter().all(|&arg| is_sound(view, features, arg, depth - 1));
+        || depth > 0 && it.resolved_args().all(|arg| is_sound(view, features, arg, depth - 1));
     match it.op {
         _ if view.traits(value).contains(Traits::NO_WRAP) => false,
         Constant | ConstantTrue | ConstantFalse | ConstantNull | SpecConstant | SpecConstantTrue

@@ -22,7 +22,7 @@ pub fn uniform_operands(view: &impl View, inst: Local) -> SmallVec<[Local; 2]> {
         operands.push(inst);
     }
     let own_pointer = view.op(inst).is_access_chain().then_some(inst);
-    let args = view.args(inst).iter().filter_map(|arg| arg.local());
+    let args = view.inst(inst).resolved_args().filter_map(Ref::local);
     for operand in args.chain(own_pointer) {
         let ty = view.type_of(operand);
         let is_excused = view.traits(operand).contains(Traits::NON_UNIFORM);
@@ -83,8 +83,8 @@ impl Uniformity {
 fn is_source_of_divergence(ed: &Editor, features: &Features, inst: Local) -> bool {
     let it = ed.local(inst);
     match it.effect {
-        Effect::Pure => it.op == Op::Undef || it.args().iter().any(|&arg| ed.is_undef(arg)),
-        Effect::Reads => !reads_uniform_memory(ed, features, ed.resolve(it.arg(0))),
+        Effect::Pure => it.op == Op::Undef || it.resolved_args().any(|arg| ed.is_undef(arg)),
+        Effect::Reads => !reads_uniform_memory(ed, features, it.arg(0)),
         Effect::Terminator => false,
         _ => true,
     }

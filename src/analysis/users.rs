@@ -1,7 +1,7 @@
 //! Who uses each local value. Notes are not users.
 
 use super::Lists;
-use crate::ir::{Function, Local};
+use crate::ir::{Function, Local, Ref};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Users(Lists<Local>);
@@ -10,8 +10,7 @@ impl Users {
     pub fn of(f: &Function) -> Self {
         let mut uses = Vec::with_capacity(f.size() * 2);
         for user in f.locals() {
-            for value in f.local(user).args().iter().filter_map(|&arg| f.resolve_value(arg).local())
-            {
+            for value in f.local(user).resolved_args().filter_map(Ref::local) {
                 uses.push((value.number(), user));
             }
         }

@@ -2,9 +2,11 @@
 
 use slotmap::{Key, SlotMap};
 
+use super::aliases::AliasTable;
 use super::inst::{Front, Pools, Record};
-use super::renaming::{Forwarding, place};
-use super::{Brief, Decorations, Draft, Head, Inst, Local, Location, Origin, Ref, Type};
+use super::packed::Packed;
+use super::renaming::place;
+use super::{Decorations, Draft, Head, Inst, Local, Location, Origin, Ref, Type};
 use crate::grammar::Op;
 
 slotmap::new_key_type! {
@@ -83,22 +85,30 @@ impl<K: Key, P> Arena<K, P> {
         self.rows.get_mut(index).map(|row| &mut row.place)
     }
 
-    /// The opcode of a local without a branch, and of anything else a meaningless one.
+    /// Finds a local's opcode without a branch. Any other operand gets that of a deleted instruction.
     #[inline(always)]
-    pub fn op_if_local(&self, operand: Ref) -> Op {
-        self.head(place::<Local>(operand, self.rows.len())).op
+    pub fn op_of_local(&self, operand: Ref) -> Op {
+        let nearest = self.head(place::<Local>(operand, self.rows.len())).op;
+        std::hint::select_unpredictable(operand.local().is_some(), nearest, Head::DEAD.op)
+    }
+
+    /// Returns the place of a live instruction.
+    #[inline(always)]
+    pub fn place_if_live(&self, index: usize) -> Option<&P> {
+        self.rows.get(index).filter(|row| row.front.head.is_live()).map(|row| &row.place)
+    }
+
+    /// Returns the first index whose head and key disagree on whether it is live.
+    pub fn find_stale_head(&self) -> Option<usize> {
+        self.rows
+            .iter()
+            .position(|row| row.front.head.is_live() != self.records.contains_key(row.key))
     }
 
     /// In order of creation, those of deleted instructions too.
     #[inline]
     pub fn heads(&self) -> impl DoubleEndedIterator<Item = &Head> + ExactSizeIterator {
         self.rows.iter().map(|row| &row.front.head)
-    }
-
-    /// As `heads`.
-    #[inline]
-    pub fn places(&self) -> impl Iterator<Item = &P> {
-        self.rows.iter().map(|row| &row.place)
     }
 
     /// As `heads`.
@@ -140,7 +150,7 @@ impl<K: Key, P> Arena<K, P> {
         Origin { id: self.get(index).id, location: self.location(index) }
     }
 
-    /// Whether that made a difference.
+    /// Sets the location, and returns whether that changed anything.
     #[inline(always)]
     pub fn set_location(&mut self, index: usize, location: Location) -> bool {
         let differs = location != self.location(index);
@@ -153,7 +163,7 @@ impl<K: Key, P> Arena<K, P> {
         differs
     }
 
-    /// Gives the old id.
+    /// Sets the id, and returns the old one.
     pub fn set_id(&mut self, index: usize, id: u32) -> u32 {
         self.records.get_mut(self.rows[index].key).map_or(0, |it| std::mem::replace(&mut it.id, id))
     }
@@ -183,8 +193,8 @@ impl<K: Key, P> Arena<K, P> {
     }
 
     #[inline(always)]
-    pub fn add_brief(&mut self, brief: &Brief, place: P) -> u32 {
-        let &Brief { head, set, decorations, id, args, literals } = brief;
+    pub fn add_packed(&mut self, packed: &Packed, place: P) -> u32 {
+        let &Packed { head, set, decorations, id, args, literals } = packed;
         let record = Record { set, decorations, id, literals: literals.into() };
         let key = self.records.insert_with_key(|_| record);
         self.push(key, Front { head, args: args.into() }, place)
@@ -207,16 +217,16 @@ impl<K: Key, P> Arena<K, P> {
         self.set_location(index, origin.location);
     }
 
-    /// Gives the head that it had, if it was live.
+    /// Deletes the instruction, and returns the head that it had if it was live.
     #[inline(always)]
     pub fn remove(&mut self, index: usize) -> Option<Head> {
         let Row { key, front: Front { head, args }, .. } = &mut self.rows[index];
         self.records.remove(*key)?;
         self.pools.args.clear(args);
-        Some(std::mem::replace(head, Head { ty: head.ty, ..Head::DEAD }))
+        Some(std::mem::replace(head, head.deleted()))
     }
 
-    /// Whether that made a difference.
+    /// Sets the instruction, and returns whether that changed anything.
     pub fn rewrite(&mut self, index: usize, draft: &Draft) -> bool {
         if self.head(index).ty == draft.ty && self.get(index).matches(draft) {
             return false;
@@ -230,12 +240,12 @@ impl<K: Key, P> Arena<K, P> {
         true
     }
 
-    /// Whether that made a difference.
+    /// Sets the type, and returns whether that changed anything.
     pub fn set_type(&mut self, index: usize, ty: Type) -> bool {
         std::mem::replace(&mut self.rows[index].front.head.ty, ty) != ty
     }
 
-    /// Whether that made a difference.
+    /// Sets the arguments, and returns whether that changed anything.
     pub fn set_args(&mut self, index: usize, args: &[Ref]) -> bool {
         let differs = !self.get(index).args().iter().eq(args);
         if differs {
@@ -252,11 +262,12 @@ impl<K: Key, P> Arena<K, P> {
         self.pools.args.extend(&mut front.args, args);
     }
 
-    /// Whether that made a difference.
+    /// Sets the decorations, and returns whether that changed anything.
     pub fn set_decorations(&mut self, index: usize, decorations: Decorations) -> bool {
         let Row { key, front, .. } = &mut self.rows[index];
-        front.head.is_decorated = !decorations.is_empty();
-        std::mem::replace(&mut self.records[*key].decorations, decorations) != decorations
+        let old = std::mem::replace(&mut self.records[*key].decorations, decorations);
+        front.head = Head::new(front.head.ty, front.head.op, front.head.effect, decorations);
+        old != decorations
     }
 
     #[inline(always)]
@@ -265,10 +276,10 @@ impl<K: Key, P> Arena<K, P> {
     }
 
     #[inline(always)]
-    pub(super) fn resolve_args(&mut self, index: usize, forwarding: &Forwarding<Local>) {
+    pub(super) fn resolve_args(&mut self, index: usize, aliases: &AliasTable<Local>) {
         match self.rows.get_mut(index).map(|row| &mut row.front.args) {
-            Some(args) if args.is_few() => forwarding.resolve_few(&mut args.words),
-            _ => forwarding.resolve_each(self.args_mut(index)),
+            Some(args) if args.is_inline() => aliases.resolve_inline(&mut args.words),
+            _ => aliases.resolve_each(self.args_mut(index)),
         }
     }
 

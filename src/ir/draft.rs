@@ -1,6 +1,6 @@
 //! Instructions as plain values, on their way into or out of an arena.
 
-use super::{Decorations, Few, Ref, Type};
+use super::{Decorations, Ref, Type};
 use crate::grammar::{Effect, ExtSet, Glsl, Op, effect};
 
 /// Where an instruction is in the source. Each part is an interned global that is in no section, so
@@ -77,32 +77,50 @@ impl<'a> Draft<'a> {
 /// What is asked most often of an instruction, kept where one index finds it.
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
-    /// It outlives the instruction, so that a note can still tell what it has lost.
+    /// It outlives the instruction, so that debug information can still tell what it has lost.
     pub ty: Type,
     pub op: Op,
     pub effect: Effect,
-    pub is_decorated: bool,
+    state: State,
+}
+
+/// Whether the key is live is the truth. This copy spares a lookup, and checked runs compare them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    Deleted,
+    Plain,
+    Decorated,
 }
 
 impl Head {
+    /// What a deleted instruction, a block or [`Ref::NONE`] has. It matches no pattern.
     pub const DEAD: Self =
-        Self { ty: Ref::NONE, op: Op::Nop, effect: Effect::Pure, is_decorated: false };
+        Self { ty: Ref::NONE, op: Op::Nop, effect: Effect::Pure, state: State::Deleted };
+
+    #[inline]
+    pub fn new(ty: Type, op: Op, effect: Effect, decorations: Decorations) -> Self {
+        let state = if decorations.is_empty() { State::Plain } else { State::Decorated };
+        Self { ty, op, effect, state }
+    }
 
     #[inline(always)]
     pub(super) fn of(draft: &Draft) -> Self {
         let &Draft { op, set, ty, literals, decorations, .. } = draft;
-        Self { ty, op, effect: effect(op, set, literals), is_decorated: !decorations.is_empty() }
+        Self::new(ty, op, effect(op, set, literals), decorations)
     }
-}
 
-/// An instruction with few operands, as nearly all have. It is quicker to copy than a [`Draft`].
-#[derive(Clone, Copy, Debug)]
-pub struct Brief {
-    pub head: Head,
-    pub set: ExtSet,
-    pub decorations: Decorations,
-    /// As in [`Origin`].
-    pub id: u32,
-    pub args: Few<Ref>,
-    pub literals: Few<u32>,
+    #[inline]
+    pub(super) fn deleted(self) -> Self {
+        Self { ty: self.ty, ..Self::DEAD }
+    }
+
+    #[inline]
+    pub fn is_live(self) -> bool {
+        self.state != State::Deleted
+    }
+
+    #[inline]
+    pub fn is_decorated(self) -> bool {
+        self.state == State::Decorated
+    }
 }

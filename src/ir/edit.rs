@@ -1,12 +1,13 @@
 //! Every way to change a function. Each advances the revisions if and only if it made a difference.
 //!
 //! Making an instruction places it, so none is ever without a block. There are no use lists: a
-//! replaced value is entered in a forwarding table, and `resolve_uses` sweeps the operands once.
+//! replaced value becomes an alias, and `resolve_uses` sweeps the operands once.
 
 use super::arena::Arena;
-use super::function::{BlockRecord, NO_BLOCK, NO_LOCAL, Place};
-use super::{Block, Brief, Decorations, Draft, Function, Global, Head, Local};
-use super::{Location, Merge, Origin, Ref};
+use super::function::{BlockRecord, NO_LOCAL, Place};
+use super::packed::Packed;
+use super::{Block, Decorations, Draft, Function, Global, Head, Local};
+use super::{Location, Merge, Origin, Ref, Resolved};
 use crate::grammar::{Effect, Op};
 
 /// A place in a block, to come back to.
@@ -23,7 +24,7 @@ impl Function {
         Self {
             declaration,
             arena: Arena::with_capacity(expected_insts),
-            blocks: Vec::with_capacity(expected_insts / 8),
+            blocks: Vec::with_capacity(expected_insts.div_ceil(8)),
             variables: Vec::with_capacity(expected_insts / 6),
             ..Self::default()
         }
@@ -33,6 +34,7 @@ impl Function {
     pub fn successor(&self, expected_insts: usize) -> Self {
         let mut successor =
             Self { edits: self.edits, ..Self::new(self.declaration, expected_insts) };
+        successor.aliases.checks = self.aliases.checks;
         successor.touch_cfg();
         successor
     }
@@ -116,12 +118,12 @@ impl Function {
 
     /// Appends an instruction to the block, or adds a variable to the function. It has no location.
     #[inline(always)]
-    pub fn add_brief(&mut self, block: Block, brief: &Brief) -> Local {
-        let is_variable = brief.head.op == Op::Variable;
+    pub(super) fn add_packed(&mut self, block: Block, packed: &Packed) -> Local {
+        let is_variable = packed.head.op == Op::Variable;
         let (block, previous) =
             if is_variable { (Block::ENTRY, NO_LOCAL) } else { (block, self.record(block).last) };
-        let inst = Local(self.arena.add_brief(brief, Place { block, previous, next: NO_LOCAL }));
-        self.count_new(brief.head.effect);
+        let inst = Local(self.arena.add_packed(packed, Place { block, previous, next: NO_LOCAL }));
+        self.count_new(packed.head.effect);
         if is_variable {
             self.variables.push(inst);
             return inst;
@@ -191,22 +193,11 @@ impl Function {
     pub fn remove(&mut self, inst: Local) {
         if let Some(head) = self.arena.remove(inst.0 as usize) {
             self.unlink(inst);
-            self.set_block(inst, NO_BLOCK);
             self.note_count -= usize::from(head.effect == Effect::Note);
             if head.op == Op::FunctionParameter {
                 self.parameters.retain(|&parameter| parameter != inst);
             }
             self.touch(head.effect);
-        }
-    }
-
-    /// Deletes an instruction and lets `value` stand for it.
-    #[inline]
-    pub fn replace(&mut self, inst: Local, value: impl Into<Ref>) {
-        let value = self.resolve(value.into());
-        if value != inst {
-            self.remove(inst);
-            self.value_heirs.add(inst, value, self.arena.bound());
         }
     }
 
@@ -242,8 +233,8 @@ impl Function {
     }
 
     pub fn map_args(&mut self, inst: Local, mut map: impl FnMut(Ref) -> Ref) {
-        for index in 0..self.local(inst).args().len() {
-            let arg = self.resolve(self.local(inst).args()[index]);
+        for index in 0..self.local(inst).arg_count() {
+            let arg = self.local(inst).arg(index);
             let mapped = map(arg);
             if mapped != arg {
                 self.set_arg(inst, index, mapped);
@@ -279,36 +270,47 @@ impl Function {
     /// Brings one instruction's arguments up to date with the replacements so far.
     #[inline(always)]
     pub fn resolve_args(&mut self, inst: Local) {
-        if self.value_heirs.has_unresolved_uses() {
-            self.arena.resolve_args(inst.0 as usize, &self.value_heirs);
+        if self.aliases.values.is_pending() {
+            self.arena.resolve_args(inst.0 as usize, &self.aliases.values);
         }
-        if self.block_heirs.has_unresolved_uses() {
-            self.block_heirs.resolve_each(self.arena.args_mut(inst.0 as usize));
+        if self.aliases.blocks.is_pending() {
+            self.aliases.blocks.resolve_each(self.arena.args_mut(inst.0 as usize));
         }
     }
 
     /// As `resolve_uses`, for a walk that has met all users but these after their operands, and has
     /// resolved their arguments on its way.
     pub fn resolve_remaining_uses(&mut self, users: &[Local]) {
-        if let Some(heir) = self.value_heirs.settle() {
+        if let Some(replacement) = self.aliases.values.flush() {
             for user in users {
-                self.arena.args_mut(user.0 as usize).iter_mut().for_each(|arg| *arg = heir(*arg));
+                self.arena
+                    .args_mut(user.0 as usize)
+                    .iter_mut()
+                    .for_each(|arg| *arg = replacement(*arg));
             }
         }
         self.resolve_uses();
     }
 
-    /// Brings all arguments up to date. The driver does this after every pass.
-    #[inline(never)]
-    pub fn resolve_uses(&mut self) {
-        if let Some(heir) = self.value_heirs.settle() {
-            self.arena.map_all_args(heir);
+    /// Brings all arguments up to date, after which uses can be counted. It is done after every pass.
+    #[inline]
+    pub fn resolve_uses(&mut self) -> Resolved<'_> {
+        if self.aliases.are_pending() {
+            self.sweep_aliases();
         }
-        let Some(heir) = self.block_heirs.settle() else { return };
+        Resolved(self)
+    }
+
+    #[inline(never)]
+    fn sweep_aliases(&mut self) {
+        if let Some(replacement) = self.aliases.values.flush() {
+            self.arena.map_all_args(replacement);
+        }
+        let Some(replacement) = self.aliases.blocks.flush() else { return };
         // Only phis and terminators name blocks.
         for record in self.blocks.iter().filter(|record| record.is_live) {
             let resolve = |arena: &mut Arena<_, _>, inst: Local| {
-                arena.args_mut(inst.0 as usize).iter_mut().for_each(|arg| *arg = heir(*arg))
+                arena.args_mut(inst.0 as usize).iter_mut().for_each(|arg| *arg = replacement(*arg))
             };
             let mut inst = record.first;
             while let Some(&Place { next, .. }) = self.arena.place(inst.0 as usize)
@@ -341,10 +343,10 @@ impl Function {
         self.touch_cfg();
     }
 
-    /// Deletes a block and lets `heir` stand for it in branches, phis and merges.
-    pub fn replace_block(&mut self, block: Block, heir: Block) {
+    /// Deletes a block and lets `replacement` stand for it in branches, phis and merges.
+    pub fn replace_block(&mut self, block: Block, replacement: Block) {
         self.remove_block(block);
-        self.block_heirs.add(block, self.resolve(heir.into()), self.blocks.len());
+        self.aliases.blocks.add(block, self.resolve(replacement), self.blocks.len());
     }
 
     /// Moves `first` and all that follows it in its block to the end of `destination`.

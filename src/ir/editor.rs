@@ -12,7 +12,7 @@ use super::arena::{Arena, GlobalKey};
 use super::globals::InternedArena;
 use super::intern::{content_hash, has_identity};
 use super::{DecorationSets, Draft, Function, Global, Globals, Inst, Intern, Local, Origin, Ref};
-use super::{Head, Type, View};
+use super::{Head, Resolved, Type, View};
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
 
@@ -66,7 +66,7 @@ impl View for FunctionView<'_> {
 
 /// Globals that one function has asked for, numbered on from the module's.
 #[derive(Debug)]
-pub struct Pool {
+pub struct NewGlobals {
     first: u32,
     store: InternedArena,
     /// Which of them the function still uses, once it is finished.
@@ -76,7 +76,7 @@ pub struct Pool {
 pub struct Editor<'m> {
     function: &'m mut Function,
     globals: &'m Globals,
-    pool: Pool,
+    pool: NewGlobals,
 }
 
 impl<'m> Editor<'m> {
@@ -85,7 +85,7 @@ impl<'m> Editor<'m> {
         Self {
             function,
             globals,
-            pool: Pool { first, store: InternedArena::default(), is_used: Vec::new() },
+            pool: NewGlobals { first, store: InternedArena::default(), is_used: Vec::new() },
         }
     }
 
@@ -95,10 +95,10 @@ impl<'m> Editor<'m> {
     }
 
     /// The pool must then go to [`Globals::adopt`].
-    pub fn finish(mut self) -> Pool {
-        self.function.resolve_uses();
+    pub fn finish(mut self) -> NewGlobals {
+        let resolved = self.function.resolve_uses();
         if self.pool.store.arena.bound() > 0 {
-            self.pool.is_used = self.pool.used_by(self.function);
+            self.pool.is_used = self.pool.used_by(resolved);
         }
         self.pool
     }
@@ -110,10 +110,35 @@ impl<'m> Editor<'m> {
         self.add_variable(draft.literals(&[StorageClass::Function as u32]), Origin::default())
     }
 
+    /// Deletes an instruction and makes it an alias of `value`.
+    #[inline]
+    pub fn replace(&mut self, inst: Local, value: impl Into<Ref>) {
+        let value = self.resolve(value);
+        debug_assert!(
+            !self.aliases.checks.types || self.are_interchangeable(inst.into(), value),
+            "`{}` is replaced by `{}`, which has another type",
+            self.text_of(inst),
+            self.text_of(value)
+        );
+        if value != inst {
+            self.remove(inst);
+            let bound = self.arena.bound();
+            self.aliases.values.add(inst, value, bound);
+        }
+    }
+
+    /// A module may declare one pointer type twice.
+    fn are_interchangeable(&self, a: Ref, b: Ref) -> bool {
+        let (a, b) = (self.type_of(a), self.type_of(b));
+        let target = |ty| Some((self.storage_class(ty)?, self.pointee(ty)));
+        a == b || (target(a).is_some() && target(a) == target(b))
+    }
+
     /// Hands `use_copy` a draft of the instruction that does not borrow the function.
     pub fn with_copy<R>(&mut self, inst: Local, use_copy: impl FnOnce(&mut Self, Draft) -> R) -> R {
+        self.resolve_args(inst);
         let Draft { op, set, ty, args, literals, decorations } = self.draft(inst);
-        let args: SmallVec<[Ref; 8]> = args.iter().map(|&arg| self.resolve(arg)).collect();
+        let args = SmallVec::<[Ref; 8]>::from_slice(args);
         let literals = SmallVec::<[u32; 8]>::from_slice(literals);
         use_copy(self, Draft { op, set, ty, args: &args, literals: &literals, decorations })
     }
@@ -135,7 +160,11 @@ impl DerefMut for Editor<'_> {
     }
 }
 
-impl Pool {
+impl NewGlobals {
+    pub fn is_empty(&self) -> bool {
+        self.store.arena.bound() == 0
+    }
+
     #[inline]
     fn index(&self, value: Ref) -> Option<usize> {
         Some(value.global()?.0.checked_sub(self.first)? as usize)
@@ -145,15 +174,15 @@ impl Pool {
         self.store.arena.heads().any(|head| head.effect == Effect::Note)
     }
 
-    fn used_by(&self, function: &Function) -> Vec<bool> {
-        let arena = &self.store.arena;
+    fn used_by(&self, resolved: Resolved) -> Vec<bool> {
+        let (function, arena) = (resolved.0, &self.store.arena);
         let mut is_used = vec![false; arena.bound()];
-        function.find_uses(Global(self.first), arena.bound(), |index| is_used[index] = true);
+        resolved.find_uses(Global(self.first), arena.bound(), |index| is_used[index] = true);
         let mut mark = |value: Ref| {
             _ = is_used.get_mut(value.offset_from(Global(self.first))).map(|used| *used = true)
         };
         let is_pooled = |ty: Ref| ty.offset_from(Global(self.first)) < arena.bound();
-        let heads = function.arena.heads().filter(|head| is_pooled(head.ty) && head.op != Op::Nop);
+        let heads = function.arena.heads().filter(|head| is_pooled(head.ty) && head.is_live());
         heads.for_each(|head| mark(head.ty));
         if self.has_scopes() {
             function
@@ -188,6 +217,7 @@ impl View for Editor<'_> {
     #[inline(always)]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let value = value.into();
+        self.assert_resolved(value);
         if value.offset_from(Local(0)) < self.function.arena.bound() {
             return self.function.local(Local(value.bits()));
         }
@@ -209,6 +239,11 @@ impl View for Editor<'_> {
     fn decoration_sets(&self) -> &DecorationSets {
         self.globals.decoration_sets()
     }
+
+    #[inline]
+    fn assert_resolved(&self, value: Ref) {
+        self.aliases.assert_resolved(&[value]);
+    }
 }
 
 impl Intern for Editor<'_> {
@@ -217,7 +252,7 @@ impl Intern for Editor<'_> {
         if let Some(index) = self.globals.store.find(&draft, hash) {
             return Global(index).into();
         }
-        let Pool { first, store, .. } = &mut self.pool;
+        let NewGlobals { first, store, .. } = &mut self.pool;
         let index = store.find(&draft, hash).unwrap_or_else(|| {
             if store.arena.bound() == 0 {
                 // All pools last until the phase ends, so small functions must have small ones.
@@ -235,7 +270,7 @@ impl Intern for Editor<'_> {
 
 impl Globals {
     /// Takes in what the function uses of its pool, and renames those uses.
-    pub fn adopt(&mut self, pool: Pool, function: &mut Function) {
+    pub fn adopt(&mut self, pool: NewGlobals, function: &mut Function) {
         let (arena, is_used) = (&pool.store.arena, &pool.is_used);
         if arena.bound() == 0 {
             return;

@@ -6,13 +6,13 @@
 //! Debug notes sit in the same lists as code, but only the methods that say so show them. That is
 //! why no pass can decide anything on them.
 
+use super::aliases::{Aliases, Checks};
 use super::arena::{Arena, LocalKey};
-use super::renaming::Forwarding;
-use super::{Block, Brief, Global, Head, Inst, Local, Location, Origin, Ref};
+use super::stamp::Owner;
+use super::{Block, Global, Head, Inst, Local, Location, Origin, Ref, Stamp};
 use crate::grammar::{Effect, Op};
 
 pub(super) const NO_LOCAL: Local = Local(u32::MAX);
-pub(super) const NO_BLOCK: Block = Block(u32::MAX);
 
 /// What makes a block the header of a construct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +48,9 @@ impl Merge {
     }
 }
 
+/// A deleted instruction keeps its place, so that a cursor can step off it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place {
-    /// `NO_BLOCK` once deleted. The links then stay, so that a cursor can step off it.
     pub block: Block,
     pub previous: Local,
     pub next: Local,
@@ -71,8 +71,8 @@ pub struct Function {
     /// The `OpFunction`.
     pub(super) declaration: Global,
     pub(super) arena: Arena<LocalKey, Place>,
-    pub(super) value_heirs: Forwarding<Local>,
-    pub(super) block_heirs: Forwarding<Block>,
+    pub(super) aliases: Aliases,
+    pub(super) owner: Owner,
     pub(super) blocks: Vec<BlockRecord>,
     pub(super) parameters: Vec<Local>,
     pub(super) variables: Vec<Local>,
@@ -104,6 +104,21 @@ impl Function {
     #[inline]
     pub fn cfg_revision(&self) -> u64 {
         self.edits[Effect::Terminator as usize]
+    }
+
+    /// The state that an analysis of the instructions holds for.
+    pub fn stamp(&self) -> Stamp {
+        self.owner.stamp(self.revision())
+    }
+
+    /// The state that an analysis of the control flow holds for.
+    #[inline]
+    pub fn cfg_stamp(&self) -> Stamp {
+        self.owner.stamp(self.cfg_revision())
+    }
+
+    pub fn set_checks(&mut self, checks: Checks) {
+        self.aliases.checks = checks;
     }
 
     /// Advances with every edit to an instruction that may write memory.
@@ -142,20 +157,15 @@ impl Function {
         self.arena.live_count() + self.arena.pooled_words() / 8
     }
 
-    /// The opcode of a local without a branch, and of anything else a meaningless one.
+    /// Finds a local's opcode without a branch. Any other operand gets that of a deleted instruction.
     #[inline(always)]
-    pub fn op_if_local(&self, operand: Ref) -> Op {
-        self.arena.op_if_local(operand)
-    }
-
-    #[inline(always)]
-    pub fn brief(&self, local: Local) -> Option<Brief> {
-        self.local(local).brief(self.local_head(local))
+    pub fn op_of_local(&self, operand: Ref) -> Op {
+        self.arena.op_of_local(operand)
     }
 
     #[inline(always)]
     pub fn local(&self, local: Local) -> Inst<'_> {
-        self.arena.get(local.0 as usize)
+        self.arena.get(local.0 as usize).with_aliases(&self.aliases)
     }
 
     #[inline(always)]
@@ -201,14 +211,18 @@ impl Function {
 
     #[inline]
     pub fn is_live(&self, local: Local) -> bool {
-        self.place(local).block != NO_BLOCK
+        self.local_head(local).is_live()
+    }
+
+    /// Returns an instruction whose head and key disagree on whether it is live.
+    pub fn find_stale_head(&self) -> Option<Local> {
+        self.arena.find_stale_head().map(|index| Local(index as u32))
     }
 
     /// `None` for a deleted instruction or anything that is not local.
     #[inline]
     pub fn block_of(&self, value: impl Into<Ref>) -> Option<Block> {
-        let place = self.arena.place(value.into().offset_from(Local(0)))?;
-        Some(place.block).filter(|&block| block != NO_BLOCK)
+        Some(self.arena.place_if_live(value.into().offset_from(Local(0)))?.block)
     }
 
     pub fn parameters(&self) -> &[Local] {
@@ -297,7 +311,7 @@ impl Function {
     /// Each value of a phi with the predecessor that it comes from.
     #[inline]
     pub fn incoming(&self, phi: Local) -> impl Iterator<Item = (Ref, Block)> {
-        let pairs = self.local(phi).args().as_chunks().0.iter();
+        let pairs = self.local(phi).stored_args().as_chunks().0.iter();
         pairs.filter_map(|&[value, from]| Some((self.resolve(value), self.resolve(from).block()?)))
     }
 
@@ -326,7 +340,7 @@ impl Function {
     /// The targets of the block's terminator, repeats included.
     #[inline(always)]
     pub fn targets(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
-        let targets = self.local(self.terminator(block)).args().iter();
+        let targets = self.local(self.terminator(block)).stored_args().iter();
         targets.filter_map(|target| Some(self.resolve_block(target.block()?)))
     }
 
@@ -339,21 +353,13 @@ impl Function {
 
     #[inline(always)]
     fn resolve_block(&self, block: Block) -> Block {
-        Block(self.block_heirs.resolve(block.into()).offset_from(Block::ENTRY) as u32)
+        Block(self.aliases.blocks.resolve(block.into()).offset_from(Block::ENTRY) as u32)
     }
 
+    /// What now stands for a value or block that a pass has held on to, and may have replaced.
     #[inline(always)]
-    pub fn resolve_value(&self, value: Ref) -> Ref {
-        self.value_heirs.resolve(value)
-    }
-
-    /// What now stands for a value or block that may have been replaced.
-    #[inline(always)]
-    pub fn resolve(&self, value: Ref) -> Ref {
-        match value.block() {
-            Some(block) => self.resolve_block(block).into(),
-            None => self.resolve_value(value),
-        }
+    pub fn resolve(&self, value: impl Into<Ref>) -> Ref {
+        self.aliases.resolve(value.into())
     }
 }
 
@@ -372,7 +378,7 @@ impl Cursor {
             let current = self.next;
             let place = function.arena.place(current.0 as usize)?;
             self.next = place.next;
-            if place.block != NO_BLOCK && (self.shows_notes || !function.is_note(current)) {
+            if function.is_live(current) && (self.shows_notes || !function.is_note(current)) {
                 return Some(current);
             }
         }

@@ -2,12 +2,13 @@
 
 use super::arena::{Arena, GlobalKey};
 use super::intern::{content_hash, has_identity};
+use super::stamp::Owner;
 use super::{
     Decoration, DecorationSets, Decorations, Draft, Global, Head, Inst, Intern, NameTarget,
 };
-use super::{Names, OperandTable, Origin, Ref, Table, View};
+use super::{Names, OperandTable, Origin, Ref, Stamp, Table, View};
 use crate::grammar::spirv::Capability;
-use crate::grammar::{Effect, Op, debug, decode_string, encode_string};
+use crate::grammar::{Effect, Op, Version, debug, decode_string, encode_string};
 use crate::hash::RoomyTable;
 
 /// The parts of a module, in binary order.
@@ -73,7 +74,8 @@ impl InternedArena {
         self.by_content.find(hash, |&index| holds(&self.arena, index, draft)).copied()
     }
 
-    /// Lets the entry at `index` be found, unless an equal one came before it. Whether one did.
+    /// Lets the entry at `index` be found, unless an equal one came before it, and returns whether
+    /// one did.
     #[inline(always)]
     pub fn remember(&mut self, index: u32, draft: &Draft) -> bool {
         let Self { arena, by_content } = self;
@@ -87,8 +89,9 @@ fn holds(arena: &Arena<GlobalKey>, index: u32, draft: &Draft) -> bool {
     arena.head(index as usize).ty == draft.ty && arena.get(index as usize).matches(draft)
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Globals {
+    version: Version,
     pub(super) store: InternedArena,
     sections: [Vec<Global>; Section::Unlisted as usize + 1],
     decorations: DecorationSets,
@@ -98,23 +101,45 @@ pub struct Globals {
     may_have_duplicates: bool,
     revision: u64,
     preamble_revision: u64,
+    owner: Owner,
 }
 
 impl Globals {
-    pub fn with_capacity(insts: usize) -> Self {
-        let mut globals = Self { store: InternedArena::with_capacity(insts), ..Self::default() };
-        globals.sections[Section::Declarations as usize].reserve(insts);
-        globals
+    pub fn new(version: Version, expected: usize) -> Self {
+        let mut sections: [Vec<Global>; _] = Default::default();
+        sections[Section::Declarations as usize].reserve(expected);
+        Self {
+            version,
+            store: InternedArena::with_capacity(expected),
+            sections,
+            decorations: DecorationSets::default(),
+            names: Names::default(),
+            opcodes: [0; _],
+            may_have_duplicates: false,
+            revision: 0,
+            preamble_revision: 0,
+            owner: Owner::default(),
+        }
     }
 
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    pub fn set_version(&mut self, version: Version) {
+        let old = std::mem::replace(&mut self.version, version);
+        self.touch(old != version);
+    }
+
+    /// Advances with every edit.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
-    /// Advances with every edit that may change the module's features: all but additions to the
-    /// declarations, and changes to names.
-    pub fn preamble_revision(&self) -> u64 {
-        self.preamble_revision + u64::from(self.decorations.all_traits().bits())
+    /// The state that the module's features hold for. Every edit changes it, but for additions to
+    /// the declarations and changes to names.
+    pub fn preamble_stamp(&self) -> Stamp {
+        self.owner.stamp(self.preamble_revision + u64::from(self.decorations.all_traits().bits()))
     }
 
     fn touch(&mut self, differs: bool) {
@@ -141,10 +166,10 @@ impl Globals {
         self.store.arena.heads().enumerate().map(|(index, head)| (Global(index as u32), head))
     }
 
-    /// The globals whose head passes a test that `OpNop` fails, in order of creation.
+    /// The globals whose head passes the test, in order of creation.
     #[inline]
     pub fn globals_where(&self, test: impl Fn(&Head) -> bool) -> impl Iterator<Item = Global> {
-        self.heads().filter(move |(_, head)| test(head)).map(|(global, _)| global)
+        self.heads().filter(move |(_, head)| test(head) && head.is_live()).map(|(global, _)| global)
     }
 
     /// The debug information.
@@ -164,9 +189,9 @@ impl Globals {
         self.store.arena.has_locations()
     }
 
-    #[inline]
-    pub fn is_live(&self, global: Global) -> bool {
-        self.op(global) != Op::Nop
+    /// Returns a global whose head and key disagree on whether it is live.
+    pub fn find_stale_head(&self) -> Option<Global> {
+        self.store.arena.find_stale_head().map(|index| Global(index as u32))
     }
 
     pub fn origin(&self, global: Global) -> Origin {

@@ -1,7 +1,8 @@
 //! What an arena keeps of an instruction, and the view through which passes read it.
 
-use super::operands::{List, Pool};
-use super::{Brief, Decorations, Draft, Few, Head, Ref, Type};
+use super::aliases::{Aliases, NO_ALIASES};
+use super::operands::{List, Overflow, Padded};
+use super::{Decorations, Draft, Head, Ref, Type};
 use crate::grammar::{Effect, ExtSet, Glsl, Op};
 
 /// What walks and sweeps read, kept where one index finds it.
@@ -31,8 +32,8 @@ impl Record {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pools {
-    pub args: Pool<Ref>,
-    pub literals: Pool<u32>,
+    pub args: Overflow<Ref>,
+    pub literals: Overflow<u32>,
 }
 
 /// A read-only look at one instruction. Once inlined, it costs only the parts that are read.
@@ -43,22 +44,28 @@ pub struct Inst<'a> {
     pub set: ExtSet,
     pub effect: Effect,
     pub decorations: Decorations,
-    /// As in [`Origin`].
+    /// As in [`Origin`](super::Origin).
     pub id: u32,
     args: &'a List<Ref>,
     literals: &'a List<u32>,
     pools: &'a Pools,
+    aliases: &'a Aliases,
 }
 
 static NO_POOLS: Pools =
-    Pools { args: Pool { words: Vec::new() }, literals: Pool { words: Vec::new() } };
+    Pools { args: Overflow { words: Vec::new() }, literals: Overflow { words: Vec::new() } };
 
 impl<'a> Inst<'a> {
     #[inline(always)]
     pub(super) fn new(front: &'a Front, record: &'a Record, pools: &'a Pools) -> Self {
         let Front { head: Head { op, effect, .. }, ref args } = *front;
         let Record { set, decorations, id, ref literals } = *record;
-        Self { op, set, effect, decorations, id, args, literals, pools }
+        Self { op, set, effect, decorations, id, args, literals, pools, aliases: &NO_ALIASES }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_aliases(self, aliases: &'a Aliases) -> Self {
+        Self { aliases, ..self }
     }
 
     /// What a deleted instruction, a block or [`Ref::NONE`] reads as.
@@ -67,9 +74,45 @@ impl<'a> Inst<'a> {
         Self::new(&Front::DEAD, &Record::DEAD, &NO_POOLS)
     }
 
+    /// The arguments as they are stored, which must name no alias. See [`Self::resolved_args`].
     #[inline(always)]
+    #[track_caller]
     pub fn args(self) -> &'a [Ref] {
+        self.aliases.assert_resolved(self.stored_args());
+        self.stored_args()
+    }
+
+    #[inline(always)]
+    pub(super) fn stored_args(self) -> &'a [Ref] {
         self.pools.args.get(self.args)
+    }
+
+    /// The arguments, whatever has been replaced so far.
+    #[inline]
+    pub fn resolved_args(self) -> impl DoubleEndedIterator<Item = Ref> + ExactSizeIterator + Clone {
+        self.stored_args().iter().map(move |&arg| self.resolve(arg))
+    }
+
+    #[inline(always)]
+    fn resolve(self, arg: Ref) -> Ref {
+        if self.aliases.are_pending() { self.aliases.resolve(arg) } else { arg }
+    }
+
+    #[inline]
+    pub fn arg_count(self) -> usize {
+        self.args.len()
+    }
+
+    #[inline]
+    pub fn literal_count(self) -> usize {
+        self.literals.len()
+    }
+
+    /// The first of [`Self::args`], and [`Ref::NONE`] past their end, found without a branch.
+    #[inline(always)]
+    pub fn first_args(self) -> [Ref; 3] {
+        let [a, b, c, _] = self.padded_args().padded;
+        [a, b, c]
     }
 
     #[inline(always)]
@@ -79,50 +122,43 @@ impl<'a> Inst<'a> {
 
     /// The first four arguments.
     #[inline(always)]
-    pub fn few_args(self) -> Few<Ref> {
-        self.pools.args.few(self.args)
+    pub(super) fn padded_args(self) -> Padded<Ref> {
+        self.aliases.assert_resolved(self.stored_args());
+        self.pools.args.padded(self.args)
     }
 
     #[inline(always)]
-    pub fn few_literals(self) -> Few<u32> {
-        self.pools.literals.few(self.literals)
+    pub(super) fn padded_literals(self) -> Padded<u32> {
+        self.pools.literals.padded(self.literals)
     }
 
-    /// Whether `few_args` and `few_literals` are all that there is.
+    /// Whether `padded_args` and `padded_literals` are all that there is.
     #[inline(always)]
-    pub fn is_brief(self) -> bool {
-        self.args.is_few() && self.literals.is_few()
+    pub(super) fn is_short(self) -> bool {
+        self.args.is_inline() && self.literals.is_inline()
     }
 
     /// Visits every argument, and up to four operands that name nothing. It pays if `visit` has no
     /// branch.
     #[inline(always)]
-    pub fn for_each_padded(self, mut visit: impl FnMut(Ref)) {
+    pub(super) fn for_each_padded(self, mut visit: impl FnMut(Ref)) {
+        self.aliases.assert_resolved(self.stored_args());
         let [a, b, c, d] = self.args.words;
         visit(a);
         visit(b);
         visit(c);
         visit(d);
-        if !self.args.is_few() {
+        if !self.args.is_inline() {
             for &arg in self.args() {
                 visit(arg);
             }
         }
     }
 
-    #[inline(always)]
-    pub fn brief(self, head: Head) -> Option<Brief> {
-        let Self { set, decorations, id, .. } = self;
-        self.is_brief().then(|| {
-            let (args, literals) = (self.few_args(), self.few_literals());
-            Brief { head, set, decorations, id, args, literals }
-        })
-    }
-
-    /// [`Ref::NONE`] past the end.
+    /// One argument, whatever has been replaced so far, or [`Ref::NONE`] past the end.
     #[inline(always)]
     pub fn arg(self, index: usize) -> Ref {
-        self.args().get(index).copied().unwrap_or(Ref::NONE)
+        self.stored_args().get(index).map_or(Ref::NONE, |&arg| self.resolve(arg))
     }
 
     #[inline(always)]

@@ -1,35 +1,98 @@
 //! A whole module.
 
+use std::ops::Deref;
+
 use super::{Decoration, Decorations};
 use super::{Editor, Function, FunctionView, Global, Globals, Ref, Section, Table, View};
-use crate::grammar::Version;
 use crate::hash::HashMap;
 
+/// The globals and the functions count their own edits, so a pass may borrow them apart.
 #[derive(Clone, Debug)]
 pub struct Module {
-    pub version: Version,
-    pub generator: u32,
-    /// The input's id bound. New ids are handed out from here when writing.
-    pub input_bound: u32,
     pub globals: Globals,
-    /// In binary order. A function leaves through `retain_functions`.
-    pub functions: Vec<Function>,
-    /// Revisions that the sum over the parts no longer shows.
-    pub(super) retired_revisions: u64,
+    pub functions: Functions,
+    generator: u32,
+    pub(super) input_bound: u32,
     pub(super) keeps_ids: bool,
+    /// How often the ids have been changed.
+    pub(super) renumberings: u64,
+}
+
+/// A module's functions, in binary order.
+#[derive(Clone, Debug, Default)]
+pub struct Functions {
+    list: Vec<Function>,
+    /// Changes to the list, and the revisions of the functions that have left it.
+    revision: u64,
+}
+
+impl Functions {
+    fn revision(&self) -> u64 {
+        self.revision + self.list.iter().map(Function::revision).sum::<u64>()
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        self.list.reserve(more);
+    }
+
+    pub fn push(&mut self, function: Function) {
+        self.list.push(function);
+        self.revision += 1;
+    }
+
+    /// Gives a function another body, and returns the old one.
+    pub fn replace(&mut self, index: usize, function: Function) -> Function {
+        assert_eq!(self.list[index].declaration(), function.declaration());
+        self.revision += 1 + self.list[index].revision();
+        std::mem::replace(&mut self.list[index], function)
+    }
+
+    /// For the edits that need no globals. The others go through [`Module::edit`].
+    pub fn get_mut(&mut self, index: usize) -> &mut Function {
+        &mut self.list[index]
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.list.iter_mut()
+    }
+
+    pub fn par_iter_mut(&mut self) -> rayon::slice::IterMut<'_, Function> {
+        rayon::iter::IntoParallelRefMutIterator::par_iter_mut(&mut self.list)
+    }
+
+    pub fn into_vec(self) -> Vec<Function> {
+        self.list
+    }
+}
+
+impl Deref for Functions {
+    type Target = [Function];
+
+    #[inline]
+    fn deref(&self) -> &[Function] {
+        &self.list
+    }
 }
 
 impl Module {
-    pub fn new(version: Version, generator: u32, input_bound: u32, globals: Globals) -> Self {
-        let functions = Vec::new();
-        let (retired_revisions, keeps_ids) = (0, true);
-        Self { version, generator, input_bound, globals, functions, retired_revisions, keeps_ids }
+    pub fn new(generator: u32, input_bound: u32, globals: Globals) -> Self {
+        let functions = Functions::default();
+        Self { globals, functions, generator, input_bound, keeps_ids: true, renumberings: 0 }
     }
 
     /// Advances with every edit.
     pub fn revision(&self) -> u64 {
-        let in_functions: u64 = self.functions.iter().map(Function::revision).sum();
-        self.globals.revision() + in_functions + self.retired_revisions
+        self.globals.revision() + self.functions.revision() + self.renumberings
+    }
+
+    pub fn generator(&self) -> u32 {
+        self.generator
+    }
+
+    /// The input's id bound. New ids are handed out from here when writing.
+    #[inline]
+    pub fn input_bound(&self) -> u32 {
+        self.input_bound
     }
 
     /// Whether what survives is written under the id that it had.
@@ -39,7 +102,7 @@ impl Module {
 
     /// Has the writer number everything afresh, without gaps.
     pub fn forget_ids(&mut self) {
-        self.retired_revisions += u64::from(std::mem::take(&mut self.keeps_ids));
+        self.renumberings += u64::from(std::mem::take(&mut self.keeps_ids));
     }
 
     /// The number of instructions in functions, without notes.
@@ -52,10 +115,10 @@ impl Module {
     }
 
     pub fn edit<R>(&mut self, index: usize, edit: impl FnOnce(&mut Editor) -> R) -> R {
-        let mut editor = Editor::new(&mut self.functions[index], &self.globals);
+        let mut editor = Editor::new(self.functions.get_mut(index), &self.globals);
         let result = edit(&mut editor);
         let pool = editor.finish();
-        self.globals.adopt(pool, &mut self.functions[index]);
+        self.globals.adopt(pool, self.functions.get_mut(index));
         result
     }
 
@@ -71,7 +134,7 @@ impl Module {
     /// For each `OpFunction`, its place in `functions`.
     pub fn function_indices(&self) -> Table<Global, Option<u32>> {
         let mut indices = self.globals.table(None);
-        for (index, function) in (0..).zip(&self.functions) {
+        for (index, function) in (0..).zip(self.functions.iter()) {
             indices[function.declaration()] = Some(index);
         }
         indices
@@ -84,10 +147,10 @@ impl Module {
     }
 
     pub fn retain_functions(&mut self, mut keep: impl FnMut(&Function) -> bool) {
-        self.functions.retain(|function| {
+        self.functions.list.retain(|function| {
             let stays = keep(function);
             if !stays {
-                self.retired_revisions += function.revision();
+                self.functions.revision += function.revision();
                 self.globals.remove(function.declaration());
             }
             stays
@@ -110,7 +173,7 @@ impl Module {
             let kept = heir(globals, set);
             globals.set_decorations(global, kept);
         }
-        for function in functions {
+        for function in functions.iter_mut() {
             for local in function.locals().collect::<Vec<_>>() {
                 function.set_decorations(local, heir(globals, function.local(local).decorations));
             }
@@ -131,7 +194,7 @@ impl Module {
         let resolve =
             |value| std::iter::successors(Some(value), |&v| heir(v)).last().unwrap_or(value);
         self.globals.map_refs(resolve);
-        for function in &mut self.functions {
+        for function in self.functions.iter_mut() {
             function.arena.map_operands(resolve);
             function.arena.map_locations(resolve);
             function.touch_if(true);

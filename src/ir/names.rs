@@ -48,7 +48,7 @@ impl Names {
         self.add_range(target, start..self.text.len() as u32);
     }
 
-    /// Whether that made a difference.
+    /// Moves or drops each name, and returns whether any changed.
     pub(super) fn retarget(
         &mut self,
         mut map: impl FnMut(NameTarget) -> Option<NameTarget>,

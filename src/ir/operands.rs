@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::Ref;
 
-/// How many operands are handled at once.
-pub const FEW: usize = 4;
+/// How many operands lie in the instruction's row.
+pub const INLINE: usize = 4;
 
 /// An id operand or a literal.
 pub trait Word: Copy + Eq {
@@ -50,30 +50,30 @@ impl Word for Ref {
 }
 
 /// For each length, all ones in the places past it.
-static PAST: [[u32; FEW]; FEW + 1] =
+static PAST: [[u32; INLINE]; INLINE + 1] =
     [[!0, !0, !0, !0], [0, !0, !0, !0], [0, 0, !0, !0], [0, 0, 0, !0], [0, 0, 0, 0]];
 
 /// Up to four operands, padded to four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Few<T> {
-    pub padded: [T; FEW],
+pub struct Padded<T> {
+    pub padded: [T; INLINE],
     pub len: u32,
 }
 
-impl<T: Word> Few<T> {
+impl<T: Word> Padded<T> {
     /// The first `len` of the words, or all four.
     #[inline(always)]
-    pub fn new(words: [T; FEW], len: u32) -> Self {
-        let len = len.min(FEW as u32);
+    pub fn new(words: [T; INLINE], len: u32) -> Self {
+        let len = len.min(INLINE as u32);
         let past = &PAST[len as usize];
         Self { padded: std::array::from_fn(|at| T::from_bits(words[at].bits() | past[at])), len }
     }
 
     /// `map` sees the padding too.
     #[inline(always)]
-    pub fn map<U>(self, mut map: impl FnMut(T) -> U) -> Few<U> {
+    pub fn map<U>(self, mut map: impl FnMut(T) -> U) -> Padded<U> {
         let [a, b, c, d] = self.padded;
-        Few { padded: [map(a), map(b), map(c), map(d)], len: self.len }
+        Padded { padded: [map(a), map(b), map(c), map(d)], len: self.len }
     }
 
     /// How many pass a test that the padding fails.
@@ -89,22 +89,22 @@ impl<T: Word> Few<T> {
 pub struct List<T> {
     /// Up to four operands. A longer list has its start in the pool here, with the bits inverted so
     /// that, like padding, it names nothing.
-    pub words: [T; FEW],
+    pub words: [T; INLINE],
     len: u32,
 }
 
 impl<T: Word> List<T> {
-    pub const EMPTY: Self = Self { words: [T::PADDING; FEW], len: 0 };
+    pub const EMPTY: Self = Self { words: [T::PADDING; INLINE], len: 0 };
 
     fn pooled(range: Range<usize>) -> Self {
-        let mut words = [T::PADDING; FEW];
+        let mut words = [T::PADDING; INLINE];
         words[0] = T::from_bits(!(range.start as u32));
         Self { words, len: range.len() as u32 }
     }
 
     #[inline(always)]
-    pub fn is_few(&self) -> bool {
-        self.len as usize <= FEW
+    pub fn is_inline(&self) -> bool {
+        self.len as usize <= INLINE
     }
 
     #[inline(always)]
@@ -119,20 +119,20 @@ impl<T: Word> List<T> {
     }
 }
 
-impl<T> From<Few<T>> for List<T> {
+impl<T> From<Padded<T>> for List<T> {
     #[inline(always)]
-    fn from(Few { padded, len }: Few<T>) -> Self {
+    fn from(Padded { padded, len }: Padded<T>) -> Self {
         Self { words: padded, len }
     }
 }
 
 /// The lists of more than four operands, end to end. All that is in no list is padding.
 #[derive(Clone, Debug, Default)]
-pub struct Pool<T> {
+pub struct Overflow<T> {
     pub words: Vec<T>,
 }
 
-impl<T: Word> Pool<T> {
+impl<T: Word> Overflow<T> {
     #[inline(always)]
     pub fn get<'a>(&'a self, list: &'a List<T>) -> &'a [T] {
         list.words.get(..list.len()).unwrap_or_else(|| self.long(list))
@@ -146,21 +146,21 @@ impl<T: Word> Pool<T> {
     #[inline(always)]
     pub fn get_mut<'a>(&'a mut self, list: &'a mut List<T>) -> &'a mut [T] {
         let len = list.len();
-        if list.is_few() { &mut list.words[..len] } else { &mut self.words[list.range()] }
+        if list.is_inline() { &mut list.words[..len] } else { &mut self.words[list.range()] }
     }
 
     /// The list's first four.
     #[inline(always)]
-    pub fn few(&self, list: &List<T>) -> Few<T> {
-        let words = if list.is_few() { None } else { self.long(list).first_chunk() };
-        Few { padded: *words.unwrap_or(&list.words), len: list.len.min(FEW as u32) }
+    pub fn padded(&self, list: &List<T>) -> Padded<T> {
+        let words = if list.is_inline() { None } else { self.long(list).first_chunk() };
+        Padded { padded: *words.unwrap_or(&list.words), len: list.len.min(INLINE as u32) }
     }
 
     #[inline(always)]
     pub fn store(&mut self, words: &[T]) -> List<T> {
         let padding = T::PADDING;
         let padded = match *words {
-            [] => [padding; FEW],
+            [] => [padding; INLINE],
             [a] => [a, padding, padding, padding],
             [a, b] => [a, b, padding, padding],
             [a, b, c] => [a, b, c, padding],
@@ -179,7 +179,7 @@ impl<T: Word> Pool<T> {
 
     #[inline(always)]
     pub fn clear(&mut self, list: &mut List<T>) {
-        if !list.is_few() {
+        if !list.is_inline() {
             self.release(list);
         }
         *list = List::EMPTY;
@@ -194,7 +194,7 @@ impl<T: Word> Pool<T> {
     pub fn assign(&mut self, list: &mut List<T>, words: &[T]) {
         let mut old = *list;
         self.clear(list);
-        if (FEW + 1..=old.len()).contains(&words.len()) {
+        if (INLINE + 1..=old.len()).contains(&words.len()) {
             old.len = words.len() as u32;
             self.words[old.range()].copy_from_slice(words);
             *list = old;
@@ -205,7 +205,7 @@ impl<T: Word> Pool<T> {
 
     /// Costs only the new words while the list is the last in the pool.
     pub fn extend(&mut self, list: &mut List<T>, more: &[T]) {
-        if !list.is_few() && list.range().end == self.words.len() {
+        if !list.is_inline() && list.range().end == self.words.len() {
             self.words.extend_from_slice(more);
             list.len += more.len() as u32;
         } else if !more.is_empty() {
@@ -222,7 +222,8 @@ mod tests {
     #[test]
     fn a_pool_holds_its_long_lists_and_otherwise_only_padding() {
         let mut rng = fastrand::Rng::with_seed(7);
-        let (mut pool, mut lists) = (Pool::<u32>::default(), Vec::<(List<u32>, Vec<u32>)>::new());
+        let (mut pool, mut lists) =
+            (Overflow::<u32>::default(), Vec::<(List<u32>, Vec<u32>)>::new());
         for _ in 0..500 {
             let words: Vec<u32> = (0..rng.usize(..8)).map(|_| rng.u32(..100)).collect();
             let at = rng.usize(..=lists.len());
@@ -240,11 +241,11 @@ mod tests {
             }
             for (list, model) in &lists {
                 let padded = std::array::from_fn(|at| model.get(at).copied().unwrap_or(u32::MAX));
-                assert_eq!((pool.get(list), pool.few(list).padded), (&model[..], padded));
+                assert_eq!((pool.get(list), pool.padded(list).padded), (&model[..], padded));
             }
             let held = pool.words.iter().filter(|&&word| word != u32::MAX).count();
             let lengths = lists.iter().map(|(_, model)| model.len());
-            assert_eq!(held, lengths.filter(|&len| len > FEW).sum::<usize>());
+            assert_eq!(held, lengths.filter(|&len| len > INLINE).sum::<usize>());
         }
     }
 }

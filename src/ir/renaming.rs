@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use super::Ref;
 use super::refs::Handle;
+use super::{Inst, Ref};
 
 /// One value for each handle that existed when it was made, and a spare one that all other operands
 /// share.
@@ -14,6 +14,20 @@ pub struct OperandTable<K, V>(Vec<V>, PhantomData<fn(K)>);
 impl<K: Handle, V: Clone> OperandTable<K, V> {
     pub(super) fn filled(handles: usize, value: V) -> Self {
         Self(vec![value; handles + 1], PhantomData)
+    }
+
+    /// Sets the entry of each of the instruction's arguments. The spare entry may be set as well.
+    #[inline(always)]
+    pub fn set_for_args(&mut self, inst: Inst, value: V) {
+        inst.for_each_padded(|arg| self[arg] = value.clone());
+    }
+
+    /// Counts the instruction's arguments whose entries pass a test that the spare entry fails.
+    #[inline(always)]
+    pub fn count_args(&self, inst: Inst, test: impl Fn(&V) -> bool) -> u32 {
+        let mut count = 0;
+        inst.for_each_padded(|arg| count += u32::from(test(&self[arg])));
+        count
     }
 }
 
@@ -48,6 +62,16 @@ pub struct Renaming<K> {
 }
 
 impl<K: Handle> Renaming<K> {
+    pub(super) const NONE: Self = Self { differences: Vec::new(), keys: PhantomData };
+
+    /// Makes room for `key`, and for all that is likely to follow `handles`.
+    #[inline]
+    pub(super) fn reserve(&mut self, key: K, handles: usize) {
+        if key.index() + 1 >= self.differences.len() {
+            self.differences.resize(handles + handles / 4 + 1, 0);
+        }
+    }
+
     /// At first, each handle stands for itself.
     pub(super) fn identity(handles: usize) -> Self {
         Self { differences: vec![0; handles + 1], keys: PhantomData }
@@ -62,7 +86,7 @@ impl<K: Handle> Renaming<K> {
     }
 
     #[inline(always)]
-    fn difference(&self, operand: Ref) -> u32 {
+    pub(super) fn difference(&self, operand: Ref) -> u32 {
         self.differences.get(place::<K>(operand, self.differences.len())).copied().unwrap_or(0)
     }
 
@@ -74,7 +98,7 @@ impl<K: Handle> Renaming<K> {
 
     /// `of` for many operands, which then need no bounds checks.
     #[inline(always)]
-    pub fn as_map(&self) -> Option<impl Fn(Ref) -> Ref> {
+    pub(super) fn as_map(&self) -> Option<impl Fn(Ref) -> Ref> {
         let differences @ [_, ..] = &self.differences[..] else { return None };
         Some(move |operand: Ref| {
             Ref::from_bits(operand.bits() ^ differences[place::<K>(operand, differences.len())])
@@ -85,75 +109,5 @@ impl<K: Handle> Renaming<K> {
     pub fn set(&mut self, key: K, stand_in: impl Into<Ref>) {
         let spare = self.differences.len() - 1;
         self.differences[..spare][key.index()] = key.into().bits() ^ stand_in.into().bits();
-    }
-}
-
-/// The heirs of replaced values or blocks. An heir may be replaced in its turn.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Forwarding<K> {
-    heirs: Renaming<K>,
-    /// Those that may still have uses.
-    replaced: Vec<K>,
-}
-
-impl<K: Handle> Forwarding<K> {
-    #[inline(always)]
-    pub fn has_unresolved_uses(&self) -> bool {
-        !self.replaced.is_empty()
-    }
-
-    /// `heir` must be resolved. `handles` is how many there are by now.
-    #[inline]
-    pub fn add(&mut self, key: K, heir: Ref, handles: usize) {
-        if key.index() + 1 >= self.heirs.differences.len() {
-            self.grow(handles);
-        }
-        self.heirs.set(key, heir);
-        self.replaced.push(key);
-    }
-
-    #[cold]
-    fn grow(&mut self, handles: usize) {
-        self.heirs.differences.resize(handles + handles / 4 + 1, 0);
-        self.replaced.reserve(handles / 2);
-    }
-
-    #[inline(always)]
-    pub fn resolve(&self, operand: Ref) -> Ref {
-        // Most chains have one link or none, and that one is taken without asking.
-        let mut heir = self.heirs.of(operand);
-        while self.heirs.difference(heir) != 0 {
-            heir = self.heirs.of(heir);
-        }
-        heir
-    }
-
-    pub fn resolve_each(&self, operands: &mut [Ref]) {
-        operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
-    }
-
-    #[inline(always)]
-    pub fn resolve_few(&self, operands: &mut [Ref; 4]) {
-        let Some(step) = self.heirs.as_map() else { return };
-        loop {
-            let [a, b, c, d] = *operands;
-            let heirs = [step(a), step(b), step(c), step(d)];
-            let change = |place: usize| heirs[place].bits() ^ operands[place].bits();
-            if change(0) | change(1) | change(2) | change(3) == 0 {
-                return;
-            }
-            *operands = heirs;
-        }
-    }
-
-    /// A map that the caller must apply to all uses, unless none can be left.
-    #[inline]
-    pub fn settle(&mut self) -> Option<impl Fn(Ref) -> Ref> {
-        self.has_unresolved_uses().then_some(())?;
-        // An heir is replaced only after those that it stands for, so this shortens every chain.
-        while let Some(key) = self.replaced.pop() {
-            self.heirs.set(key, self.heirs.of(self.heirs.of(key)));
-        }
-        self.heirs.as_map()
     }
 }

@@ -18,10 +18,13 @@ impl Module {
         for &NewId { function, of, id } in ids {
             let old = match (of.global(), of.local(), of.block()) {
                 (Some(it), ..) => self.globals.store.arena.set_id(it.0 as usize, id),
-                (_, Some(it), _) => self.functions[function].arena.set_id(it.0 as usize, id),
-                (.., Some(it)) => {
-                    std::mem::replace(&mut self.functions[function].blocks[it.0 as usize].id, id)
+                (_, Some(it), _) => {
+                    self.functions.get_mut(function).arena.set_id(it.0 as usize, id)
                 }
+                (.., Some(it)) => std::mem::replace(
+                    &mut self.functions.get_mut(function).blocks[it.0 as usize].id,
+                    id,
+                ),
                 _ => continue,
             };
             differs |= old != id;
@@ -32,6 +35,6 @@ impl Module {
             other => Some(other),
         });
         self.input_bound = ids.iter().map(|new| new.id + 1).max().unwrap_or(1);
-        self.retired_revisions += u64::from(differs);
+        self.renumberings += u64::from(differs);
     }
 }

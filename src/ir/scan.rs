@@ -1,6 +1,5 @@
 //! A function as a whole, whatever its control flow: tables over its handles, and flat scans.
 
-use super::function::NO_BLOCK;
 use super::refs::Handle;
 use super::{Block, Function, Head, Inst, Local, OperandTable, Ref, Renaming, Table};
 use crate::grammar::Effect;
@@ -37,44 +36,17 @@ impl Function {
         Renaming::empty(self.arena.bound())
     }
 
-    /// Adds how often code names each key as an argument. Uses must have been resolved.
-    pub fn count_uses<K: Handle>(&self, counts: &mut OperandTable<K, u32>) {
-        self.arena.for_all_args(|args| args.iter().for_each(|&arg| counts[arg] += 1));
-        for &arg in self.notes().flat_map(|note| self.local(note).args()) {
-            counts[arg] -= 1;
-        }
-    }
-
-    /// Reports each use, by code or by a note, of the `count` handles from `first` on, as an offset
-    /// from it. It is quick if they are few. Uses must have been resolved.
-    #[inline(always)]
-    pub fn find_uses(&self, first: impl Into<Ref>, count: usize, mut report: impl FnMut(usize)) {
-        let (first, count) = (first.into().bits(), count as u32);
-        self.arena.for_all_args(|args| {
-            let offsets = args.iter().map(|arg| arg.bits().wrapping_sub(first));
-            if offsets.clone().fold(false, |any, offset| any | (offset < count)) {
-                offsets.filter(|&offset| offset < count).for_each(|offset| report(offset as usize));
-            }
-        });
-    }
-
-    /// How often code names each local. Uses must have been resolved.
-    pub fn use_counts(&self) -> OperandTable<Local, u32> {
-        let mut counts = self.operand_table(0);
-        self.count_uses(&mut counts);
-        counts
-    }
-
     /// The heads of all instructions and notes, among those of deleted ones.
     #[inline]
     pub fn all_heads(&self) -> impl Iterator<Item = &Head> {
         self.arena.heads()
     }
 
-    /// The instructions whose head passes a test that `OpNop` fails, in order of creation.
+    /// The instructions whose head passes the test, in order of creation.
     #[inline]
     pub fn locals_where(&self, test: impl Fn(&Head) -> bool) -> impl Iterator<Item = Local> {
-        (0..).zip(self.arena.heads()).filter(move |(_, head)| test(head)).map(|(i, _)| Local(i))
+        let rows = (0..).map(Local).zip(self.arena.heads());
+        rows.filter(move |(_, head)| test(head) && head.is_live()).map(|(local, _)| local)
     }
 
     /// Every instruction and note, among deleted ones.
@@ -86,14 +58,46 @@ impl Function {
     /// Every instruction but notes, in order of creation.
     #[inline]
     pub fn locals(&self) -> impl Iterator<Item = Local> {
-        let rows = (0..).map(Local).zip(self.arena.heads().zip(self.arena.places()));
-        rows.filter(|(_, (head, place))| (place.block != NO_BLOCK) & (head.effect != Effect::Note))
-            .map(|(local, _)| local)
+        self.locals_where(|head| head.effect != Effect::Note)
     }
 
     /// Every note, in order of creation.
     pub fn notes(&self) -> impl Iterator<Item = Local> {
         let notes = self.has_notes().then(|| self.locals_where(|it| it.effect == Effect::Note));
         notes.into_iter().flatten()
+    }
+}
+
+/// A function in which no instruction names an alias. Only there do counts of uses mean anything.
+#[derive(Clone, Copy)]
+pub struct Resolved<'f>(pub(super) &'f Function);
+
+impl Resolved<'_> {
+    /// Adds how often code names each key as an argument.
+    pub fn count_uses<K: Handle>(&self, counts: &mut OperandTable<K, u32>) {
+        self.0.arena.for_all_args(|args| args.iter().for_each(|&arg| counts[arg] += 1));
+        for &arg in self.0.notes().flat_map(|note| self.0.local(note).args()) {
+            counts[arg] -= 1;
+        }
+    }
+
+    /// Reports each use, by code or by a note, of the `count` handles from `first` on, as an offset
+    /// from it. It is quick if they are few.
+    #[inline(always)]
+    pub fn find_uses(&self, first: impl Into<Ref>, count: usize, mut report: impl FnMut(usize)) {
+        let (first, count) = (first.into().bits(), count as u32);
+        self.0.arena.for_all_args(|args| {
+            let offsets = args.iter().map(|arg| arg.bits().wrapping_sub(first));
+            if offsets.clone().fold(false, |any, offset| any | (offset < count)) {
+                offsets.filter(|&offset| offset < count).for_each(|offset| report(offset as usize));
+            }
+        });
+    }
+
+    /// How often code names each local.
+    pub fn use_counts(&self) -> OperandTable<Local, u32> {
+        let mut counts = self.0.operand_table(0);
+        self.count_uses(&mut counts);
+        counts
     }
 }

@@ -16,8 +16,20 @@ pub trait View {
 
     fn decoration_sets(&self) -> &DecorationSets;
 
+    /// In checked runs, asserts that the value has not been replaced. An alias would match nothing.
+    #[inline]
+    fn assert_resolved(&self, _: Ref) {}
+
+    /// Whether it is an instruction that has not been deleted.
+    #[inline]
+    fn is_live(&self, value: impl Into<Ref>) -> bool {
+        self.head(value).is_live()
+    }
+
     #[inline(always)]
     fn op(&self, value: impl Into<Ref>) -> Op {
+        let value = value.into();
+        self.assert_resolved(value);
         self.head(value).op
     }
 
@@ -51,7 +63,8 @@ pub trait View {
     #[inline(always)]
     fn defined_by<const N: usize>(&self, value: impl Into<Ref>, op: Op) -> Option<[Ref; N]> {
         let value = value.into();
-        if self.op(value) == op { self.args(value).try_into().ok() } else { None }
+        let inst = (self.op(value) == op).then(|| self.inst(value))?;
+        (inst.arg_count() == N).then(|| std::array::from_fn(|index| inst.arg(index)))
     }
 
     fn decorations(&self, value: impl Into<Ref>) -> &[Decoration] {
@@ -61,7 +74,7 @@ pub trait View {
     #[inline(always)]
     fn traits(&self, value: impl Into<Ref>) -> Traits {
         let value = value.into();
-        if !self.head(value).is_decorated {
+        if !self.head(value).is_decorated() {
             return Traits::empty();
         }
         self.decoration_sets().traits(self.inst(value).decorations)
@@ -191,6 +204,7 @@ pub trait View {
     /// Whether the module fixes the value. Specialization constants are opaque.
     #[inline(always)]
     fn is_constant(&self, value: Ref) -> bool {
+        self.assert_resolved(value);
         value.global().is_some() && self.op(value).is_constant()
     }
 
@@ -210,6 +224,7 @@ pub trait View {
     /// The bits of a scalar constant, extended with zeros.
     #[inline(always)]
     fn scalar_bits(&self, value: Ref) -> Option<u64> {
+        self.assert_resolved(value);
         value.global().and_then(|_| self.scalar_bits_of_global(value))
     }
 
@@ -235,6 +250,7 @@ pub trait View {
     /// The bits of a scalar constant, or of every lane of a constant vector.
     #[inline(always)]
     fn splat_bits(&self, value: Ref) -> Option<u64> {
+        self.assert_resolved(value);
         value.global().and_then(|_| self.splat_bits_of_global(value))
     }
 

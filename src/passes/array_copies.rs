@@ -23,7 +23,7 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     if !has_candidates {
         return;
     }
-    let (users, dominators) = (cx.users(ed), cx.dominators(ed));
+    let (users, dominators) = (cx.users(ed), cx.dominators(ed).snapshot());
     let mut positions = ed.local_table(0);
     dominators
         .preorder()
@@ -41,8 +41,8 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     for variable in ed.variables().collect::<Vec<_>>() {
         let Some(own) = accesses.get(&variable).filter(|_| !is_stale[variable]) else { continue };
         match (ed.arg(variable, 0), &own.stores[..]) {
-            (Ref::NONE, &[store]) if ed.resolve(ed.arg(store, 0)) == variable => {
-                let value = ed.resolve(ed.arg(store, 1));
+            (Ref::NONE, &[store]) if ed.arg(store, 0) == variable => {
+                let value = ed.arg(store, 1);
                 if ed.is_constant(value) {
                     ed.set_args(variable, &[value]);
                     ed.remove(store);
@@ -123,7 +123,6 @@ impl Accesses {
         let Some(class) = ed.storage_class(ed.type_of(source.root)) else { return false };
         let mut plans = Vec::new();
         for &load in &self.loads {
-            ed.resolve_args(load);
             let mut address = source.clone();
             address.path.extend(literals.iter().map(|&index| ed.uint(index)));
             let inherited = address.path.len();
@@ -205,7 +204,7 @@ fn stable_source(
 /// The value that this one is a part of, but for its layout, and the way to that part.
 fn as_part(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
     let it = ed.inst(value);
-    let inner = |arg| as_part(ed, ed.resolve(arg), steps - 1);
+    let inner = |arg| as_part(ed, arg, steps - 1);
     let found = match it.op {
         _ if steps == 0 => None,
         Op::CopyLogical | Op::CompositeExtract => {
@@ -216,7 +215,7 @@ fn as_part(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
         // Before `OpCopyLogical`, a change of layout is spelled out part by part.
         Op::CompositeConstruct if !ed.is_vector(ed.type_of(value)) => {
             let (whole, mut path) = inner(it.arg(0));
-            let is_in_place = |(&part, index): (&Ref, u32), prefix: &[u32]| {
+            let is_in_place = |(part, index): (Ref, u32), prefix: &[u32]| {
                 let (other, own) = inner(part);
                 other == whole && own.split_last() == Some((&index, prefix))
             };
@@ -227,7 +226,7 @@ fn as_part(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
             let is_copy = path.pop() == Some(0)
                 && ed.part_count(ed.type_of(value)).is_some()
                 && shape(part_type(&path)) == shape(ed.type_of(value))
-                && it.args().iter().zip(0..).skip(1).all(|part| is_in_place(part, &path));
+                && it.resolved_args().zip(0..).skip(1).all(|part| is_in_place(part, &path));
             is_copy.then_some((whole, path))
         }
         _ => None,

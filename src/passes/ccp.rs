@@ -31,7 +31,7 @@ impl Knowledge {
 }
 
 pub fn propagate_constants(ed: &mut Editor, cx: &Context) {
-    let users = cx.users(ed);
+    let users = cx.users(ed).snapshot();
     let mut state = State {
         knowledge: ed.local_table(Knowledge::Unseen),
         runs: ed.block_table(false),

@@ -36,8 +36,8 @@ fn fill(view: &impl View, constant: Ref, lanes: &mut [u64]) -> Option<()> {
     match (inst.op, lanes) {
         (Op::ConstantNull, _) => Some(()),
         (_, [lane]) => view.scalar_bits(constant).map(|bits| *lane = bits),
-        (Op::ConstantComposite, lanes) if inst.args().len() > 1 => {
-            let parts = lanes.chunks_mut((lanes.len() / inst.args().len()).max(1));
+        (Op::ConstantComposite, lanes) if inst.arg_count() > 1 => {
+            let parts = lanes.chunks_mut((lanes.len() / inst.arg_count()).max(1));
             inst.args().iter().zip(parts).try_for_each(|(&part, lanes)| fill(view, part, lanes))
         }
         _ => None,

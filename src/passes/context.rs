@@ -2,14 +2,13 @@
 
 use std::cell::RefCell;
 use std::ops::Deref;
-use std::rc::Rc;
 
 use bumpalo::Bump;
 use rayon::prelude::*;
 
-use crate::analysis::{Analyses, Cached, Features, Float};
+use crate::analysis::{Analyses, Cached, Features, Float, Snapshot};
 use crate::grammar::TargetEnv;
-use crate::ir::{Editor, Function, Local, Module};
+use crate::ir::{Editor, FastPaths, Function, Local, Module, NewGlobals};
 
 /// Below this many instructions outside the largest function, threads cost more than they save.
 const PARALLEL_THRESHOLD: usize = 8192;
@@ -22,6 +21,7 @@ pub struct Settings {
     pub preserve_interface: bool,
     pub preserve_spec_constants: bool,
     pub strict_float: bool,
+    pub fast_paths: FastPaths,
     /// Names of passes and rule families that must not run.
     pub disabled: Vec<&'static str>,
 }
@@ -121,9 +121,9 @@ impl ModuleContext<'_> {
         self.notices.borrow_mut().push(notice);
     }
 
-    /// Always as the module now stands.
-    pub fn features(&self, module: &Module) -> Rc<Features> {
-        self.features.get(module.globals.preamble_revision(), || Features::of(module))
+    /// The features as the module now stands. A pass that changes them asks again.
+    pub fn features(&self, module: &Module) -> Snapshot<Features> {
+        self.features.get(module.globals.preamble_stamp(), || Features::of(module))
     }
 
     /// Whether to spread the module's functions over threads.
@@ -159,7 +159,8 @@ impl ModuleContext<'_> {
         let run = |scratch: &mut Bump, (index, function)| {
             let mut ed = Editor::new(function, globals);
             let result = edit(index, &mut ed, scratch);
-            (ed.finish(), result)
+            // Most pools are empty, and all that are kept last until the phase ends.
+            (Some(ed.finish()).filter(|pool| !pool.is_empty()).map(Box::new), result)
         };
         let outcomes: Vec<_> = if is_parallel {
             functions.par_iter_mut().enumerate().map_init(Bump::new, run).collect()
@@ -167,8 +168,10 @@ impl ModuleContext<'_> {
             let mut scratch = Bump::new();
             functions.iter_mut().enumerate().map(|item| run(&mut scratch, item)).collect()
         };
-        let adopt = |(function, (pool, result))| {
-            globals.adopt(pool, function);
+        let adopt = |(function, (pool, result)): (_, (Option<Box<NewGlobals>>, R))| {
+            if let Some(pool) = pool {
+                globals.adopt(*pool, function);
+            }
             result
         };
         functions.iter_mut().zip(outcomes).map(adopt).collect()

@@ -1,19 +1,17 @@
 //! Whether an instruction may come to run among other invocations than it did.
 
-use std::rc::Rc;
-
 use super::Context;
-use crate::analysis::{Uniformity, uniform_operands};
+use crate::analysis::{Snapshot, Uniformity, uniform_operands};
 use crate::ir::{Editor, Local};
 
 /// Answers for one run of a pass. Few functions have anything that must be uniform, so the analysis
 /// is made only when the first such instruction comes up.
 #[derive(Default)]
-pub struct Divergence(Option<Rc<Uniformity>>);
+pub struct Divergence(Option<Snapshot<Uniformity>>);
 
 impl Divergence {
     pub fn is_uniform(&mut self, ed: &Editor, cx: &Context, value: Local) -> bool {
-        self.0.get_or_insert_with(|| cx.uniformity(ed, cx.features)).is_uniform(value)
+        self.0.get_or_insert_with(|| cx.uniformity(ed, cx.features).snapshot()).is_uniform(value)
     }
 
     /// Whether all that must be uniform for the instruction is so wherever it runs.

@@ -51,8 +51,7 @@ fn bring_handles_to_users(ed: &mut Editor) {
     if originals.is_empty() {
         return;
     }
-    ed.resolve_uses();
-    let (mut uses, mut is_copied) = (ed.use_counts(), ed.local_table(false));
+    let (mut uses, mut is_copied) = (ed.resolve_uses().use_counts(), ed.local_table(false));
     originals.iter().for_each(|&original| is_copied[original] = true);
     while let Some(original) = originals.pop() {
         if uses[original] == 0 {
@@ -85,7 +84,7 @@ fn bring_operands(
     originals: &mut Vec<Local>,
     depth: u32,
 ) {
-    for index in 0..ed.args(user).len() {
+    for index in 0..ed.inst(user).arg_count() {
         let Some(handle) = ed.arg(user, index).local() else { continue };
         if depth == 0 || ed.block_of(handle) == Some(block) || !can_be_remade(ed, handle) {
             continue;
@@ -129,7 +128,7 @@ fn unsign_negative_indices(module: &mut Module) {
     module.edit_each(|ed| {
         let chains = ed.locals().filter_map(|inst| Some((inst, first_index(ed.op(inst))?)));
         for (chain, first) in chains.collect::<Vec<_>>() {
-            for place in first..ed.args(chain).len() {
+            for place in first..ed.inst(chain).arg_count() {
                 let index = ed.arg(chain, place);
                 if is_negative(ed, index)
                     && let Some((bits, width)) =
@@ -169,12 +168,8 @@ fn is_signed(view: &impl View, ty: Ref) -> bool {
 fn trim_interfaces(module: &mut Module) {
     let globals = &mut module.globals;
     for entry_point in globals.section(Section::EntryPoints).collect::<Vec<_>>() {
-        let live: Vec<Ref> = globals
-            .args(entry_point)
-            .iter()
-            .copied()
-            .filter(|&arg| globals.op(arg) != Op::Nop)
-            .collect();
+        let live: Vec<Ref> =
+            globals.args(entry_point).iter().copied().filter(|&arg| globals.is_live(arg)).collect();
         globals.set_args(entry_point, &live);
     }
 }
@@ -182,9 +177,8 @@ fn trim_interfaces(module: &mut Module) {
 /// Debug information that named a deleted variable or function says `DebugInfoNone` instead.
 fn settle_debug_globals(module: &mut Module) {
     let globals = &mut module.globals;
-    let is_lost = |globals: &crate::ir::Globals, arg: Ref| globals.op(arg) == Op::Nop;
     let dangles = |&global: &Global| {
-        globals.args(global).iter().any(|&arg| is_lost(globals, arg))
+        globals.args(global).iter().any(|&arg| !globals.is_live(arg))
             && Section::of(&globals.draft(global)) == Section::Declarations
     };
     for global in globals.notes().filter(dangles).collect::<Vec<_>>() {
@@ -192,7 +186,7 @@ fn settle_debug_globals(module: &mut Module) {
             (globals.inst(global).set, globals.type_of(global), globals.arg(global, 0));
         let none = globals.intern(Draft::extended(set, ty, &[import], &[debug::INFO_NONE]));
         let args =
-            globals.args(global).iter().map(|&arg| if is_lost(globals, arg) { none } else { arg });
+            globals.args(global).iter().map(|&arg| if globals.is_live(arg) { arg } else { none });
         let args: SmallVec<[Ref; 12]> = args.collect();
         globals.set_args(global, &args);
     }

@@ -22,7 +22,7 @@ pub fn reduce_load_size(ed: &mut Editor, cx: &Context) {
         return;
     }
     let threshold = cx.argument.and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_THRESHOLD);
-    let users = cx.users(ed);
+    let users = cx.users(ed).snapshot();
     for load in loads {
         let mut extracts = users.of_value(load).to_vec();
         if extracts.iter().all(|&user| ed.op(user) == Op::CompositeExtract) {

@@ -12,7 +12,7 @@ use crate::ir::{Draft, Editor, Local, Ref, Traits, View};
 const MOST_INDICES: usize = 16;
 
 pub fn join_pointer_chains(ed: &mut Editor, cx: &Context) {
-    for &block in cx.dominators(ed).preorder() {
+    for &block in cx.dominators(ed).snapshot().preorder() {
         let mut cursor = ed.cursor(block);
         while let Some(chain) = cursor.next(ed) {
             if let Some((op, args)) = joined(ed, chain) {
@@ -39,7 +39,7 @@ fn joined(ed: &Editor, chain: Local) -> Option<(Op, Vec<Ref>)> {
         op @ (AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain) => op,
         _ => return None,
     };
-    let can_join = ed.args(base).len() + indices.len() <= MOST_INDICES
+    let can_join = ed.inst(base).arg_count() + indices.len() <= MOST_INDICES
         && !ed.traits(base).contains(Traits::NON_UNIFORM);
     can_join.then(|| (op, [ed.args(base), indices].concat()))
 }

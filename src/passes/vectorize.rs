@@ -20,8 +20,7 @@ pub fn vectorize(ed: &mut Editor, cx: &Context) {
     if constructs.is_empty() {
         return;
     }
-    ed.resolve_uses();
-    let mut uses = ed.use_counts();
+    let mut uses = ed.resolve_uses().use_counts();
     uses[Ref::NONE] = 0;
     for construct in constructs {
         ed.resolve_args(construct);
@@ -108,8 +107,7 @@ impl Planner<'_> {
 
     fn shuffle(&self, scalars: &[Ref]) -> Option<(How, i32)> {
         let ed = self.ed;
-        let source =
-            |scalar| ed.defined_by(scalar, Op::CompositeExtract).map(|[vector]| ed.resolve(vector));
+        let source = |scalar| ed.defined_by(scalar, Op::CompositeExtract).map(|[vector]| vector);
         let vector = source(scalars[0]).filter(|&vector| ed.is_vector(ed.type_of(vector)))?;
         let lane =
             |&scalar: &Ref| (source(scalar)? == vector).then(|| ed.inst(scalar).literal(0))?;
@@ -138,9 +136,8 @@ impl Planner<'_> {
         };
         (is_lanewise && model.decorations.is_empty() && scalars.iter().all(is_alike))
             .then_some(())?;
-        let column = |index| {
-            scalars.iter().map(|&scalar| ed.resolve(ed.arg(scalar, index))).collect::<Scalars>()
-        };
+        let column =
+            |index| scalars.iter().map(|&scalar| ed.arg(scalar, index)).collect::<Scalars>();
         let first = usize::from(model.op == Op::ExtInst);
         let is_plain = |&arg: &Ref| {
             ed.width(ed.type_of(arg)).is_none_or(|width| width >= 32)

@@ -143,6 +143,11 @@ impl Optimizer {
         self.run(&words.map_err(Error::unreadable)?)
     }
 
+    pub(crate) fn without_fast_paths(mut self) -> Self {
+        self.settings.fast_paths = crate::ir::FastPaths::Off;
+        self
+    }
+
     /// Whether a run fills [`Optimized::log`].
     #[cfg(feature = "cli")]
     pub(crate) fn writes_log(&self) -> bool {

@@ -16,7 +16,7 @@ use super::stats::Tally;
 use super::{Error, ErrorKind};
 use crate::analysis::{Analyses, Cached, Features, check_function};
 use crate::hash::HashMap;
-use crate::ir::{Editor, Function, Global, Module};
+use crate::ir::{Checks, Editor, Function, Global, Module};
 use crate::passes::size::module_words;
 use crate::passes::{Context, ModuleContext, Notice, Refusal, Settings, control, finish, inline};
 
@@ -28,6 +28,8 @@ pub struct Driver<'a> {
     pub is_serial: bool,
     /// Whether to check the IR and the cached analyses after every pass.
     pub checks: bool,
+    /// Whether the input is known to keep the rules on types.
+    pub is_well_typed: bool,
     /// One for each step, if they are wanted.
     pub tallies: Option<Vec<Tally>>,
     pub notices: RefCell<Vec<Notice>>,
@@ -44,6 +46,7 @@ impl<'a> Driver<'a> {
             settings,
             is_serial: false,
             checks: false,
+            is_well_typed: false,
             tallies: None,
             notices: RefCell::default(),
             meaning_changed_by: None,
@@ -68,6 +71,8 @@ impl<'a> Driver<'a> {
         steps: &[Step],
         mut watcher: Option<Watcher>,
     ) -> Result<bool, Error> {
+        let checks = Checks { reads: self.checks, types: self.checks && self.is_well_typed };
+        module.functions.iter_mut().for_each(|function| function.set_checks(checks));
         let revision = module.revision();
         let mut first = 0;
         for steps in steps.chunk_by(|a, b| a.must_not_grow == b.must_not_grow) {
@@ -89,8 +94,7 @@ impl<'a> Driver<'a> {
         // Finishing may add code, so it comes before the weighing.
         self.finish(module);
         if module_words(module, self.settings) > module_words(&original, self.settings) {
-            // Revisions start over from the original's, so what was cached by them must go.
-            (*module, self.features) = (original, Cached::default());
+            *module = original;
         }
     }
 
@@ -134,9 +138,7 @@ impl<'a> Driver<'a> {
 
     fn snapshot(&self, module: &Module) -> Module {
         let mut copy = module.clone();
-        // The copy's revisions go their own way, so it must not share the cache.
-        Driver { unedited: self.unedited.clone(), ..Driver::new(self.settings, module) }
-            .finish(&mut copy);
+        self.finish(&mut copy);
         copy
     }
 

@@ -10,8 +10,9 @@ use super::recipes::Step;
 use super::stats::{Stats, Tally};
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, legality};
 use crate::binary::{self, Header, ReadError, WriteError};
+use crate::grammar::Op;
 use crate::interpret::{self, Finding};
-use crate::ir::Module;
+use crate::ir::{FastPaths, Module};
 use crate::text::{self, DisassembleOptions};
 use crate::validate;
 
@@ -85,11 +86,14 @@ impl<'a> Run<'a> {
             return Err(Error::new(ErrorKind::Invalid, cause));
         }
         let input = self.input;
-        let (validate, read) = (|| validate::validate(input, validation), || binary::read(input));
+        let (validate, read) =
+            (|| validate::validate(input, validation), || binary::read(input, settings.fast_paths));
         // The reader copes with anything, so it need not wait for the verdict.
         let (verdict, early) = match skips_validation {
             true => (Ok(()), None),
-            false if self.has_threads_to_spare() => rayon::join(validate, || Some(read())),
+            false if self.has_threads_to_spare() && !has_tiny_functions(input) => {
+                rayon::join(validate, || Some(read()))
+            }
             false => (self.stats.time("(validate)", validate), None),
         };
         match verdict {
@@ -183,7 +187,7 @@ impl<'a> Run<'a> {
         let output = (is_edited || *always_rewrites)
             .then(|| self.stats.time("(write)", || write(optimizer, &module)));
         if self.has_threads_to_spare() {
-            module.functions.into_par_iter().for_each(drop);
+            module.functions.into_vec().into_par_iter().for_each(drop);
         }
         Ok(output.transpose()?.filter(|output| output != self.input))
     }
@@ -192,6 +196,10 @@ impl<'a> Run<'a> {
         let mut driver = Driver::new(&self.optimizer.settings, module);
         driver.is_serial = self.optimizer.is_serial;
         driver.checks = self.optimizer.watch.validates;
+        let Optimizer { skips_validation, validation, .. } = self.optimizer;
+        driver.is_well_typed = !(*skips_validation
+            || validation.before_hlsl_legalization
+            || validation.relax_struct_store);
         driver
     }
 
@@ -240,7 +248,7 @@ impl<'a> Run<'a> {
                 _ => Ok(()),
             }
         };
-        let mut module = binary::read(input).map_err(Error::unreadable)?;
+        let mut module = binary::read(input, FastPaths::On).map_err(Error::unreadable)?;
         self.driver(&module).run(&mut module, steps, Some(&mut after_pass))?;
         Err(differs("writing the module", verdict))
     }
@@ -248,7 +256,7 @@ impl<'a> Run<'a> {
 
 /// Reads a module that must be edited, and so cannot be left alone.
 pub(super) fn read_known(words: &[u32]) -> Result<Module, Error> {
-    binary::read(words).map_err(|error| match error {
+    binary::read(words, FastPaths::On).map_err(|error| match error {
         _ if error.is_unknown() => Error::new(ErrorKind::Unsupported, error),
         _ if may_be_valid(words) => Error::new(ErrorKind::Unsupported, beyond_the_ir(&error)),
         _ => Error::unreadable(error),
@@ -270,10 +278,20 @@ fn beyond_the_ir(error: &ReadError) -> String {
     format!("{error}, which is not supported")
 }
 
+/// The validator and the IR each keep much for every function. Where those are tiny, the two together
+/// would take memory out of proportion to the module.
+fn has_tiny_functions(words: &[u32]) -> bool {
+    const LEAST_AVERAGE_WORDS: usize = 64;
+    let functions = binary::instructions(words).flatten().filter(|inst| inst.op == Op::Function);
+    functions.count() > words.len() / LEAST_AVERAGE_WORDS
+}
+
 pub(super) fn write(optimizer: &Optimizer, module: &Module) -> Result<Vec<u32>, Error> {
     let max_id_bound = optimizer.validation.max_id_bound.unwrap_or(validate::DEFAULT_MAX_ID_BOUND);
-    binary::write(module, max_id_bound).map_err(|error| match error {
-        WriteError::Dangling(_) => Error::internal(error),
-        _ => Error::new(ErrorKind::Limit, error),
-    })
+    binary::write(module, max_id_bound, optimizer.settings.fast_paths).map_err(
+        |error| match error {
+            WriteError::Dangling(_) => Error::internal(error),
+            _ => Error::new(ErrorKind::Limit, error),
+        },
+    )
 }

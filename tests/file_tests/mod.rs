@@ -92,12 +92,17 @@ impl<'t> Case<'t> {
         let checks = [format!("--target-env={env}"), "--validate-after-all".to_owned()];
         let optimizer =
             checks.iter().chain(&flags).try_fold(Optimizer::new(), |it, flag| it.flag(flag));
-        let output = match (optimizer.and_then(|it| it.run(&input)), self.values("error").next()) {
+        let outcome = optimizer.clone().and_then(|it| it.run(&input));
+        let output = match (outcome, self.values("error").next()) {
             (Ok(output), None) => output,
             (Err(error), Some(text)) if error.to_string().contains(text) => return Ok(()),
             (Err(error), _) => return Err(format!("it fails: {error}")),
             (Ok(_), Some(text)) => return Err(format!("it does not fail with: {text}")),
         };
+        let slow = optimizer.and_then(|it| testing::without_fast_paths(&it).run(&input));
+        require(slow.is_ok_and(|slow| slow.words == output.words), || {
+            "the output differs without the fast paths".to_owned()
+        })?;
         let listing = testing::disassemble_named(&output.words, names)?;
         let keeps_meaning = is_legal && flags.iter().all(|flag| testing::keeps_meaning(flag));
         (self.validate(&output.words, env))

@@ -12,17 +12,19 @@ mod routine;
 use super::id_map::IdMap;
 use super::{HEADER_WORDS, Header, RawInst, ReadError};
 use crate::grammar::{Context, ExtSet, Kind, Op, debug, decode_string};
-use crate::ir::{Draft, Global, Globals, Location, Module, NameTarget, Names};
+use crate::ir::{Draft, FastPaths, Global, Globals, Location, Module, NameTarget, Names};
 use crate::ir::{Origin, Ref, Section, View};
 
 /// Reads a module in native byte order.
-pub fn read(words: &[u32]) -> Result<Module, ReadError> {
+pub fn read(words: &[u32], fast_paths: FastPaths) -> Result<Module, ReadError> {
     let header = Header::read(words)?;
-    let globals = Globals::with_capacity(expected_globals(words));
+    let (expected_globals, entry_points) = expected_counts(words);
+    let globals = Globals::new(header.version, expected_globals);
     let mut reader = Reader {
         words,
+        fast_paths,
         at: HEADER_WORDS,
-        module: Module::new(header.version, header.generator, header.bound, globals),
+        module: Module::new(header.generator, header.bound, globals),
         ids: IdMap::new(header.bound, words.len()),
         imports: Vec::new(),
         annotations: annotations::Pending::with_capacity(words.len() / 32),
@@ -34,6 +36,7 @@ pub fn read(words: &[u32]) -> Result<Module, ReadError> {
         args: Vec::with_capacity(16),
         literals: Vec::with_capacity(16),
     };
+    reader.module.functions.reserve(entry_points);
     while reader.at < words.len() {
         let inst = reader.next()?;
         reader.module_level(&inst)?;
@@ -44,14 +47,18 @@ pub fn read(words: &[u32]) -> Result<Module, ReadError> {
     reader.finish()
 }
 
-/// With room for the functions, and for what passes add.
-fn expected_globals(words: &[u32]) -> usize {
+/// How many globals to make room for, with the functions and what passes add, and how many entry
+/// points there are.
+fn expected_counts(words: &[u32]) -> (usize, usize) {
     let is_annotation = |code| {
         [Op::Name, Op::MemberName, Op::Decorate, Op::MemberDecorate].map(Op::code).contains(&code)
     };
-    let declared = opcodes_until(Op::Function, &words[HEADER_WORDS..]);
-    let declared = declared.filter(|&code| !is_annotation(code)).count();
-    declared + (declared / 4).min(1024) + 64
+    let (mut declared, mut entry_points) = (0, 0);
+    for code in opcodes_until(Op::Function, &words[HEADER_WORDS..]) {
+        declared += usize::from(!is_annotation(code));
+        entry_points += usize::from(code == Op::EntryPoint.code());
+    }
+    (declared + entry_points + (declared / 4).min(1024) + 64, entry_points)
 }
 
 /// A quick look ahead, so that tables are sized once. It ends early at anything malformed.
@@ -74,6 +81,7 @@ struct Id {
 
 struct Reader<'w> {
     words: &'w [u32],
+    fast_paths: FastPaths,
     at: usize,
     module: Module,
     ids: IdMap<Id>,
@@ -174,7 +182,7 @@ impl<'w> Reader<'w> {
     /// The entry of an instruction's result, which must be a possible id.
     #[inline(always)]
     fn result_entry(&mut self, inst: &RawInst) -> Result<&mut Id, ReadError> {
-        if inst.result == 0 || inst.result >= self.module.input_bound {
+        if inst.result == 0 || inst.result >= self.module.input_bound() {
             return Err(inst.malformed(format!("%{} is outside the id bound", inst.result)));
         }
         Ok(self.ids.entry(inst.result))

@@ -5,14 +5,15 @@
 
 use super::Reader;
 use crate::grammar::{ExtSet, FastPath, Op, effect};
-use crate::ir::{Block, Brief, Decorations, Draft, Few, Function, Head, Location};
+use crate::ir::packed::{Packed, Padded};
+use crate::ir::{Block, Decorations, Draft, FastPaths, Function, Head, Location};
 use crate::ir::{Origin, Ref, View};
 
 impl Reader<'_> {
     /// Reads plain constants for as long as they come. They are most of some modules.
     #[inline(never)]
     pub(super) fn constants(&mut self) {
-        while self.constant().is_some() {}
+        while self.fast_paths == FastPaths::On && self.constant().is_some() {}
     }
 
     #[inline(always)]
@@ -29,9 +30,9 @@ impl Reader<'_> {
                 globals.declare(Draft::new(Op::Constant, ty, &[]).literals(&[a]), origin)
             }
             (Op::ConstantComposite, 4..=7) => {
-                let parts = Few::new([a, b, c, d], length - 3);
+                let parts = Padded::new([a, b, c, d], length - 3);
                 let parts = parts.map(|id| self.ids.get_if_dense(id).value);
-                (parts.count(|part| globals.op(part) != Op::Nop) == parts.len).then_some(())?;
+                (parts.count(|part| globals.is_live(part)) == parts.len).then_some(())?;
                 let parts = &parts.padded[..parts.len as usize];
                 globals.declare(Draft::new(Op::ConstantComposite, ty, parts), origin)
             }
@@ -45,13 +46,13 @@ impl Reader<'_> {
     /// Whether the id is possible, and has been neither defined nor named.
     #[inline(always)]
     fn is_new(&self, id: u32) -> bool {
-        id != 0 && id < self.module.input_bound && self.ids.get(id).value.is_none()
+        id != 0 && id < self.module.input_bound() && self.ids.get(id).value.is_none()
     }
 
     /// Reads routine instructions into `block` for as long as they come.
     #[inline(never)]
     pub(super) fn routines(&mut self, function: &mut Function, block: Block) {
-        while self.routine(function, block).is_some() {}
+        while self.fast_paths == FastPaths::On && self.routine(function, block).is_some() {}
     }
 
     /// Reads the next instruction, or else leaves all as it was.
@@ -60,7 +61,8 @@ impl Reader<'_> {
         let words: &[u32; 16] = self.words.get(self.at..)?.first_chunk()?;
         let (routine, length) = (FastPath::of(words[0] & 0xffff)?, words[0] >> 16);
         let (arg_count, literal_count) = routine.split(length)?;
-        let few = |start: usize, count| Some(Few::new(*words.get(start..)?.first_chunk()?, count));
+        let few =
+            |start: usize, count| Some(Padded::new(*words.get(start..)?.first_chunk()?, count));
         let start = if routine.has_result { 3 } else { 1 };
         let mut ids = few(start, arg_count)?;
         let mut literals = few(start + arg_count as usize, literal_count)?;
@@ -69,7 +71,8 @@ impl Reader<'_> {
             let [.., import, number, a, b, c] = *words.first_chunk::<8>()?;
             set = Some(ExtSet::Glsl).filter(|_| Some(import) == self.glsl_import)?;
             (set.find(number)?.operands.len() + 5 == length as usize).then_some(())?;
-            (ids, literals) = (Few::new([import, a, b, c], length - 4), Few::new([number; 4], 1));
+            (ids, literals) =
+                (Padded::new([import, a, b, c], length - 4), Padded::new([number; 4], 1));
             its_effect = effect(op, set, &[number]);
         }
         let args = ids.map(|id| self.ids.get_if_dense(id).value);
@@ -82,9 +85,8 @@ impl Reader<'_> {
             (self.is_new(id) && ty.global().is_some()).then_some(())?;
             decorations = self.take_decorations(id);
         }
-        let head = Head { ty, op, effect: its_effect, is_decorated: !decorations.is_empty() };
-        let local =
-            function.add_brief(block, &Brief { head, set, decorations, id, args, literals });
+        let head = Head::new(ty, op, its_effect, decorations);
+        let local = Packed { head, set, decorations, id, args, literals }.add_to(function, block);
         if routine.has_result {
             self.ids.entry(id).value = local.into();
         }

@@ -79,9 +79,10 @@ impl Writer<'_> {
             if is_ready && self.plain_constant(root, head).is_some() {
                 continue;
             }
-            globals.inst(root).for_each_padded(|arg| is_ready &= states[arg] != State::Awaited);
             is_ready &=
-                !(head.is_decorated && globals.traits(root).contains(Traits::NAMES_GLOBALS));
+                states.count_args(globals.inst(root), |&state| state == State::Awaited) == 0;
+            is_ready &=
+                !(head.is_decorated() && globals.traits(root).contains(Traits::NAMES_GLOBALS));
             if is_ready && head.op != Op::TypeForwardPointer {
                 self.declaration(root);
             } else {
@@ -124,8 +125,8 @@ impl Writer<'_> {
     /// A quick way for what some modules mostly are: one-word constants with nothing attached.
     #[inline(always)]
     fn plain_constant(&mut self, global: Global, head: Head) -> Option<()> {
-        let (globals, Head { op, ty, is_decorated, .. }) = (&self.module.globals, head);
-        (op == Op::Constant && !is_decorated && !globals.has_locations()).then_some(())?;
+        let (globals, Head { op, ty, .. }) = (&self.module.globals, head);
+        (op == Op::Constant && !head.is_decorated() && !globals.has_locations()).then_some(())?;
         let (inst, ty) = (globals.inst(global), Some(self.ids.known(ty)).filter(|&id| id != 0)?);
         let &[word] = inst.literals() else { return None };
         let result = self.ids.of_result(global, inst.id);

@@ -1,7 +1,6 @@
 //! Hands out ids on first mention.
 
 use crate::binary::id_map::IdMap;
-use crate::grammar::Op;
 use crate::ir::{Function, Global, Module, Ref, View};
 
 pub(super) struct Ids<'m> {
@@ -23,8 +22,8 @@ impl<'m> Ids<'m> {
         Self {
             module,
             keeps_ids,
-            heirs: IdMap::new(module.input_bound, module.code_size() * 8),
-            next: if keeps_ids { module.input_bound.max(1) } else { 1 },
+            heirs: IdMap::new(module.input_bound(), module.code_size() * 8),
+            next: if keeps_ids { module.input_bound().max(1) } else { 1 },
             highest: 0,
             known: vec![0; module.globals.bound() + 1],
             starts: Ref::by_kind(usize::MAX / 2, 0, usize::MAX / 2),
@@ -98,7 +97,7 @@ impl<'m> Ids<'m> {
                 self.function.filter(|function| function.is_live_block(block))?.label_id(block)
             }
             (Some(local), _) => self.function.filter(|f| f.is_live(local))?.local(local).id,
-            _ => Some(self.module.globals.inst(value)).filter(|inst| inst.op != Op::Nop)?.id,
+            _ => Some(&self.module.globals).filter(|it| it.is_live(value))?.inst(value).id,
         };
         Some(self.of_result(value, original))
     }

@@ -9,7 +9,8 @@ use ids::Ids;
 
 use super::{HEADER_WORDS, Header, MAX_WORDS};
 use crate::grammar::{Op, weave};
-use crate::ir::{Draft, Few, Inst, Location, Module, Ref, Section, Type};
+use crate::ir::packed::{Packed, Padded};
+use crate::ir::{Draft, FastPaths, Inst, Location, Module, Ref, Section, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WriteError {
@@ -24,20 +25,25 @@ pub enum WriteError {
 }
 
 /// Writes the module with an id bound of at most `max_id_bound`, renumbering it if that takes it.
-pub fn write(module: &Module, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
-    let keeps_ids = module.keeps_ids() && module.input_bound <= max_id_bound;
+pub fn write(
+    module: &Module,
+    max_id_bound: u32,
+    fast_paths: FastPaths,
+) -> Result<Vec<u32>, WriteError> {
+    let keeps_ids = module.keeps_ids() && module.input_bound() <= max_id_bound;
     let fits = |words: &Vec<u32>| words[3] <= max_id_bound;
-    let words = Writer::new(module, keeps_ids).module()?;
+    let words = Writer::new(module, keeps_ids, fast_paths).module()?;
     if fits(&words) {
         return Ok(words);
     }
-    Some(Writer::new(module, false).module()?)
+    Some(Writer::new(module, false, fast_paths).module()?)
         .filter(fits)
         .ok_or(WriteError::TooManyIds(max_id_bound))
 }
 
 struct Writer<'m> {
     module: &'m Module,
+    fast_paths: FastPaths,
     ids: Ids<'m>,
     out: Vec<u32>,
     annotations: annotations::Annotations,
@@ -48,9 +54,10 @@ struct Writer<'m> {
 }
 
 impl<'m> Writer<'m> {
-    fn new(module: &'m Module, keeps_ids: bool) -> Self {
+    fn new(module: &'m Module, keeps_ids: bool, fast_paths: FastPaths) -> Self {
         Self {
             module,
+            fast_paths,
             ids: Ids::new(module, keeps_ids),
             out: Vec::with_capacity((module.code_size() + module.globals.bound()) * 6 + 1024),
             annotations: annotations::Annotations::default(),
@@ -71,7 +78,7 @@ impl<'m> Writer<'m> {
         // Names and decorations go here, but only the rest tells which targets exist.
         let preamble_end = self.out.len();
         self.declarations();
-        for function in &self.module.functions {
+        for function in self.module.functions.iter() {
             self.function(function);
         }
         self.section(Trailing);
@@ -81,7 +88,7 @@ impl<'m> Writer<'m> {
         self.decorations();
         self.out[preamble_end..].rotate_left(rest_end - preamble_end);
 
-        let &Module { version, generator, .. } = self.module;
+        let (version, generator) = (self.module.globals.version(), self.module.generator());
         let header = Header { version, generator, bound: self.ids.bound() };
         self.out[..HEADER_WORDS].copy_from_slice(&header.words());
         if self.out.len() > MAX_WORDS {
@@ -102,19 +109,22 @@ impl<'m> Writer<'m> {
     #[inline(always)]
     fn stored(&mut self, inst: Inst, ty: Type, result: u32) {
         let (op, ty_id) = (inst.op, self.ids.known(ty));
-        let (mut first, mut second) =
-            (inst.few_args().map(|arg| self.ids.known(arg)), inst.few_literals());
+        let Some((args, literals)) = Packed::operands_of(inst) else {
+            return self.instruction(&inst.draft(ty), result);
+        };
+        let (mut first, mut second) = (args.map(|arg| self.ids.known(arg)), literals);
         let is_known = first.count(|id| id != 0) == first.len && (ty_id != 0) == op.has_type();
         let is_in_order = (first.len == 0) | (second.len == 0) | op.takes_literals_last();
-        if !(is_known && inst.is_brief()) {
+        if !is_known || self.fast_paths == FastPaths::Off {
             return self.instruction(&inst.draft(ty), result);
         }
         if !is_in_order {
             let ([import, a, b, c], [number, ..]) = (first.padded, second.padded);
             (first, second) = match (op, second.len) {
-                (Op::ExtInst, 1) => {
-                    (Few::new([import, number, 0, 0], 2), Few::new([a, b, c, 0], first.len - 1))
-                }
+                (Op::ExtInst, 1) => (
+                    Padded::new([import, number, 0, 0], 2),
+                    Padded::new([a, b, c, 0], first.len - 1),
+                ),
                 (Op::TypePointer, 1) => (second, first),
                 _ => return self.instruction(&inst.draft(ty), result),
             };

@@ -164,7 +164,7 @@ pub fn declare_needs(
                 format!("subgroup operations need SPIR-V {SUBGROUPS_SINCE}, which {env} lacks");
             return Err(Refusal::Unsupported(cause));
         }
-        module.version = module.version.max(SUBGROUPS_SINCE);
+        module.globals.set_version(module.globals.version().max(SUBGROUPS_SINCE));
         instruction.capabilities().iter().for_each(|&it| module.globals.declare_capability(it));
         if lane_variable.is_none() && !matches!(instruction, Instruction::Arithmetic(_)) {
             lane_variable = declare_lane_variable(module, cx)?.into();

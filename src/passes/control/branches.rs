@@ -1,17 +1,15 @@
 //! Folds branches on known conditions during a walk in dominator order, and keeps track of which
 //! edges can still run, so that one walk sees through a whole cascade of them.
 
-use std::rc::Rc;
-
 use super::{is_left_in_order, match_phis_to_edges, remove_unreachable};
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Snapshot};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Merge, Table, View};
 use crate::passes::Context;
 
 pub struct BranchFolder {
-    cfg: Rc<Cfg>,
-    dominators: Rc<Dominators>,
+    cfg: Snapshot<Cfg>,
+    dominators: Snapshot<Dominators>,
     is_dead: Table<Block, bool>,
     /// The one target of each block whose branch is decided.
     taken: Table<Block, Option<Block>>,
@@ -22,7 +20,13 @@ pub struct BranchFolder {
 impl BranchFolder {
     pub fn new(ed: &Editor, cx: &Context) -> Self {
         let (is_dead, taken) = (ed.block_table(false), ed.block_table(None));
-        Self { cfg: cx.cfg(ed), dominators: cx.dominators(ed), is_dead, taken, decided: Vec::new() }
+        Self {
+            cfg: cx.cfg(ed).snapshot(),
+            dominators: cx.dominators(ed).snapshot(),
+            is_dead,
+            taken,
+            decided: Vec::new(),
+        }
     }
 
     pub fn can_run(&self, from: Block, to: Block) -> bool {
@@ -78,7 +82,7 @@ impl BranchFolder {
         if self.decided.is_empty() {
             return;
         }
-        let constructs = cx.constructs(ed);
+        let constructs = cx.constructs(ed).snapshot();
         for &(block, target) in &self.decided {
             let terminator = ed.terminator(block);
             if ed.op(terminator) == Op::Switch
@@ -119,7 +123,7 @@ pub fn target_for(ed: &Editor, block: Block, bits: u64) -> Option<Block> {
         Op::BranchConditional if bits == 0 => 2,
         Op::BranchConditional => 1,
         Op::Switch => {
-            let mask = ed.all_ones(ed.type_of(ed.resolve(branch.arg(0))))?;
+            let mask = ed.all_ones(ed.type_of(branch.arg(0)))?;
             let is_match = |label: &[u32]| {
                 let label = label.iter().rev().fold(0, |all, &word| all << 32 | u64::from(word));
                 (label ^ bits) & mask == 0
@@ -129,5 +133,5 @@ pub fn target_for(ed: &Editor, block: Block, bits: u64) -> Option<Block> {
         }
         _ => return None,
     };
-    ed.resolve(branch.arg(index)).block()
+    branch.arg(index).block()
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Region, root_of};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Draft, Editor, Local, Ref, View};
+use crate::ir::{Block, Draft, Editor, Local, View};
 use crate::passes::divergence::Divergence;
 use crate::passes::motion::is_timeless;
 use crate::passes::{Context, precision};
@@ -21,7 +21,7 @@ pub fn hoist_common_code(ed: &mut Editor, cx: &Context) {
     if ed.is_one_block() {
         return;
     }
-    let (cfg, divergence) = (cx.cfg(ed), &mut Divergence::default());
+    let (cfg, divergence) = (cx.cfg(ed).snapshot(), &mut Divergence::default());
     // Inner selections first, so that what they give up can move on.
     for &header in cfg.order().iter().rev().filter(|&&header| cfg.is_reachable(header)) {
         let Some(merge) = ed.merge(header).filter(|merge| !merge.is_loop()) else { continue };
@@ -48,18 +48,16 @@ fn hoist(
     };
     let others = leading(ed, second);
     for inst in leading(ed, first) {
-        ed.resolve_args(inst);
-        if ed.args(inst).iter().any(|&arg| ed.block_of(arg) == Some(first)) {
+        if ed.local(inst).resolved_args().any(|arg| ed.block_of(arg) == Some(first)) {
             continue;
         }
-        let head = ed.head(inst);
         let is_twin = |&other: &Local| {
-            let is_same_operand = |(&a, &b): (&Ref, &Ref)| a == ed.resolve(b);
-            ed.op(other) == head.op
-                && ed.type_of(other) == head.ty
-                && ed.args(inst).iter().zip(ed.args(other)).all(is_same_operand)
-                && ed.inst(other).matches(&Draft { args: ed.args(other), ..ed.draft(inst) })
-                && ed.args(inst).len() == ed.args(other).len()
+            let (own, it) = (ed.local(inst), ed.local(other));
+            ed.is_live(other)
+                && (it.op, it.decorations, ed.type_of(other))
+                    == (own.op, own.decorations, ed.type_of(inst))
+                && it.resolved_args().eq(own.resolved_args())
+                && it.literals() == own.literals()
         };
         if let Some(twin) = others.iter().copied().find(is_twin)
             && is_timeless(ed, cx, inst)
@@ -85,10 +83,9 @@ fn sink_stores(
     merge: Block,
 ) {
     let &[first, second] = cfg.predecessors(merge) else { return };
-    let last_store = |ed: &mut Editor, arm| {
+    let last_store = |ed: &Editor, arm| {
         ed.sole_target(arm).filter(|_| cfg.is_reachable(arm) && !ed.is_loop_header(merge))?;
         let store = ed.insts_backwards(arm).nth(1).filter(|&inst| ed.literals(inst).is_empty())?;
-        ed.resolve_args(store);
         ed.defined_by(store, Op::Store).map(|args| (store, args))
     };
     while let Some((a, [pointer, a_value])) = last_store(ed, first)

@@ -11,7 +11,7 @@ use crate::ir::{Block, Draft, Editor, Ref, View};
 use crate::passes::{Context, notes};
 
 pub fn bypass_empty_blocks(ed: &mut Editor, cx: &Context) {
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     for &block in cfg.order() {
         if !ed.is_live_block(block) {
             continue;
@@ -22,7 +22,6 @@ pub fn bypass_empty_blocks(ed: &mut Editor, cx: &Context) {
             _ => {}
         }
     }
-    ed.resolve_uses();
 }
 
 /// Where `block` leads, if all it does is lead there and nothing else needs it.
@@ -48,7 +47,7 @@ fn bypass(ed: &mut Editor, from: Block, forwarder: Block) {
 fn shorten_conditional(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, block: Block) {
     let branch = ed.terminator(block);
     let own_merge = ed.merge(block).filter(|merge| !merge.is_loop()).map(|merge| merge.block);
-    let target_at = |ed: &Editor, side| ed.resolve(ed.arg(branch, side)).block().unwrap_or(block);
+    let target_at = |ed: &Editor, side| ed.arg(branch, side).block().unwrap_or(block);
     for (side, other_side) in [(1, 2), (2, 1)] {
         let (arm, other) = (target_at(ed, side), target_at(ed, other_side));
         let is_own_arm = !constructs.is_named(arm) && cfg.predecessors(arm).len() == 1;

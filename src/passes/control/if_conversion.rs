@@ -25,18 +25,16 @@ pub fn convert_ifs(ed: &mut Editor, cx: &Context) {
         return;
     }
     remove_unreachable(ed, cx);
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     // By merge block, so that an inner selection has become straight code before the outer is seen.
     for &merge in cfg.order() {
-        let header =
-            constructs.merge_of(merge).and_then(|header| ed.resolve(header.into()).block());
+        let header = constructs.merge_of(merge).and_then(|header| ed.resolve(header).block());
         if let Some(diamond) = header.and_then(|header| Diamond::at(ed, &cfg, header))
             && diamond.is_worth_flattening(ed, cx)
         {
             diamond.flatten(ed, cx);
         }
     }
-    ed.resolve_uses();
 }
 
 /// A selection whose arms are single blocks, or absent.
@@ -53,7 +51,7 @@ impl Diamond {
     pub fn at(ed: &Editor, cfg: &Cfg, header: Block) -> Option<Self> {
         let merge = ed.merge(header).filter(|merge| !merge.is_loop())?;
         let [condition, yes, no] = ed.defined_by(ed.terminator(header), Op::BranchConditional)?;
-        let side = |target: Ref| match ed.resolve(target).block()? {
+        let side = |target: Ref| match target.block()? {
             target if target == merge.block => Some(header),
             arm => (ed.sole_target(arm)? == merge.block && ed.merge(arm).is_none()).then_some(arm),
         };
@@ -65,7 +63,6 @@ impl Diamond {
             && sides.iter().all(|&side| {
                 side == header || (side != merge.block && cfg.predecessors(side).len() == 1)
             });
-        let condition = ed.resolve(condition);
         is_closed.then_some(Self { header, condition, sides, merge: merge.block, control })
     }
 

@@ -14,7 +14,7 @@ pub fn merge_blocks(ed: &mut Editor, cx: &Context) {
         return;
     }
     remove_unreachable(ed, cx);
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     let mut is_named = ed.block_table(false);
     cfg.order().iter().for_each(|&block| is_named[block] = constructs.is_named(block));
     for &upper in cfg.order() {
@@ -30,7 +30,6 @@ pub fn merge_blocks(ed: &mut Editor, cx: &Context) {
             absorb(ed, upper, lower);
         }
     }
-    ed.resolve_uses();
 }
 
 fn can_join(
@@ -68,5 +67,5 @@ fn can_join(
 }
 
 fn is_loop(ed: &Editor, header: Block) -> bool {
-    ed.resolve(header.into()).block().is_some_and(|header| ed.is_loop_header(header))
+    ed.resolve(header).block().is_some_and(|header| ed.is_loop_header(header))
 }

@@ -129,7 +129,7 @@ impl Exits {
 }
 
 fn merge(ed: &mut Editor, cx: &Context, Exits { returns, loops, crosses_switch }: Exits) {
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     let exit = ed.add_block(0);
     let mut rerouting = Rerouting { exit, flag: None, loop_exits: HashMap::default() };
     let result = add_return(ed, cx, exit, &returns, loops.is_empty());

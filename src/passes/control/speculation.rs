@@ -14,7 +14,6 @@ use crate::passes::motion::touches_cooperative_matrix;
 pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
     use Op::*;
     let it = ed.inst(inst);
-    let arg = |index| ed.resolve(it.arg(index));
     let ty = ed.type_of(inst);
     let is_plain = || ed.is_scalar(ty) || ed.is_vector(ty);
     match it.op {
@@ -25,15 +24,15 @@ pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
         AccessChain | InBoundsAccessChain => has_indices_in_bounds(ed, inst).then_some(0),
         Bitcast => is_plain().then_some(0),
         // So is a literal index past a length that specialization sets.
-        CompositeExtract => has_known_size(ed, ed.type_of(arg(0))).then_some(0),
+        CompositeExtract => has_known_size(ed, ed.type_of(it.arg(0))).then_some(0),
         CompositeInsert => has_known_size(ed, ty).then_some(0),
         CompositeConstruct | VectorShuffle | CopyObject => Some(0),
-        Load if it.literals().is_empty() => is_always_readable(ed, cx, arg(0)).then_some(1),
+        Load if it.literals().is_empty() => is_always_readable(ed, cx, it.arg(0)).then_some(1),
         _ if it.effect != Effect::Pure || !is_plain() => None,
         // Division by zero, and of the least integer by -1, is undefined behaviour.
         UDiv | UMod | SDiv | SRem | SMod => {
             let all_ones = ed.all_ones(ty)?;
-            ed.splat_bits(arg(1)).filter(|&bits| bits != 0 && bits != all_ones).map(|_| 2)
+            ed.splat_bits(it.arg(1)).filter(|&bits| bits != 0 && bits != all_ones).map(|_| 2)
         }
         // So is converting a float that is out of range.
         ConvertFToU | ConvertFToS => None,
@@ -51,9 +50,8 @@ pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
 }
 
 fn has_indices_in_bounds(ed: &Editor, chain: Local) -> bool {
-    let (&base, indices) = ed.args(chain).split_first().unwrap_or((&Ref::NONE, &[]));
-    let path = indices.iter().map(|&index| ed.resolve(index)).collect();
-    Address { root: ed.resolve(base), path }.is_in_bounds(ed)
+    let path = ed.local(chain).resolved_args().skip(1).collect();
+    Address { root: ed.arg(chain, 0), path }.is_in_bounds(ed)
 }
 
 fn has_known_size(ed: &Editor, ty: Ref) -> bool {

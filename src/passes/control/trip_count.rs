@@ -146,7 +146,6 @@ impl Trip<'_> {
     }
 
     fn value(&self, value: Ref, fuel: &mut u32) -> Option<Value> {
-        let value = self.ed.resolve(value);
         let Some(local) = value.local() else { return value_of(self.ed, value) };
         if let Some(&(_, known)) = self.phis.iter().find(|&&(phi, _)| phi == local) {
             return Some(known);

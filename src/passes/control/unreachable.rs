@@ -14,9 +14,9 @@ pub fn remove_unreachable(ed: &mut Editor, cx: &Context) {
     if ed.is_one_block() {
         return;
     }
-    let cfg = cx.cfg(ed);
+    let cfg = cx.cfg(ed).snapshot();
     if cfg.has_unreachable_blocks() {
-        let constructs = cx.constructs(ed);
+        let constructs = cx.constructs(ed).snapshot();
         let revision = ed.revision();
         let unreachable: Vec<Block> =
             ed.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
@@ -68,7 +68,7 @@ fn make_stub(ed: &mut Editor, block: Block, target: Option<Block>) {
 /// Drops the phi entries of edges that are gone. New edges, and those from stubs, bring undefined
 /// values.
 pub fn match_phis_to_edges(ed: &mut Editor, cx: &Context) {
-    let cfg = cx.cfg(ed);
+    let cfg = cx.cfg(ed).snapshot();
     let mut is_awaited = ed.block_table(false);
     for &block in cfg.order() {
         let predecessors = cfg.predecessors(block);

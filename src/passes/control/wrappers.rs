@@ -21,7 +21,7 @@ pub fn dissolve_wrappers(ed: &mut Editor, cx: &Context) {
         return;
     }
     remove_unreachable(ed, cx);
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     let may_nest = spare_nesting(&cfg, &constructs) >= MOST_NESTED_BREAKS;
     // What is inside a wrapper that changed has stale nesting, and waits for the next round.
     let mut resume_at = 0;

@@ -20,7 +20,7 @@ use crate::passes::{Context, notes};
 pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     remove_unreachable(ed, cx);
     ed.resolve_uses();
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     let mut marker = Marker {
         cfg: &cfg,
         constructs: &constructs,
@@ -111,7 +111,7 @@ impl Marker<'_> {
             } else if it.op == Op::Phi {
                 self.pending.push(inst);
             } else {
-                it.for_each_padded(|arg| self.is_live[arg] = true);
+                self.is_live.set_for_args(it, true);
                 has_live_code = true;
             }
         }

@@ -40,13 +40,13 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     let mut marker = Marker::new(globals);
     let names_globals = globals.decoration_sets().all_traits().contains(Traits::NAMES_GLOBALS);
     let mut uses = globals.operand_table(0);
-    for function in &module.functions {
+    for function in module.functions.iter_mut() {
         uses[function.declaration()] += 1;
-        function.count_uses(&mut uses);
+        function.resolve_uses().count_uses(&mut uses);
         for head in function.all_heads() {
-            uses[head.ty] += u32::from((head.op != Op::Nop) & (head.effect != Effect::Note));
+            uses[head.ty] += u32::from(head.is_live() & (head.effect != Effect::Note));
         }
-        for local in function.locals_where(|head| names_globals && head.is_decorated) {
+        for local in function.locals_where(|head| names_globals && head.is_decorated()) {
             marker.mark_decorations(function.local(local).decorations);
         }
     }
@@ -58,8 +58,8 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     }
     // Users mostly come after their operands, so a walk backwards leaves little to come back to.
     for (global, &head) in globals.heads().rev() {
-        let Head { op, is_decorated, .. } = head;
-        let may_be_root = || op != Op::Nop && (is_decorated || !op.is_constant());
+        let op = head.op;
+        let may_be_root = || head.is_decorated() || (head.is_live() && !op.is_constant());
         let is_kept = || is_spared(global) || (may_be_root() && is_root(globals, settings, global));
         marker.passed = global.into();
         if (uses[global] > 0) | marker.is_live[global]
@@ -71,7 +71,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     }
     marker.drain();
 
-    for function in &module.functions {
+    for function in module.functions.iter() {
         for note in function.notes() {
             function.local(note).args().iter().for_each(|&arg| marker.mark_weakly(arg));
             marker.mark(function.local_type(note));
@@ -104,7 +104,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
         is_live[global]
             || (globals.op(global) == Op::TypeForwardPointer && is_live[globals.arg(global, 0)])
     };
-    let all = globals.globals_where(|head| head.op != Op::Nop);
+    let all = globals.globals_where(|_| true);
     for global in all.filter(|&global| !stays(global)).collect::<Vec<_>>() {
         module.globals.remove(global);
     }
@@ -165,22 +165,23 @@ impl<'m> Marker<'m> {
     }
 
     #[inline(always)]
-    fn mark_operands(&mut self, global: Global, Head { ty, op, effect, is_decorated }: Head) {
+    fn mark_operands(&mut self, global: Global, head: Head) {
+        let Head { ty, op, effect, .. } = head;
         match op {
             // An interface may still list a deleted variable, whose type is no longer needed.
-            Op::Nop => return,
+            _ if !head.is_live() => return,
             Op::Constant => {}
             _ if op == Op::EntryPoint || effect == Effect::Note => {
                 self.globals.args(global).iter().for_each(|&arg| self.mark_weakly(arg))
             }
-            _ => self.globals.inst(global).for_each_padded(|arg| self.mark(arg)),
+            _ => self.globals.args(global).iter().for_each(|&arg| self.mark(arg)),
         }
         self.mark(ty);
         if self.globals.has_locations() {
             let parts = self.globals.origin(global).location.parts();
             parts.into_iter().for_each(|part| self.mark(part));
         }
-        if is_decorated {
+        if head.is_decorated() {
             self.mark_decorations(self.globals.inst(global).decorations);
         }
     }

@@ -49,7 +49,7 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
             let Head { op, effect, .. } = ed.local_head(inst);
             let needs_all = (demand[inst] == Lanes::ALL) | (effect > Effect::Derivative);
             if needs_all & !picks_lanes(op) {
-                ed.local(inst).for_each_padded(|arg| demand[arg] = Lanes::ALL);
+                demand.set_for_args(ed.local(inst), Lanes::ALL);
                 continue;
             }
             suspects.push(inst);
@@ -159,6 +159,7 @@ fn demand_of_operands(
 
 /// Lets undef stand for the operands of which nothing is needed.
 fn trim(ed: &mut Editor, cx: &Context, inst: Local, demand: &OperandTable<Local, Lanes>) {
+    ed.resolve_args(inst);
     let (it, ty) = (ed.local(inst), ed.type_of(inst));
     let can_be_undef = |ed: &Editor, ty| {
         (ed.is_scalar(ty) || ed.is_vector(ty)) && cx.features.computes_with(ed, ty)
@@ -187,7 +188,7 @@ fn trim(ed: &mut Editor, cx: &Context, inst: Local, demand: &OperandTable<Local,
     demand_of_operands(ed, inst, demand[inst], |index, _, lanes| {
         needed |= u64::from(lanes != Lanes::NONE) << index.min(63)
     });
-    for index in (0..ed.args(inst).len().min(63)).filter(|index| needed >> index & 1 == 0) {
+    for index in (0..ed.inst(inst).arg_count().min(63)).filter(|index| needed >> index & 1 == 0) {
         let (arg, is_repeat) =
             (ed.arg(inst, index), index == 1 && ed.arg(inst, 0) == ed.arg(inst, 1));
         let is_free = arg.local().is_none() || (is_repeat && ed.op(inst) == Op::VectorShuffle);

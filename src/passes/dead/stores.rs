@@ -20,7 +20,7 @@ pub fn remove_dead_stores(ed: &mut Editor, cx: &Context) {
         ed.block_of(store).into_iter().for_each(|block| store_counts[block] += 1);
         output_stores += usize::from(is_output(ed, ed.arg(store, 0)));
     }
-    for &block in cx.cfg(ed).order().iter().filter(|&&block| store_counts[block] > 1) {
+    for &block in cx.cfg(ed).snapshot().order().iter().filter(|&&block| store_counts[block] > 1) {
         unread.clear();
         overwritten_in_block(ed, cx, block, &mut unread);
     }
@@ -86,7 +86,7 @@ fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mu
 /// An output that the function never reads is seen only at its end. So a store that every return
 /// comes after makes the earlier ones dead, in whatever blocks they are.
 fn overwritten_outputs(ed: &mut Editor, cx: &Context) {
-    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
+    let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed).snapshot());
 
     let mut stores = BumpVec::new_in(cx.scratch);
     let mut read = HashSet::default();
@@ -111,7 +111,7 @@ fn overwritten_outputs(ed: &mut Editor, cx: &Context) {
     {
         return;
     }
-    let dominators = cx.dominators(ed);
+    let dominators = cx.dominators(ed).snapshot();
     let mut overwritten = HashSet::default();
     for &(block, store) in stores.iter().rev() {
         let pointer = ed.arg(store, 0);

@@ -12,8 +12,8 @@ use super::survey::{Setting, Summary, Survey};
 use crate::analysis::CallGraph;
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
-    Block, Cursor, Decorations, Draft, Editor, Function, Intern, Local, Location, Module, Origin,
-    Ref, Renaming, Table, Traits, View,
+    Block, Cursor, Decorations, Draft, Editor, FastPaths, Function, Intern, Local, Location,
+    Module, Origin, Ref, Renaming, Table, Traits, View,
 };
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub struct Outcome {
 pub fn copy_with_callees(
     ed: &mut Editor,
     module: &Module,
-    Survey { graph, summaries, defers_variables, .. }: &Survey,
+    Survey { graph, summaries, defers_variables, fast_paths, .. }: &Survey,
     index: usize,
     reach: Reach,
 ) -> Outcome {
@@ -48,6 +48,7 @@ pub fn copy_with_callees(
         args: Vec::new(),
         deferred: Deferred::with_capacity(summaries[index].whole.size.min(LARGE) / 8),
         defers_variables: *defers_variables,
+        fast_paths: *fast_paths,
     };
     copier.deferred.path.push(entry);
     copier.begin(&mut frame, entry);
@@ -148,6 +149,7 @@ struct Copier<'a, 'e, 'm> {
     args: Vec<Ref>,
     deferred: Deferred,
     defers_variables: bool,
+    fast_paths: FastPaths,
 }
 
 impl<'m> Copier<'_, '_, 'm> {
@@ -187,12 +189,9 @@ impl<'m> Copier<'_, '_, 'm> {
                 (frame.cursor, frame.current, frame.current_setting());
             while let Some(inst) = cursor.next(source) {
                 let head = source.local_head(inst);
-                let is_routine = match head.effect {
-                    Effect::Note => source.local(inst).literals() != [debug::FUNCTION_DEFINITION],
-                    effect => effect <= Effect::Writes && head.op != Op::Phi,
-                };
                 let position = Position { block: current, loop_start: setting.loop_start };
-                if is_routine && self.copy_brief(frame, inst, position) {
+                let may_be_plain = head.effect <= Effect::Writes && head.effect != Effect::Note;
+                if may_be_plain && head.op != Op::Phi && self.copy_plain(frame, inst, position) {
                     continue;
                 }
                 if head.op == Op::FunctionCall
@@ -256,9 +255,10 @@ impl<'m> Copier<'_, '_, 'm> {
             let it = frame.source.local(variable);
             if self.defers_variables
                 && it.op == Op::Variable
-                && let Some(brief) = frame.source.brief(variable).filter(|it| it.args.len == 0)
-                && let location = frame.location(self.ed, variable)
-                && let Some(placeholder) = self.deferred.defer(self.ed, brief, location)
+                && it.arg_count() == 0
+                && let origin = frame.origin(self.ed, variable)
+                && let ty = frame.source.local_type(variable)
+                && let Some(placeholder) = self.deferred.defer(self.ed, ty, it.decorations, origin)
             {
                 frame.values.set(variable, placeholder);
                 continue;
@@ -288,21 +288,27 @@ impl<'m> Copier<'_, '_, 'm> {
         self.deferred.settle(self.ed, frame.map(arg), false)
     }
 
-    /// Copies an instruction that names only values, if it has few operands.
+    /// Leaves out an access to a deferred variable, or copies an instruction by the fast path.
+    /// Returns false if it has done neither.
     #[inline(always)]
-    fn copy_brief(&mut self, frame: &mut Frame<'m>, inst: Local, at: Position) -> bool {
-        let Some(mut brief) = frame.source.brief(inst) else { return false };
-        brief.args = brief.args.map(|arg| frame.values.of(arg));
+    fn copy_plain(&mut self, frame: &mut Frame<'m>, inst: Local, at: Position) -> bool {
         let location = frame.location(self.ed, inst);
-        if brief.args.count(|arg| arg.placeholder_number().is_some()) > 0 {
-            if let Some(value) = self.deferred.absorb(self.ed, &brief, at, location) {
-                frame.values.set(inst, value);
-                return true;
-            }
-            let is_note = brief.head.effect == Effect::Note;
-            brief.args = brief.args.map(|arg| self.deferred.settle(self.ed, arg, is_note));
+        let it = frame.source.local(inst);
+        if it.effect >= Effect::Reads
+            && let [pointer, value, _] = it.first_args()
+            && let Some(variable) = frame.values.of(pointer).placeholder_number()
+        {
+            let access = (variable, it, frame.values.of(value));
+            let value = self.deferred.absorb(self.ed, access, at, location);
+            return value.map(|value| frame.values.set(inst, value)).is_some();
         }
-        let copy = self.ed.add_brief(at.block, &brief);
+        if self.fast_paths == FastPaths::Off {
+            return false;
+        }
+        let Some(copy) = self.ed.try_append_from(at.block, frame.source, inst, &frame.values)
+        else {
+            return false;
+        };
         frame.values.set(inst, copy);
         if frame.is_located {
             self.ed.set_location(copy, location);
@@ -337,7 +343,8 @@ impl<'m> Copier<'_, '_, 'm> {
             let waits =
                 self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(setting);
             let is_kept = frame.summary.kept_calls.binary_search(&call).is_ok();
-            is_inlinable && !waits && !is_kept && !(can_abort && setting.in_continue)
+            let is_barred = is_kept || (can_abort && setting.in_continue);
+            is_inlinable && !waits && !is_barred
         })
     }
 

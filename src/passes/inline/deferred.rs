@@ -5,8 +5,10 @@
 //! variable, its stores are held back, and a load that is sure to see the latest takes its value.
 //! Any other use makes the variable after all, and in the end its stores go where they were met.
 
+use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Brief, Draft, Editor, Gap, Local, Location, Origin, Ref, Traits, View};
+use crate::ir::{Block, Decorations, Draft, Editor, Gap, Inst, Local, Location, Origin, Ref};
+use crate::ir::{Traits, Type, View};
 
 #[derive(Default)]
 pub struct Deferred {
@@ -20,8 +22,9 @@ pub struct Deferred {
 enum Variable {
     /// No code has named it. A note may have made it, which must not change what becomes of the code.
     Hidden {
-        declaration: Brief,
-        location: Location,
+        ty: Type,
+        decorations: Decorations,
+        origin: Origin,
         made: Option<Local>,
         content: Option<Content>,
     },
@@ -82,13 +85,20 @@ impl Deferred {
 
     /// A placeholder for an uninitialized variable, if it is of a kind that can wait.
     #[inline]
-    pub fn defer(&mut self, ed: &Editor, declaration: Brief, location: Location) -> Option<Ref> {
-        let held = ed.pointee(declaration.head.ty);
-        let is_plain = !has_trait(ed, &declaration, Traits::VOLATILE | Traits::COHERENT);
+    pub fn defer(
+        &mut self,
+        ed: &Editor,
+        ty: Type,
+        decorations: Decorations,
+        origin: Origin,
+    ) -> Option<Ref> {
+        let held = ed.pointee(ty);
+        let is_plain = !has_trait(ed, decorations, Traits::VOLATILE | Traits::COHERENT);
         ((ed.is_scalar(held) || ed.is_vector(held)) && is_plain).then(|| {
             self.variables.push(Variable::Hidden {
-                declaration,
-                location,
+                ty,
+                decorations,
+                origin,
                 made: None,
                 content: None,
             });
@@ -100,20 +110,20 @@ impl Deferred {
         self.variables.push(Variable::Exposed(variable));
     }
 
-    /// What stands for a load or store through a placeholder, if it need not be copied.
+    /// What stands for a load or store of the numbered variable, if it need not be copied.
     #[inline]
     pub fn absorb(
         &mut self,
         ed: &Editor,
-        access: &Brief,
+        (number, access, value): (usize, Inst, Ref),
         at: Position,
         location: Location,
     ) -> Option<Ref> {
-        let [pointer, value, ..] = access.args.padded;
-        let number = pointer.placeholder_number()?;
         let Variable::Hidden { content, .. } = &mut self.variables[number] else { return None };
-        match (access.head.op, access.head.effect, access.args.len) {
-            (Op::Load, Effect::Reads, 1) if !has_trait(ed, access, Traits::NON_UNIFORM) => {
+        match (access.op, access.effect, access.arg_count()) {
+            (Op::Load, Effect::Reads, 1)
+                if !has_trait(ed, access.decorations, Traits::NON_UNIFORM) =>
+            {
                 content.filter(|it| it.is_seen(ed, &self.path, at)).map(|it| it.value)
             }
             (Op::Store, Effect::Writes, 2) if value.is_value() => {
@@ -139,12 +149,10 @@ impl Deferred {
     fn make(&mut self, ed: &mut Editor, number: usize, is_for_note: bool) -> Local {
         let variable = match &mut self.variables[number] {
             Variable::Exposed(variable) => *variable,
-            Variable::Hidden { declaration, location, made, .. } => {
-                *made.get_or_insert_with(|| {
-                    let variable = ed.add_brief(Block::ENTRY, declaration);
-                    ed.set_location(variable, *location);
-                    variable
-                })
+            &mut Variable::Hidden { ty, decorations, origin, ref mut made, .. } => {
+                let draft = Draft::new(Op::Variable, ty, &[]).decorated(decorations);
+                let draft = draft.literals(&[StorageClass::Function as u32]);
+                *made.get_or_insert_with(|| ed.add_variable(draft, origin))
             }
         };
         if !is_for_note {
@@ -166,7 +174,7 @@ impl Deferred {
     }
 }
 
-#[inline(always)]
-fn has_trait(ed: &Editor, inst: &Brief, wanted: Traits) -> bool {
-    inst.head.is_decorated && ed.decoration_sets().traits(inst.decorations).intersects(wanted)
+#[inline]
+fn has_trait(ed: &Editor, decorations: Decorations, wanted: Traits) -> bool {
+    !decorations.is_empty() && ed.decoration_sets().traits(decorations).intersects(wanted)
 }

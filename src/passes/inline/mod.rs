@@ -98,7 +98,7 @@ fn survey_without_growth(
 /// functions that nothing names any more are removed.
 pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     const MOST_STAGES: usize = 4;
-    if module.functions.len() < 2 {
+    if !CallGraph::may_have_calls(module) {
         return;
     }
     let can_fold = !["ssa-rewrite", "simplify"].iter().any(|pass| cx.settings.is_disabled(pass));
@@ -126,7 +126,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
             break;
         }
         for (root, function) in rebuilt {
-            replaced.push((root, std::mem::replace(&mut module.functions[root], function)));
+            replaced.push((root, module.functions.replace(root, function)));
             cx.edit(module, root, |ed, cx| {
                 ssa::promote_variables(ed, cx);
                 ed.resolve_uses();
@@ -137,7 +137,10 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     }
     if !survey.cost.is_within(limit) {
         // The stages have folded too little, so what they copied goes again.
-        replaced.into_iter().rev().for_each(|(root, function)| module.functions[root] = function);
+        replaced
+            .into_iter()
+            .rev()
+            .for_each(|(root, function)| drop(module.functions.replace(root, function)));
         survey = survey_without_growth(module, cx, merge_returns, |_, _| true);
     }
     let mut is_named = inline_surveyed(module, &survey).into_iter();
@@ -189,7 +192,9 @@ fn inline_surveyed(module: &mut Module, survey: &Survey) -> Vec<bool> {
             queue.extend(graph.callees(index));
         }
     }
-    rebuilt.into_iter().for_each(|(index, function)| module.functions[index] = function);
+    rebuilt
+        .into_iter()
+        .for_each(|(index, function)| drop(module.functions.replace(index, function)));
     is_queued
 }
 

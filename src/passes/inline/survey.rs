@@ -6,7 +6,9 @@ use crate::analysis::{CallGraph, root_of};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_NESTING;
 use crate::grammar::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, LinkageType};
-use crate::ir::{Block, Draft, Editor, FunctionView, Local, Merge, Module, Origin, Traits, View};
+use crate::ir::{
+    Block, Draft, Editor, FastPaths, FunctionView, Local, Merge, Module, Origin, Traits, View,
+};
 use crate::passes::control::{has_one_exit, remove_unreachable, spare_nesting, split_block};
 use crate::passes::{Context, ModuleContext, Notice};
 
@@ -26,6 +28,7 @@ pub struct Survey {
     pub cost: Cost,
     /// Whether the copier may leave out the variables that it can see through.
     pub defers_variables: bool,
+    pub fast_paths: FastPaths,
 }
 
 /// Where a block is in its function.
@@ -139,7 +142,7 @@ impl Survey {
             kept.for_each(|callee| stays[callee] = true);
         }
         let cost = summaries.iter().zip(stays).filter(|it| it.1).map(|(it, _)| it.whole).sum();
-        Self { graph, summaries, cost, defers_variables: false }
+        Self { graph, summaries, cost, defers_variables: false, fast_paths: cx.settings.fast_paths }
     }
 }
 

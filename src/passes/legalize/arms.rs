@@ -59,7 +59,7 @@ fn is_derived(ed: &Editor, inst: Local) -> bool {
     use Op::{CompositeExtract, CopyObject, Image, ImageTexelPointer, Load, SampledImage};
     let may_derive = match ed.op(inst) {
         Load => {
-            let pointer = ed.resolve(ed.arg(inst, 0));
+            let pointer = ed.arg(inst, 0);
             ed.storage_class(ed.type_of(pointer)) == Some(StorageClass::UniformConstant)
         }
         CompositeExtract | CopyObject | Image | ImageTexelPointer | SampledImage => true,
@@ -159,7 +159,7 @@ struct Substitution {
 impl Substitution {
     /// Copies the instruction with the pointers and handles that it derives from others.
     fn repeat(&self, ed: &mut Editor, inst: Local, links: u32) -> Local {
-        let mut args: SmallVec<[Ref; 8]> = ed.args(inst).iter().map(|&it| ed.resolve(it)).collect();
+        let mut args: SmallVec<[Ref; 8]> = ed.local(inst).resolved_args().collect();
         for arg in &mut args {
             match arg.local() {
                 Some(value) if value == self.old => *arg = self.new,

@@ -97,7 +97,7 @@ fn needs_entry_point(f: &FunctionView, inst: Local) -> bool {
 fn passes_resources(f: &FunctionView, features: &Features) -> bool {
     let Some((&result, parameters)) = signature(f).split_first() else { return false };
     let holds_copy = |&ty: &Type| match f.storage_class(ty) {
-        Some(StorageClass::UniformConstant) => f.op(f.part_type(f.pointee(ty), 0)) != Op::Nop,
+        Some(StorageClass::UniformConstant) => f.is_live(f.part_type(f.pointee(ty), 0)),
         Some(_) => holds_resource(f, f.pointee(ty)),
         None => holds_resource(f, ty),
     };
@@ -122,7 +122,7 @@ pub fn copy_chain_arguments(ed: &mut Editor, cx: &Context) {
     let is_call = |&inst: &Local| ed.op(inst) == Op::FunctionCall && cx.features.is_shader();
     for call in ed.locals().filter(is_call).collect::<Vec<_>>() {
         let after = ed.next(call);
-        for index in 1..ed.args(call).len() {
+        for index in 1..ed.inst(call).arg_count() {
             let chain = ed.arg(call, index);
             let is_local = ed.storage_class(ed.type_of(chain)) == Some(StorageClass::Function);
             if !is_local || !ed.op(chain).is_access_chain() {

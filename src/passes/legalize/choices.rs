@@ -92,7 +92,7 @@ fn members_on(ed: &Editor, path: &Path) -> (Global, Vec<Option<u32>>) {
 /// The places among a choice's arguments of the values that it chooses from.
 fn alternatives(ed: &Editor, choice: Local) -> impl Iterator<Item = usize> + use<> {
     let (first, step) = if ed.op(choice) == Op::Phi { (0, 2) } else { (1, 1) };
-    (first..ed.args(choice).len()).step_by(step)
+    (first..ed.inst(choice).arg_count()).step_by(step)
 }
 
 /// Where the instructions that stand for a choice go.

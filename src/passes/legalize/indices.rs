@@ -46,7 +46,7 @@ impl Arrays {
     /// The place among a chain's arguments of the first index that ought to be constant, and the
     /// length of its array.
     fn variable_index(self, ed: &Editor, chain: Local) -> Option<(usize, u32)> {
-        let base = ed.type_of(ed.resolve(ed.arg(chain, 0)));
+        let base = ed.type_of(ed.arg(chain, 0));
         let class = ed.op(chain).is_access_chain().then(|| ed.storage_class(base))??;
         let mut ty = ed.pointee(base);
         for (place, &index) in ed.args(chain).iter().enumerate().skip(1) {

@@ -46,7 +46,7 @@ impl Interpolation {
             Op::CopyObject | Op::VectorExtractDynamic => 1,
             Op::CompositeExtract if is_of_vector => 1,
             Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
-                ed.args(source).len()
+                ed.inst(source).arg_count()
             }
             _ => {
                 let pointer = self.pointer_to(ed, value)?;

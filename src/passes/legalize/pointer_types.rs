@@ -61,7 +61,7 @@ fn fix_load(ed: &mut Editor, cx: &Context, load: Local) -> Option<()> {
 }
 
 fn fix_store(ed: &mut Editor, cx: &Context, store: Local) -> Option<()> {
-    let value = ed.resolve(ed.arg(store, 1));
+    let value = ed.arg(store, 1);
     let ty =
         contents(ed, ed.arg(store, 0)).filter(|&ty| are_variants(ed, ty, ed.type_of(value)))?;
     let converted = Conversion::before(store, cx).convert(ed, value, ty, 0)?;

@@ -97,7 +97,7 @@ pub fn load_texel_images(ed: &mut Editor, _: &Context) {
 }
 
 fn point_at_image(ed: &mut Editor, inst: Local) -> Option<()> {
-    let image = Path::of(ed, ed.resolve(ed.arg(inst, 0))).filter(|path| path.is_loaded)?;
+    let image = Path::of(ed, ed.arg(inst, 0)).filter(|path| path.is_loaded)?;
     let pointer = Path { is_loaded: false, ..image }.build(ed, inst);
     ed.set_arg(inst, 0, pointer);
     Some(())
@@ -105,7 +105,6 @@ fn point_at_image(ed: &mut Editor, inst: Local) -> Option<()> {
 
 /// Drivers take a handle from its variable, not from a loaded array of them.
 fn load_part_alone(ed: &mut Editor, extract: Local) -> Option<()> {
-    ed.resolve_args(extract);
     let path = Path::of(ed, extract.into()).filter(|_| holds_resource(ed, ed.type_of(extract)))?;
     let value = path.build(ed, extract);
     ed.replace(extract, value);

@@ -75,7 +75,7 @@ fn abilities_of(module: &Module, entry_point: Global) -> Abilities {
     if has_derivative_groups {
         abilities |= Abilities::DERIVATIVES;
     }
-    if module.version >= Version::v1(3) {
+    if module.globals.version() >= Version::v1(3) {
         abilities |= Abilities::BARRIERS;
     }
     abilities

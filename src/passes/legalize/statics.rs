@@ -20,7 +20,7 @@ pub fn remove_unused_resource_statics(module: &mut Module) {
         return;
     }
     let mut uses = globals.operand_table(0);
-    module.functions.iter().for_each(|function| function.count_uses(&mut uses));
+    module.functions.iter_mut().for_each(|f| f.resolve_uses().count_uses(&mut uses));
     for variable in globals.with_op(Op::Variable) {
         globals.args(variable).iter().for_each(|&initializer| uses[initializer] += 1);
     }

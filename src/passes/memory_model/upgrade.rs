@@ -60,10 +60,10 @@ fn declare_model(module: &mut Module, cx: &ModuleContext) -> Result<bool, Refusa
     let literals = [addressing, MemoryModel::Vulkan as u32];
     globals.rewrite(declaration, Draft::untyped(Op::MemoryModel, &[]).literals(&literals));
     globals.declare_capability(Capability::VulkanMemoryModel);
-    if module.version < CORE_SINCE {
+    if globals.version() < CORE_SINCE {
         globals.declare_extension(EXTENSION);
     }
-    module.version = module.version.max(EXTENSION_NEEDS);
+    globals.set_version(globals.version().max(EXTENSION_NEEDS));
     Ok(true)
 }
 

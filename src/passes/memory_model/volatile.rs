@@ -48,7 +48,7 @@ fn changing_built_ins(module: &Module) -> Vec<Global> {
         let changes = |variable: &Global| {
             let built_in = globals.decoration(*variable, spirv::Decoration::BuiltIn);
             let built_in = built_in.and_then(|words| BuiltIn::from_u32(*words.first()?));
-            built_in.is_some_and(|built_in| can_change(built_in, model, module.version))
+            built_in.is_some_and(|built_in| can_change(built_in, model, module.globals.version()))
         };
         variables.extend(entry_point.args().iter().filter_map(|arg| arg.global()).filter(changes));
     }

@@ -31,7 +31,7 @@ pub fn hoist_invariants(ed: &mut Editor, cx: &Context) {
     if !cx.features.is_shader() || !ed.blocks().any(|block| ed.is_loop_header(block)) {
         return;
     }
-    let (ways_out, dominators) = (find_ways_out(ed, cx), cx.dominators(ed));
+    let (ways_out, dominators) = (find_ways_out(ed, cx), cx.dominators(ed).snapshot());
     for &block in dominators.preorder().iter().filter(|&&block| ways_out[block].is_some()) {
         let mut cursor = ed.cursor(block);
         while let Some(inst) = cursor.next(ed) {

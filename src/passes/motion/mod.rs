@@ -31,7 +31,7 @@ pub fn is_timeless(ed: &Editor, cx: &Context, inst: Local) -> bool {
 }
 
 pub fn touches_cooperative_matrix(ed: &Editor, inst: Local) -> bool {
-    let mut values = ed.args(inst).iter().copied().chain([inst.into()]);
+    let mut values = ed.local(inst).resolved_args().chain([inst.into()]);
     values.any(|value| ed.is_cooperative_matrix(ed.type_of(value)))
 }
 

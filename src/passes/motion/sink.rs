@@ -15,7 +15,8 @@ use crate::passes::divergence::Divergence;
 const MOST_STEPS: usize = 64;
 
 pub fn sink_code(ed: &mut Editor, cx: &Context) {
-    let (dominators, constructs, users) = (cx.dominators(ed), cx.constructs(ed), cx.users(ed));
+    let (dominators, constructs, users) =
+        (cx.dominators(ed).snapshot(), cx.constructs(ed).snapshot(), cx.users(ed).snapshot());
     let (mut insts, mut divergence) = (Vec::new(), Divergence::default());
     for &block in dominators.preorder().iter().rev() {
         insts.extend(ed.insts_backwards(block));
@@ -56,7 +57,7 @@ fn above_all_uses(
         };
         match it.op {
             // A phi uses its value at the end of the predecessor.
-            Op::Phi if it.args().len() <= 2 * MOST_STEPS => {
+            Op::Phi if it.arg_count() <= 2 * MOST_STEPS => {
                 let mut edges = ed.incoming(user).filter(|&(brought, _)| brought == value);
                 edges.try_for_each(|(_, from)| meet(from))?;
             }

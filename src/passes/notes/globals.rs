@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::SUBJECT;
-use crate::grammar::{ExtSet, Op, debug};
+use crate::grammar::{ExtSet, debug};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Global, Globals, Inst, Intern, Local, Location, Ref};
 use crate::ir::{Section, View};
@@ -51,7 +51,7 @@ impl Descriptions {
         let location = ed
             .insts_with_notes(Block::ENTRY)
             .map(|inst| ed.location(inst))
-            .find(|it| ed.op(it.scope) != Op::Nop)
+            .find(|it| ed.is_live(it.scope))
             .unwrap_or_default();
         for (local, description) in described {
             declare(ed, local, description, anchor, location);

@@ -22,7 +22,7 @@ const EXPRESSION: usize = 3;
 /// Whether a note ties a source variable to a value or to memory.
 fn binds_variable(note: Inst) -> bool {
     matches!(note.debug_kind(), Some(debug::VALUE | debug::DECLARE))
-        && note.args().len() > EXPRESSION
+        && note.arg_count() > EXPRESSION
 }
 
 /// The expression, in the set of `note`, that reads through a pointer.
@@ -40,8 +40,7 @@ fn dereference(ed: &mut Editor, note: Local) -> Ref {
 
 /// The notes of the local values that pass the test.
 pub fn naming(ed: &Editor, test: impl Fn(&Editor, Local) -> bool) -> Vec<Local> {
-    let passes =
-        |note| ed.resolve(ed.arg(note, SUBJECT)).local().is_some_and(|value| test(ed, value));
+    let passes = |note| ed.arg(note, SUBJECT).local().is_some_and(|value| test(ed, value));
     ed.notes().filter(|&note| binds_variable(ed.local(note)) && passes(note)).collect()
 }
 
@@ -97,7 +96,7 @@ pub fn forget_values_in(ed: &mut Editor, block: Block, anchor: Local) {
 }
 
 fn declares_memory(ed: &Editor, note: Local) -> bool {
-    let subject = ed.resolve(ed.arg(note, SUBJECT));
+    let subject = ed.arg(note, SUBJECT);
     ed.inst(note).debug_kind() == Some(debug::DECLARE)
         && ed.storage_class(ed.type_of(subject)).is_some()
 }

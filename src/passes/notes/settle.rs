@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{EXPRESSION, SUBJECT, VARIABLE, binds_variable, dereference};
 use crate::analysis::Dominators;
 use crate::grammar::spirv::StorageClass;
-use crate::grammar::{Class, Effect, Op, debug};
+use crate::grammar::{Class, Effect, debug};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, Table, View};
 use crate::passes::Context;
@@ -19,7 +19,7 @@ pub fn settle(ed: &mut Editor, cx: &Context, released: &mut Vec<Ref>) {
         return;
     }
     let mut walk = Walk {
-        dominators: &cx.dominators(ed),
+        dominators: &cx.dominators(ed).snapshot(),
         is_passed: ed.local_table(false),
         histories: HashMap::default(),
         undefined: Vec::new(),
@@ -73,7 +73,7 @@ impl Walk<'_> {
                 let home = ed.block_of(local).filter(|_| self.is_passed[local]);
                 home.is_some_and(|home| self.dominators.dominates(home, position.block))
             }
-            None => ed.op(value) != Op::Nop,
+            None => ed.is_live(value),
         };
         let it = ed.local(note);
         let (binds, is_value) = (binds_variable(it), it.debug_kind() == Some(debug::VALUE));
@@ -102,7 +102,7 @@ impl Walk<'_> {
     fn lose_operand(&mut self, ed: &mut Editor, note: Local, position: Position, is_value: bool) {
         let (import, variable) = (ed.arg(note, 0), ed.arg(note, VARIABLE));
         let unindexed = [import, variable, Ref::NONE, ed.arg(note, EXPRESSION)];
-        if is_value && [variable, unindexed[EXPRESSION]].iter().all(|&arg| ed.op(arg) != Op::Nop) {
+        if is_value && [variable, unindexed[EXPRESSION]].iter().all(|&arg| ed.is_live(arg)) {
             self.released.extend(ed.args(note));
             ed.set_args(note, &unindexed);
             self.record(ed, note, position, false);
@@ -137,7 +137,7 @@ impl Walk<'_> {
     fn remove(&mut self, ed: &mut Editor, note: Local) {
         // What this function has only just asked for is not yet the module's.
         let named = ed.args(note).iter().copied().chain(ed.location(note).parts());
-        self.released.extend(named.filter(|&named| ed.globals().op(named) != Op::Nop));
+        self.released.extend(named.filter(|&named| ed.globals().is_live(named)));
         ed.remove(note);
     }
 

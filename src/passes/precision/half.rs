@@ -72,7 +72,7 @@ fn convert_function(ed: &mut Editor, cx: &Context) {
     // The types change last, so that until then every value at stake is known by its 32 bits.
     let mut conversions = HashMap::default();
     for &user in &insts {
-        for index in 0..ed.args(user).len() {
+        for index in 0..ed.inst(user).arg_count() {
             let value = ed.arg(user, index);
             let has_half = value.local().is_some_and(|value| is_half[value]);
             if has_half != is_half[user] && is_single(ed, ed.type_of(value)) {

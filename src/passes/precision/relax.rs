@@ -17,7 +17,7 @@ pub fn relax_float_ops(module: &mut Module, cx: &ModuleContext) -> Result<(), Re
             let mut list = module.view(index).decorations(inst).to_vec();
             list.push(Decoration::new(spirv::Decoration::RelaxedPrecision, &[]));
             let relaxed = module.globals.intern_decorations(list);
-            module.functions[index].set_decorations(inst, relaxed);
+            module.functions.get_mut(index).set_decorations(inst, relaxed);
         }
     }
     Ok(())

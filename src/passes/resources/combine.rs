@@ -81,28 +81,29 @@ impl Converted {
     fn rewrite(&self, ed: &mut Editor) -> Result<(), Refusal> {
         let is_link = |&inst: &Local| self.path(ed, inst.into()).is_some();
         let (links, users): (Vec<Local>, Vec<Local>) = ed.locals().partition(is_link);
+        // The new pairs lead to the same variables, so the uses are listed before any is made.
+        let mut uses = Vec::new();
         for user in users {
-            for index in 0..ed.args(user).len() {
-                let old = ed.arg(user, index);
-                let Some((path, slot)) = self.path(ed, old) else { continue };
-                let (op, image_type) = (ed.op(user), ed.type_of(old));
-                if ed.op(image_type) != Op::TypeImage || op == Op::Phi {
-                    return Err(slot.refusal(format!("cannot be followed through Op{}", op.name())));
-                }
-                if op == Op::SampledImage && is_own_sampler(ed, ed.arg(user, 1), &path, slot) {
-                    let is_marked = ed.traits(user).contains(Traits::NON_UNIFORM);
-                    let decorations =
-                        if is_marked { ed.inst(user).decorations } else { path.decorations };
-                    let pair = Path { decorations, ..path }.build(ed, user);
-                    ed.replace(user, pair);
-                    break;
-                }
-                let pair = path.build(ed, user);
-                let args = [pair];
-                let image = Draft::new(Op::Image, image_type, &args).decorated(path.decorations);
-                let image = ed.insert_before(user, image);
-                ed.set_arg(user, index, image);
+            let paths = ed.args(user).iter().map(|&arg| self.path(ed, arg)).enumerate();
+            uses.extend(paths.filter_map(|(index, path)| Some((user, index, path?))));
+        }
+        for (user, index, (path, slot)) in uses {
+            let (op, image_type) = (ed.op(user), ed.type_of(ed.arg(user, index)));
+            if ed.op(image_type) != Op::TypeImage || op == Op::Phi {
+                return Err(slot.refusal(format!("cannot be followed through Op{}", op.name())));
             }
+            if op == Op::SampledImage && is_own_sampler(ed, ed.arg(user, 1), &path, slot) {
+                let is_marked = ed.traits(user).contains(Traits::NON_UNIFORM);
+                let decorations =
+                    if is_marked { ed.inst(user).decorations } else { path.decorations };
+                let pair = Path { decorations, ..path }.build(ed, user);
+                ed.replace(user, pair);
+                continue;
+            }
+            let args = [path.build(ed, user)];
+            let image = Draft::new(Op::Image, image_type, &args).decorated(path.decorations);
+            let image = ed.insert_before(user, image);
+            ed.set_arg(user, index, image);
         }
         links.into_iter().for_each(|link| ed.remove(link));
         Ok(())

@@ -36,7 +36,7 @@ impl Index {
     /// The index as a 32-bit unsigned integer, converted before `anchor` if it is not one.
     pub fn as_uint(self, ed: &mut Editor, anchor: Local) -> Ref {
         let (id, uint) = (self.id(ed), ed.int_type(32, false));
-        match self.constant(ed) {
+        match ed.index_value(id) {
             Some(constant) => ed.uint(constant),
             None if ed.type_of(id) == uint => id,
             None => {
@@ -83,7 +83,7 @@ impl Path {
                     indices.insert_many(0, link.literals().iter().map(|&at| Index::Literal(at)));
                 }
                 op if op.is_access_chain() => {
-                    indices.insert_many(0, link.args().get(1..)?.iter().map(|&at| Index::Id(at)));
+                    indices.insert_many(0, link.resolved_args().skip(1).map(Index::Id));
                 }
                 _ => return None,
             }
@@ -101,8 +101,9 @@ impl Path {
         let mut ty = ed.pointee(ed.type_of(value));
         let mut args = SmallVec::<[Ref; 8]>::from_elem(value, 1);
         for &index in &self.indices {
-            ty = ed.part_type(ty, index.constant(ed).unwrap_or(0));
-            args.push(index.id(ed));
+            let index = index.id(ed);
+            ty = ed.part_type(ty, ed.index_value(index).unwrap_or(0));
+            args.push(index);
         }
         if let Some(class) = ed.storage_class(ed.type_of(value)).filter(|_| args.len() > 1) {
             let chain = Draft::new(Op::AccessChain, ed.pointer_type(class, ty), &args);

@@ -167,7 +167,7 @@ impl Splitter<'_> {
             Err(Refusal::Unsupported(cause))
         };
         let mut args = SmallVec::<[Ref; 8]>::new();
-        for (index, arg) in SmallVec::<[Ref; 8]>::from_slice(ed.args(user)).into_iter().enumerate()
+        for (index, arg) in ed.local(user).resolved_args().enumerate().collect::<SmallVec<[_; 8]>>()
         {
             let is_pair = ed.op(ed.type_of(arg)) == Op::TypeSampledImage;
             let is_argument = op == Op::FunctionCall && index > 0;

@@ -117,7 +117,7 @@ fn count_of(view: &impl View, ty: Type) -> Result<Count, &'static str> {
 /// `OpArrayLength` wants the struct that the array ends, so the address must go through that.
 fn runtime_count(view: &impl View, chain: Local, arg: usize) -> Result<Count, &'static str> {
     let Address { root, path } = Address::of(view, chain.into());
-    let depth = path.len() - (view.args(chain).len() - arg);
+    let depth = path.len() - (view.inst(chain).arg_count() - arg);
     let holder = depth.checked_sub(1).map(|above| type_at(view, root, &path[..above]));
     match holder.map(|holder| view.op(holder)) {
         Some(Op::TypeStruct) => Ok(Count::Runtime { depth }),

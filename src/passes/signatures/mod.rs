@@ -26,7 +26,7 @@ use crate::ir::{FunctionView, Traits, Type, View};
 const MOST_ROUNDS: usize = 6;
 
 pub fn simplify_signatures(module: &mut Module, cx: &ModuleContext) {
-    if module.functions.len() < 2 {
+    if !CallGraph::may_have_calls(module) {
         return;
     }
     let mut signatures = Signatures::default();
@@ -65,7 +65,7 @@ impl Calls {
                 for (position, &arg) in it.args().iter().enumerate() {
                     let Some(callee) = graph.index_of(arg) else { continue };
                     let arity = module.functions[callee].parameters().len();
-                    if (it.op, position, it.args().len()) == (Op::FunctionCall, 0, 1 + arity) {
+                    if (it.op, position, it.arg_count()) == (Op::FunctionCall, 0, 1 + arity) {
                         sites.push((callee as u32, (caller, inst)));
                     } else {
                         is_fixed[callee] = true;

@@ -171,7 +171,7 @@ fn members_read(
     };
     let can_shrink = || {
         f.op(ty) == Op::TypeStruct
-            && members.len() < f.args(ty).len()
+            && members.len() < f.inst(ty).arg_count()
             && has_few_parts(f, ty, usize::MAX)
             && returns_of(&f).iter().all(is_built)
     };
@@ -191,7 +191,7 @@ fn remove_idle_calls(module: &mut Module, cx: &ModuleContext, graph: &CallGraph)
     });
     let mut is_settled = vec![false; is_pure.len()];
     for index in graph.postorder() {
-        let f = &mut module.functions[index];
+        let f = module.functions.get_mut(index);
         let is_pure_call = |&call: &Local| {
             let callee = graph.index_of(f.local(call).arg(0));
             callee.is_some_and(|callee| is_settled[callee] && is_pure[callee])
@@ -200,7 +200,7 @@ fn remove_idle_calls(module: &mut Module, cx: &ModuleContext, graph: &CallGraph)
         let (pure, others): (Vec<Local>, _) = calls.partition(is_pure_call);
         (is_pure[index], is_settled[index]) = (is_pure[index] && others.is_empty(), true);
         if !pure.is_empty() {
-            let uses = f.use_counts();
+            let uses = f.resolve_uses().use_counts();
             pure.into_iter().filter(|&call| uses[call] == 0).for_each(|call| f.remove(call));
         }
     }

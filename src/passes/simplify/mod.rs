@@ -7,8 +7,6 @@ mod numbering;
 mod rules;
 mod term;
 
-use std::rc::Rc;
-
 use memory::{Content, Memory};
 use numbering::{Circumstance, Numbering};
 pub use rules::{family_names, fold, rule_names};
@@ -17,7 +15,7 @@ pub use term::Term;
 
 use super::Context;
 use super::control::{BranchFolder, remove_unreachable};
-use crate::analysis::{Cfg, Dominators, cannot_be_poison};
+use crate::analysis::{Cfg, Dominators, Snapshot, cannot_be_poison};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Ref, Table, Traits, View};
 
@@ -42,8 +40,8 @@ pub fn simplify(ed: &mut Editor, cx: &Context, work: Work) {
         cx,
         work,
         rules: rules::Enabled::new(cx),
-        cfg: cx.cfg(ed),
-        dominators: cx.dominators(ed),
+        cfg: cx.cfg(ed).snapshot(),
+        dominators: cx.dominators(ed).snapshot(),
         numbering: Numbering::new(if work.contains(Work::NUMBERING) {
             ed.size() * 3 / 4
         } else {
@@ -81,8 +79,8 @@ struct Walk<'a> {
     cx: &'a Context<'a>,
     work: Work,
     rules: rules::Enabled,
-    cfg: Rc<Cfg>,
-    dominators: Rc<Dominators>,
+    cfg: Snapshot<Cfg>,
+    dominators: Snapshot<Dominators>,
     numbering: Numbering,
     memory: Option<Memory>,
     branches: BranchFolder,
@@ -238,7 +236,7 @@ impl Walk<'_> {
             let draft = Draft { set: inner.set, ..Draft::new(inner.op, inner.ty, &args) };
             let inst = ed.insert_before(anchor, draft.literals(&inner.literals));
             self.revisit(ed, inst, fuel / 2);
-            ed.resolve(inst.into())
+            ed.resolve(inst)
         };
         new.args.iter().map(build).collect()
     }

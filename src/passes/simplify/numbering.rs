@@ -3,11 +3,9 @@
 //! The walk is in dominator preorder, so an entry that does not dominate the current block will
 //! never dominate another, and is simply overwritten. No scopes are needed.
 
-use std::hash::Hasher;
-
 use crate::analysis::Dominators;
-use crate::hash::{MixedFx, RoomyTable};
-use crate::ir::{Block, Draft, Editor, Local, View};
+use crate::hash::RoomyTable;
+use crate::ir::{Block, Editor, Local};
 
 /// What must be equal besides the operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,43 +71,16 @@ impl Numbering {
 impl Entry {
     #[inline(never)]
     fn is(&self, ed: &Editor, inst: Local, circumstance: Circumstance) -> bool {
-        if self.circumstance != circumstance || ed.local_type(self.inst) != ed.local_type(inst) {
-            return false;
-        }
-        let (own, other) = (ed.local(self.inst), ed.local(inst));
-        let is_same = (own.op == other.op)
-            & (own.decorations == other.decorations)
-            & (own.few_args() == other.few_args())
-            & (own.few_literals() == other.few_literals());
-        if is_same & own.is_brief() & other.is_brief() {
-            return true;
-        }
-        let draft = ed.draft(inst);
-        let is_swapped = |a, b| own.matches(&Draft { args: &[b, a], ..draft });
-        own.matches(&draft)
-            || matches!(*draft.args, [a, b] if draft.op.is_commutative() && is_swapped(a, b))
+        self.circumstance == circumstance && ed.is_same_operation(self.inst, inst)
     }
 }
 
 #[inline(always)]
 fn hash_of(ed: &Editor, inst: Local, circumstance: Circumstance) -> u32 {
-    let (it, mut hasher) = (ed.local(inst), MixedFx::default());
-    let extra = match circumstance {
+    let salt = match circumstance {
         Circumstance::Anywhere | Circumstance::Converged => 0,
         Circumstance::Version(number) | Circumstance::Stretch(number) => number,
         Circumstance::InBlock(block) => block.number(),
     };
-    let mut write = |high: u32, low: u32| hasher.write_u64(u64::from(high) << 32 | u64::from(low));
-    let [a, b, c, d] = it.few_args().map(|arg| arg.bits()).padded;
-    let [w, x, y, z] = it.few_literals().padded;
-    write(extra, ed.local_type(inst).bits() << 10 ^ it.op as u32);
-    // In either order, for the opcodes that commute.
-    write(a.min(b), a.max(b));
-    // These are mostly small or absent, so they can share a word.
-    write(c ^ d.rotate_left(16), w ^ x.rotate_left(8) ^ y.rotate_left(16) ^ z.rotate_left(24));
-    if !it.is_brief() {
-        it.args().iter().for_each(|arg| hasher.write_u32(arg.bits()));
-        it.literals().iter().for_each(|&word| hasher.write_u32(word));
-    }
-    hasher.finish() as u32
+    ed.operation_hash(inst, salt)
 }

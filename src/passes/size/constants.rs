@@ -8,7 +8,7 @@ use crate::passes::Settings;
 pub fn remove_dead_constants(module: &mut Module, settings: &Settings) {
     let globals = &module.globals;
     let mut reach = Reach::new(globals);
-    for function in &module.functions {
+    for function in module.functions.iter() {
         function.locals().chain(function.notes()).for_each(|inst| reach.add_uses(function, inst));
     }
     for global in globals.all() {

@@ -39,7 +39,7 @@ fn map_sets(module: &mut Module, map: impl Fn(&[Decoration]) -> Vec<Decoration>)
         let set = map_set(globals, set);
         globals.set_decorations(global, set);
     }
-    for function in functions {
+    for function in functions.iter_mut() {
         let decorated = function.locals().filter(|&it| !function.local(it).decorations.is_empty());
         for inst in decorated.collect::<Vec<_>>() {
             let set = map_set(globals, function.local(inst).decorations);

@@ -18,7 +18,7 @@ pub fn merge_functions(module: &mut Module) {
     let mut first_with_body = HashMap::default();
     let mut heirs = HashMap::default();
     for index in graph.postorder() {
-        redirect_calls(&mut module.functions[index], &heirs);
+        redirect_calls(module.functions.get_mut(index), &heirs);
         let f = module.view(index);
         if f.has_body() && !is_root[index] {
             let own = Ref::from(f.declaration());

@@ -16,7 +16,7 @@ pub fn words(view: &impl View, value: impl Into<Ref>) -> usize {
     let inst = view.inst(value);
     let head = 1 + usize::from(inst.op.has_type()) + usize::from(inst.op.has_result());
     let decorations = decoration_words(view.decoration_sets().get(inst.decorations));
-    head + inst.args().len() + inst.literals().len() + decorations
+    head + inst.arg_count() + inst.literals().len() + decorations
 }
 
 fn decoration_words(decorations: &[Decoration]) -> usize {
@@ -43,7 +43,7 @@ pub fn function_words(f: FunctionView) -> usize {
 pub fn module_words(module: &Module, settings: &Settings) -> usize {
     let globals = &module.globals;
     let mut reach = Reach::new(globals);
-    for function in &module.functions {
+    for function in module.functions.iter() {
         reach.add(function.declaration());
         function.locals().for_each(|inst| reach.add_uses(function, inst));
     }

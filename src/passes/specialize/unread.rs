@@ -56,6 +56,6 @@ pub fn remove_unread_stores(module: &mut Module) {
         }
     }
     for (index, store, _) in stores.into_iter().filter(|&(.., variable)| is_unread[variable]) {
-        module.functions[index].remove(store);
+        module.functions.get_mut(index).remove(store);
     }
 }

@@ -92,12 +92,11 @@ impl Parts {
             }
         }
         let mut phis = Vec::new();
-        for &block in cx.dominators(ed).preorder() {
+        for &block in cx.dominators(ed).snapshot().preorder() {
             let mut cursor = ed.cursor_with_notes(block);
             while let Some(inst) = cursor.next(ed) {
                 let it = ed.local(inst);
-                let mut pointers = 0;
-                it.for_each_padded(|arg| pointers += u32::from(parts.target(arg).is_some()));
+                let pointers = parts.targets.count_args(it, |target| target.part != PartId::MAX);
                 if (pointers == 0) & (it.op != Op::Phi) {
                     continue;
                 }

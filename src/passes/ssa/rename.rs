@@ -11,7 +11,7 @@ use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Location, Ref,
 use crate::passes::Context;
 
 pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<PartId>) {
-    let (cfg, dominators) = (cx.cfg(ed), cx.dominators(ed));
+    let (cfg, dominators) = (cx.cfg(ed).snapshot(), cx.dominators(ed).snapshot());
     let mut renamer = Renamer {
         parts,
         dominators: &dominators,
@@ -57,7 +57,6 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
         }
     }
     renamer.remove_pointers(ed);
-    ed.resolve_uses();
     remove_unused_phis(ed, phis.iter().map(|&(_, (_, phi))| phi));
 }
 
@@ -67,7 +66,7 @@ fn remove_unused_phis(ed: &mut Editor, phis: impl Iterator<Item = Local> + Clone
     let (Some(first), Some(last)) = (phis.clone().min(), phis.clone().max()) else { return };
     let offset = |phi: Local| phi.number().wrapping_sub(first.number()) as usize;
     let mut uses = vec![0u32; offset(last) + 1];
-    ed.find_uses(first, uses.len(), |phi| uses[phi] += 1);
+    ed.resolve_uses().find_uses(first, uses.len(), |phi| uses[phi] += 1);
     let is_new = |local: &Local| (first..=last).contains(local);
     let new_phis_in = |user| ed.args(user).iter().filter_map(|arg| arg.local()).filter(is_new);
     phis.clone().chain(ed.notes()).flat_map(new_phis_in).for_each(|phi| uses[offset(phi)] -= 1);
@@ -161,7 +160,7 @@ impl Renamer<'_> {
         }
         let consumed = (self.parts.get(pinned).depth - self.parts.get(base.part).depth) as usize;
         let mut args = SmallVec::<[Ref; 8]>::from_elem(self.home(ed, pinned), 1);
-        args.extend_from_slice(&ed.args(chain)[1 + consumed..]);
+        args.extend(ed.local(chain).resolved_args().skip(1 + consumed));
         match args[..] {
             [home] => ed.replace(chain, home),
             _ => ed.set_args(chain, &args),
@@ -170,7 +169,7 @@ impl Renamer<'_> {
 
     #[inline]
     fn load(&mut self, ed: &mut Editor, load: Local, Target { part, lane }: Target) {
-        let whole = self.read(ed, part, load);
+        let (whole, lane) = (self.read(ed, part, load), ed.resolve(lane));
         if lane.is_none() && !ed.traits(load).contains(Traits::NON_UNIFORM) {
             return ed.replace(load, whole);
         }
@@ -178,7 +177,7 @@ impl Renamer<'_> {
             Draft::new(Op::CopyObject, ed.type_of(load), &[]).decorated(ed.inst(load).decorations);
         if lane.is_none() {
             ed.rewrite(load, Draft { args: &[whole], ..it });
-        } else if let Some(index) = ed.index_value(lane) {
+        } else if let Some(index) = self.literal_lane(ed, part, lane) {
             ed.rewrite(
                 load,
                 Draft { op: Op::CompositeExtract, args: &[whole], literals: &[index], ..it },
@@ -190,10 +189,10 @@ impl Renamer<'_> {
 
     #[inline]
     fn store(&mut self, ed: &mut Editor, store: Local, Target { part, lane }: Target) {
-        let mut value = ed.resolve(ed.arg(store, 1));
+        let (mut value, lane) = (ed.arg(store, 1), ed.resolve(lane));
         if !lane.is_none() {
             let (old, ty) = (self.read(ed, part, store), self.parts.get(part).ty);
-            value = match ed.index_value(lane) {
+            value = match self.literal_lane(ed, part, lane) {
                 Some(index) => ed.insert_before(
                     store,
                     Draft::new(Op::CompositeInsert, ty, &[value, old]).literals(&[index]),
@@ -207,6 +206,12 @@ impl Renamer<'_> {
         }
         self.write(ed, part, value, store);
         ed.remove(store);
+    }
+
+    /// Promotion may show an index to be a constant. Past the vector's end it must stay dynamic.
+    fn literal_lane(&self, ed: &Editor, part: PartId, lane: Ref) -> Option<u32> {
+        let count = ed.part_count(self.parts.get(part).ty);
+        ed.index_value(lane).filter(|&index| count.is_none_or(|count| index < count))
     }
 
     fn read(&mut self, ed: &mut Editor, id: PartId, anchor: Local) -> Ref {
@@ -251,9 +256,7 @@ impl Renamer<'_> {
     /// Aggregates are often copied from variable to variable, which this makes free.
     fn piece(&self, ed: &mut Editor, whole: Ref, index: u32, ty: Ref, anchor: Local) -> Ref {
         match ed.op(whole) {
-            Op::CompositeConstruct | Op::ConstantComposite => {
-                ed.resolve(ed.arg(whole, index as usize))
-            }
+            Op::CompositeConstruct | Op::ConstantComposite => ed.arg(whole, index as usize),
             Op::Undef => ed.undef(ty),
             _ => ed
                 .insert_before(

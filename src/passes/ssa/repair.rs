@@ -21,14 +21,14 @@ pub fn can_repair(
 /// Passes each value that no longer dominates a use through a variable, and returns those variables
 /// for promotion. Pointers and images cannot go that way, and are computed again at the use.
 pub fn spill_undominated(ed: &mut Editor, cx: &Context) -> Vec<Local> {
-    let dominators = cx.dominators(ed);
+    let dominators = cx.dominators(ed).snapshot();
     let mut spills: Table<Local, Option<Local>> = ed.local_table(None);
     let mut variables = Vec::new();
     let mut pending: Vec<Local> =
         dominators.preorder().iter().flat_map(|&block| ed.insts(block)).collect();
     while let Some(user) = pending.pop() {
-        for index in 0..ed.args(user).len() {
-            let Some(value) = ed.resolve(ed.arg(user, index)).local() else { continue };
+        for index in 0..ed.inst(user).arg_count() {
+            let Some(value) = ed.arg(user, index).local() else { continue };
             let anchor = match ed.op(user) {
                 Op::Phi => ed.arg(user, index + 1).block().map_or(user, |from| ed.terminator(from)),
                 _ => user,

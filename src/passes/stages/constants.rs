@@ -129,6 +129,7 @@ pub fn substitute_inputs(
             Some(interface.pins[index]).filter(|it| it.port.is_slot() && !it.is_per_sample)?;
         known.get(&pin.port).copied().or((!usage.is_read[index]).then_some(0))
     };
+    let mut replacements = vec![Vec::new(); module.functions.len()];
     for (variable, _) in interface.variables_of(Side::Input) {
         for read in &usage.uses[variable].accesses {
             let part = &interface.parts[read.pointer.part];
@@ -138,11 +139,15 @@ pub fn substitute_inputs(
                 && features.computes_with(&module.globals, part.ty)
             {
                 let value = constant(&mut module.globals, interface, read.pointer.part, &bits);
-                module.functions[read.function].replace(read.inst, value);
+                replacements[read.function].push((read.inst, value));
             }
         }
     }
-    module.functions.iter_mut().for_each(|function| function.resolve_uses());
+    for (index, replacements) in replacements.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+        module.edit(index, |ed| {
+            replacements.iter().for_each(|&(read, value)| ed.replace(read, value))
+        });
+    }
 }
 
 fn constant(

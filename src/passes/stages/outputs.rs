@@ -21,7 +21,7 @@ pub fn remove_dead_stores(
     for (variable, _) in interface.variables_of(Side::Output) {
         for store in usage.uses[variable].accesses.iter().filter(|it| it.kind == Kind::Store) {
             if !interface.parts[store.pointer.part].pins.clone().any(is_seen) {
-                module.functions[store.function].remove(store.inst);
+                module.functions.get_mut(store.function).remove(store.inst);
             }
         }
     }
@@ -81,12 +81,12 @@ pub fn make_private(
         globals.rewrite(global, draft.literals(&[StorageClass::Private as u32]));
         is_private[global] = true;
         for chain in uses.accesses.iter().filter(|it| matches!(it.kind, Kind::Chain { .. })) {
-            let function = &mut module.functions[chain.function];
+            let function = module.functions.get_mut(chain.function);
             let pointee = globals.pointee(function.local_type(chain.inst));
             function.set_type(chain.inst, globals.pointer_type(StorageClass::Private, pointee));
         }
     }
-    if module.version < Version::v1(4) {
+    if module.globals.version() < Version::v1(4) {
         let listed = module.globals.args(interface.entry_point).iter().copied();
         let stays = |arg: &Ref| !arg.global().is_some_and(|global| is_private[global]);
         module.globals.set_args(interface.entry_point, &listed.filter(stays).collect::<Vec<_>>());

@@ -66,7 +66,7 @@ impl<'m> Stripper<'m> {
                 globals.remove(global);
             }
         }
-        for function in functions {
+        for function in functions.iter_mut() {
             let all = function.locals().chain(function.notes());
             let stripped = all.filter(|&local| is_stripped(globals, function.local(local)));
             for local in stripped.collect::<Vec<_>>() {
@@ -141,7 +141,7 @@ mod tests {
         let text = include_bytes!("../../../tests/cases/strip-debug-with-scopes.spvasm");
         let words = crate::testing::assemble(text).unwrap();
         for strip in [strip_debug, strip_non_semantic] {
-            let mut module = crate::binary::read(&words).unwrap();
+            let mut module = crate::binary::read(&words, Default::default()).unwrap();
             let cx = ModuleContext {
                 settings: &Settings::default(),
                 argument: None,
@@ -158,7 +158,7 @@ mod tests {
             assert_eq!(after.import(ExtSet::ShaderDebugInfo), None);
             assert!(!after.has_extension(NON_SEMANTIC_INFO));
             // Whoever kept the old answer holds a dead key, and no other instruction's.
-            assert_eq!(module.globals.op(import), Op::Nop);
+            assert!(!module.globals.is_live(import));
         }
     }
 }

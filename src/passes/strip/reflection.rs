@@ -13,7 +13,7 @@ pub(super) fn remove_decorations(module: &mut Module) {
         let kept = filter.apply(globals, globals.inst(global).decorations);
         globals.set_decorations(global, kept);
     }
-    for function in functions {
+    for function in functions.iter_mut() {
         for local in function.locals().collect::<Vec<_>>() {
             let kept = filter.apply(globals, function.local(local).decorations);
             function.set_decorations(local, kept);

@@ -115,9 +115,9 @@ impl Body {
             while let Some(inst) = cursor.next(ed) {
                 let is_phi = ed.op(inst) == Op::Phi;
                 let names_blocks = is_phi || inst == ed.terminator(block);
-                if !names_blocks && let Some(mut brief) = ed.brief(inst) {
-                    brief.args = brief.args.map(|arg| copies.values.of(ed.resolve_value(arg)));
-                    let (copy, location) = (ed.add_brief(into, &brief), ed.location(inst));
+                if !names_blocks && let Some(copy) = ed.try_append_copy(into, inst, &copies.values)
+                {
+                    let location = ed.location(inst);
                     ed.set_location(copy, location);
                     copies.values.set(inst, copy);
                     continue;

@@ -82,7 +82,7 @@ fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: 
             return;
         }
         remove_unreachable(ed, cx);
-        let cfg = cx.cfg(ed);
+        let cfg = cx.cfg(ed).snapshot();
         let room = share.min(MOST_INSTRUCTIONS).saturating_sub(ed.size());
         // To unroll only some loops of a length would leave the others to each later run.
         let plan_up_to =
@@ -144,7 +144,7 @@ struct Budget {
 fn cost_of(ed: &Editor, blocks: &[Block]) -> usize {
     let size: usize = blocks.iter().map(|&block| ed.insts(block).count()).sum();
     let all = blocks.iter().flat_map(|&block| ed.insts_with_notes(block));
-    size.max(all.map(|inst| ed.args(inst).len()).sum::<usize>() / 32)
+    size.max(all.map(|inst| ed.inst(inst).arg_count()).sum::<usize>() / 32)
 }
 
 /// Whether the loop is one run of blocks that only `test` leaves. A kernel's merges promise nothing,

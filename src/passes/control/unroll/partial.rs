@@ -26,7 +26,7 @@ pub fn unroll_partially(ed: &mut Editor, cx: &Context, factor: NonZeroU16) {
             return;
         }
         remove_unreachable(ed, cx);
-        let cfg = cx.cfg(ed);
+        let cfg = cx.cfg(ed).snapshot();
         let can_nest = spare_nesting(&cfg, &cx.constructs(ed)) > 0;
         let mut room = MOST_INSTRUCTIONS.saturating_sub(ed.size());
         let mut plans: Vec<Plan> = Vec::new();

@@ -1,7 +1,7 @@
 //! Constant folding.
 
 use crate::grammar::Op;
-use crate::ir::{Draft, Ref, Type, View};
+use crate::ir::{Draft, FastPaths, Ref, Type, View};
 use crate::passes::Context;
 use crate::passes::constants::{evaluate, evaluate_integers, value_of};
 use crate::passes::simplify::Term;
@@ -28,7 +28,8 @@ pub fn fold(ed: &impl View, cx: &Context, inst: &Draft) -> Option<Term> {
 }
 
 pub(super) fn arithmetic(view: &impl View, cx: &Context, inst: &Draft) -> Option<Term> {
-    evaluate_integers(view, inst).map(|bits| Term::Splat(inst.ty, bits)).or_else(|| {
+    let bits = (cx.settings.fast_paths == FastPaths::On).then(|| evaluate_integers(view, inst));
+    bits.flatten().map(|bits| Term::Splat(inst.ty, bits)).or_else(|| {
         Some(Term::constant(view, inst.ty, &evaluate(view, cx, inst, |arg| value_of(view, arg))?))
     })
 }

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use crate::grammar::Op;
-use crate::ir::{Editor, Few, Function, Inst, Ref, View};
+use crate::ir::{Editor, Function, Inst, Ref, View};
 
 /// A set of things that arguments can be. Opcodes share bits, so a cue may show more than is there.
 #[derive(Clone, Copy)]
@@ -48,13 +48,13 @@ impl Cue {
 
     #[inline(always)]
     pub fn of(f: &Function, inst: Inst) -> Self {
-        let Few { padded: [a, b, c, _], len } = inst.few_args();
+        let ([a, b, c], len) = (inst.first_args(), inst.arg_count());
         let unless_local = |arg: Ref| u64::from(!arg.is_none()) * Self::GLOBAL.or(Self::DETAILS).0;
         let of_one = |arg: Ref| {
-            let of_local = BITS[f.op_if_local(arg) as usize];
+            let of_local = BITS[f.op_of_local(arg) as usize];
             select_unpredictable(arg.local().is_some(), of_local, unless_local(arg))
         };
-        let is_bare = (len == 1) & (inst.few_literals().len == 0);
+        let is_bare = (len == 1) & (inst.literal_count() == 0);
         let shape = (u64::from(a == b) * Self::TWINS.0) | (u64::from(is_bare) * Self::BARE.0);
         // Looking up more than two would cost more than it saves.
         let is_unknown = c.local().is_some() | (len > 3);
@@ -71,7 +71,7 @@ impl Cue {
         let is_first = a.global().is_some();
         let (global, other) = select_unpredictable(is_first, (a, b), (b, a));
         let Some(other) = other.local() else { return self };
-        let is_nested = ed.local(other).few_args().count(|arg| arg.global().is_some()) > 0;
+        let is_nested = ed.local(other).first_args().iter().any(|arg| arg.global().is_some());
         let details = (u64::from(ed.splat_bits(global).is_some_and(is_neutral)) * Self::NEUTRAL.0)
             | (u64::from(is_nested) * Self::NESTED.0)
             | (u64::from(is_first) * Self::GLOBAL_FIRST.0);

@@ -26,7 +26,7 @@ use site::Site;
 use super::term::Term;
 use crate::analysis::{Float, Lists};
 use crate::grammar::{Glsl, Op};
-use crate::ir::{Editor, Inst, Local, Traits, View};
+use crate::ir::{Editor, FastPaths, Inst, Local, Traits, View};
 use crate::passes::Context;
 
 type Rewrite = fn(&Site) -> Option<Term>;
@@ -105,6 +105,8 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 pub struct Enabled {
     index: &'static Index,
     disabled: RuleSet,
+    /// What every instruction is taken to show. With fast paths off, that is everything.
+    assumed: Cue,
     freedoms: Float,
 }
 
@@ -116,13 +118,14 @@ impl Enabled {
         };
         let disabled = cx.settings.disabled.iter().copied().flat_map(named);
         let disabled = disabled.fold(0, |set, (_, number)| set | 1 << number);
-        Self { index: &INDEX, disabled, freedoms: cx.float_freedoms() }
+        let assumed = if cx.settings.fast_paths == FastPaths::On { Cue::NONE } else { Cue::ALWAYS };
+        Self { index: &INDEX, disabled, assumed, freedoms: cx.float_freedoms() }
     }
 
     #[inline(always)]
     pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, it: Inst) -> Option<Term> {
-        let cue = Cue::of(ed, it);
-        let [a, b, ..] = it.few_args().padded;
+        let cue = Cue::of(ed, it).or(self.assumed);
+        let [a, b, _] = it.first_args();
         let may_fold = a.local().is_none() & b.local().is_none() & !it.op.is_access_chain();
         if may_fold | cue.meets(self.index.cues[it.op as usize]) {
             return self.ask(ed, cx, inst, cue, may_fold);
@@ -154,7 +157,7 @@ impl Enabled {
         if rules.is_empty() || ed.traits(inst).contains(Traits::NON_UNIFORM) {
             return None;
         }
-        let cue = cue.refined(self.index.cues[draft.op as usize], ed, draft.args);
+        let cue = cue.refined(self.index.cues[draft.op as usize], ed, draft.args).or(self.assumed);
         let site = Site::new(ed, cx, self.freedoms, inst, draft);
         rules.iter().find_map(|&(number, rule)| {
             let is_asked = cue.meets(rule.cue) && self.disabled >> number & 1 == 0;

@@ -24,7 +24,7 @@ fn chain_without_indices(it: &Site) -> Option<Term> {
 fn chain_of_chain(it: &Site) -> Option<Term> {
     let (&base, indices) = it.args.split_first()?;
     let inner = it.op(base).is_access_chain().then(|| it.inst(base))?;
-    (inner.op.is_access_chain() && inner.args().len() + indices.len() <= MOST_INDICES).then(|| {
+    (inner.op.is_access_chain() && inner.arg_count() + indices.len() <= MOST_INDICES).then(|| {
         let op = if inner.op == it.op { it.op } else { Op::AccessChain };
         it.make(op, inner.args().iter().chain(indices).copied())
     })

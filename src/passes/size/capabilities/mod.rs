@@ -84,7 +84,7 @@ pub fn trim_capabilities(module: &mut Module) {
         stays
     });
     remove_capabilities(globals, &mut needs);
-    remove_extensions(globals, module.version, needs);
+    remove_extensions(globals, globals.version(), needs);
 }
 
 /// Also adds to `needs` the extensions that bring the capabilities that stay.
