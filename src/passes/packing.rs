@@ -94,6 +94,9 @@ struct Extent {
     alignment: u64,
     /// Of the matrices that it is made of.
     matrix_stride: Option<u64>,
+    /// The bytes after its end that no member may take: validators count the whole stride of the
+    /// last column of a column-major matrix.
+    reserved: u64,
 }
 
 /// The numbers of a type's layout decorations, by member and kind.
@@ -116,14 +119,15 @@ impl Packer<'_> {
             _ if depth > MOST_DEPTH => return Err("is nested too deep"),
             Op::TypeInt | Op::TypeFloat | Op::TypeVector => self.vector(ty, count(ty).unwrap_or(1)),
             Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                Extent { size: 8, alignment: 8, matrix_stride: None }
+                Extent { size: 8, alignment: 8, matrix_stride: None, reserved: 0 }
             }
             Op::TypeMatrix => {
                 let [columns, rows] = [ty, globals.arg(ty, 0)].map(|ty| count(ty).unwrap_or(1));
                 let (vectors, lanes) =
                     if major == Major::Row { (rows, columns) } else { (columns, rows) };
                 let (extent, stride) = self.repeat(self.vector(ty, lanes), vectors);
-                Extent { matrix_stride: Some(stride), ..extent }
+                let reserved = if major == Major::Row { 0 } else { stride * vectors - extent.size };
+                Extent { matrix_stride: Some(stride), reserved, ..extent }
             }
             op @ (Op::TypeArray | Op::TypeRuntimeArray) => {
                 let length = if op == Op::TypeArray { count(ty) } else { Some(1) };
@@ -150,7 +154,7 @@ impl Packer<'_> {
             Rule::Std140 | Rule::Std430 => bytes * lanes.next_power_of_two(),
             Rule::Scalar | Rule::Hlsl => bytes,
         };
-        Extent { size: bytes * lanes, alignment, matrix_stride: None }
+        Extent { size: bytes * lanes, alignment, matrix_stride: None, reserved: 0 }
     }
 
     fn aggregate_alignment(&self, of_parts: u64) -> u64 {
@@ -186,7 +190,7 @@ impl Packer<'_> {
         let globals = self.globals;
         let row_major = globals.decorations(ty).iter().filter(|it| it.is(Kind::RowMajor));
         let row_major: HashSet<u32> = row_major.filter_map(|it| it.member).collect();
-        let (mut end, mut alignment) = (0u64, 1);
+        let (mut end, mut alignment, mut reserved) = (0u64, 1, 0);
         for (member, &member_type) in (0..).zip(globals.args(ty)) {
             let major = if row_major.contains(&member) { Major::Row } else { Major::Column };
             let part = self.pack(member_type, major, depth + 1)?;
@@ -194,13 +198,19 @@ impl Packer<'_> {
             if self.rule == Rule::Hlsl && offset % REGISTER + part.size > REGISTER {
                 offset = offset.next_multiple_of(REGISTER);
             }
+            if offset < end + reserved {
+                return Err(
+                    "would have a member in the last column of a matrix, which is not valid",
+                );
+            }
+            reserved = part.reserved;
             numbers.insert((Some(member), Kind::Offset as u32), offset);
             let key = (Some(member), Kind::MatrixStride as u32);
             numbers.extend(part.matrix_stride.map(|stride| (key, stride)));
             (end, alignment) = (offset + part.size, alignment.max(part.alignment));
         }
         let alignment = self.aggregate_alignment(alignment);
-        Ok(Extent { size: self.padded(end, alignment), alignment, matrix_stride: None })
+        Ok(Extent { size: self.padded(end, alignment), alignment, matrix_stride: None, reserved })
     }
 
     /// The new decorations of each type that changes.
