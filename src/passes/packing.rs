@@ -235,14 +235,16 @@ impl Packer<'_> {
             }
             let renumber = |old: &Decoration| match numbers.get(&(old.member, old.kind)) {
                 Some(&new) if old.parameters[..] != [new as u32] => {
-                    Decoration { parameters: [new as u32][..].into(), group: None, ..old.clone() }
+                    Decoration { parameters: [new as u32][..].into(), ..old.clone() }
                 }
                 _ => old.clone(),
             };
             let list: Vec<Decoration> = globals.decorations(ty).iter().map(renumber).collect();
             let differs = list != globals.decorations(ty);
             is_changed[ty] = differs || globals.args(ty).iter().any(|&part| is_changed[part]);
-            changes.extend(differs.then_some((ty, list)));
+            // A group would bring the old numbers back.
+            let ungrouped = list.into_iter().map(|it| Decoration { group: None, ..it });
+            changes.extend(differs.then(|| (ty, ungrouped.collect())));
         }
         Ok(changes)
     }

@@ -9,7 +9,7 @@ mod cube;
 
 use builder::Builder;
 
-use super::{ModuleContext, Refusal};
+use super::{ModuleContext, Refusal, memory_model};
 use crate::grammar::spirv::{Capability, Scope};
 use crate::grammar::{ExtSet, Glsl, Op, decode_string};
 use crate::ir::{Global, Inst, Intern, Local, Module, Ref, Section, View};
@@ -84,6 +84,10 @@ pub fn replace_amd_extensions(module: &mut Module, cx: &ModuleContext) -> Result
     imports.into_iter().for_each(|import| module.globals.remove(import));
     EXTENSIONS.iter().for_each(|name| module.globals.remove_extension(name));
     ballot::drop_groups_capability(module);
+    // A ray tracing invocation can move to another lane.
+    if !lane_variable.is_none() && features.has(Capability::RayTracingKHR) {
+        memory_model::spread_volatile_semantics(module, cx)?;
+    }
     Ok(())
 }
 

@@ -114,7 +114,8 @@ fn set_binding(globals: &mut Globals, variable: Global, binding: u32) {
 fn set_number(globals: &mut Globals, variable: Global, kind: Kind, number: u32) {
     let renumber = |old: &Decoration| match old.is(kind) {
         true => Decoration::new(kind, &[number]),
-        false => old.clone(),
+        // A group would bring the old number back.
+        false => Decoration { group: None, ..old.clone() },
     };
     let list: Vec<Decoration> = globals.decorations(variable).iter().map(renumber).collect();
     let decorations = globals.intern_decorations(list);

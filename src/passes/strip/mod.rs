@@ -12,7 +12,7 @@ pub use lines::keep_lines;
 use super::Settings;
 use super::dead::remove_orphans;
 use crate::grammar::{ExtSet, Op, decode_string};
-use crate::ir::{Global, Globals, Inst, Module, Ref, Section, View};
+use crate::ir::{Globals, Inst, Module, Ref, Section, View};
 
 pub fn strip_debug(module: &mut Module, settings: &Settings) {
     use Op::*;
@@ -119,13 +119,7 @@ pub fn has_forward_references(module: &Module) -> bool {
 }
 
 fn remove_extensions(globals: &mut Globals, names: &[&str]) {
-    let is_named = |&extension: &Global| {
-        let declared = decode_string(globals.literals(extension));
-        names.iter().any(|name| name.as_bytes() == declared)
-    };
-    for extension in globals.section(Section::Extensions).filter(is_named).collect::<Vec<_>>() {
-        globals.remove(extension);
-    }
+    names.iter().for_each(|name| globals.remove_extension(name));
 }
 
 #[cfg(test)]
