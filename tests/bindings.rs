@@ -25,7 +25,7 @@ fn the_header_names_only_flags_that_exist() {
         refusal.is_some_and(|error| error.to_string().contains("no such flag"))
     };
     let unknown: Vec<_> = names_in_headers().into_iter().filter(is_unknown).collect();
-    assert_eq!(unknown, ["loop-unroll-partial"], "only this one is meant to be refused");
+    assert_eq!(unknown, [""; 0]);
 }
 
 #[test]

@@ -13,6 +13,7 @@ use super::{Decoder, Origin, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::{Scalar, Shape};
 use crate::grammar::Op;
+use crate::grammar::spirv::ImageOperands;
 use crate::grammar::spirv::{GlslStd450Op as Glsl, StorageClass};
 use crate::interpret::program::{
     Access, Action, Function, Index, Layout, Leaf, Operand, Pure, Requirement, Slot, Stop,
@@ -283,8 +284,11 @@ impl Decoder<'_> {
         let (address, Operand { slot, shape }) =
             (self.allocate(1, None)?, self.value(texel)?.operand()?);
         ensure(shape.lanes() <= 4)?;
-        // A mask comes before the level or the sample.
-        let ids = [&[coordinate], extras.get(1..).unwrap_or_default()].concat();
+        // A mask comes before the level or the sample, and scopes after them.
+        let (&mask, rest) = extras.split_first().unwrap_or((&0, &[]));
+        let scoped = ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE;
+        let scopes = (mask & scoped.bits()).count_ones() as usize;
+        let ids = [&[coordinate], &rest[..rest.len().saturating_sub(scopes)]].concat();
         let image = self.value(image)?;
         self.require_uniform_descriptor(&image);
         self.texel_address(address, &image, &ids)?;
