@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The folders whose files must not use each other in a circle.
-const WITHOUT_CIRCLES: [&str; 4] = ["batch", "bench", "capi", "support"];
+const WITHOUT_CIRCLES: [&str; 5] = ["batch", "bench", "capi", "interpret", "support"];
 
 /// A module or an item, as its path from the crate's root.
 type Name = Vec<String>;

@@ -1,7 +1,7 @@
 //! The values of specialization constants in a run.
 
 use super::inputs::{fraction, mix};
-use super::source::Source;
+use super::source::{Source, join};
 use crate::binary::native_order;
 use crate::eval::{Scalar, from_f64, to_f64};
 use crate::grammar::Op;
@@ -63,9 +63,4 @@ pub fn parse_constant(words: &[u32], id: u32, text: &str) -> Result<u64, String>
     };
     let name = number.map_or_else(|| "boolean".to_owned(), NumberType::name);
     bits.ok_or_else(|| format!("`{text}` does not fit specialization constant {id} ({name})"))
-}
-
-/// A literal of one or two words, the low one first.
-pub fn join(words: &[u32]) -> u64 {
-    words.iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
 }

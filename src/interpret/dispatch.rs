@@ -1,6 +1,5 @@
 //! Runs one compute module over a given buffer.
 
-use super::Options;
 use super::constants::Specialization;
 use super::decode::{Extras, decode};
 use super::inputs::Inputs;
@@ -8,6 +7,7 @@ use super::place::{Names, Place, Resource};
 use super::run::{Launch, Limits, Manner, Outcome, Stage, WORD, run};
 use super::source::Source;
 use super::trial::RUN_BUDGET;
+use super::verdict::Options;
 
 /// Runs one workgroup of a module's first entry point, with `buffer` at set 0, binding 0.
 ///

@@ -5,9 +5,9 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault};
 
-use super::constants::join;
 use super::place::{DEVICE_MEMORY, ELEMENT, Place, Port, RESOURCE};
 use super::program::Leaf;
+use super::source::join;
 use crate::eval::{Lane, Scalar, from_f64};
 use crate::hash::{HashMap, MixedFx};
 

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::constants::join;
 use crate::binary::{Header, RawInst, ReadError, instructions};
 use crate::grammar::spirv::{Decoration, ExecutionMode, ExecutionModel};
 use crate::grammar::{ExtSet, Op, decode_string};
@@ -173,4 +172,9 @@ impl<'w> Source<'w> {
     pub fn imports(&self, set: ExtSet) -> bool {
         self.sets.values().any(|&imported| imported == set)
     }
+}
+
+/// A literal of one or two words, the low one first.
+pub fn join(words: &[u32]) -> u64 {
+    words.iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
 }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use super::decoder::{Decoder, FloatModes, Typed, ensure, malformed};
 use super::types::Kind;
-use super::{Decoder, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Shape, Unevaluated, Value};
 use crate::grammar::spirv::{Decoration, ExecutionMode, FPFastMathMode, GlslStd450Op as Glsl};
@@ -11,9 +11,6 @@ use crate::grammar::{Flags, Op};
 use crate::interpret::program::{
     Action, Arithmetic, Freedom, Function, Operand, Pure, Slot, Stop, unmodelled,
 };
-
-/// The entry point's freedoms for each float type that has other than the default.
-pub type FloatModes = Vec<(Scalar, Freedom)>;
 
 impl Decoder<'_> {
     pub(super) fn bitcast(&mut self, result: &Typed, value: &Typed) -> Result<(), Stop> {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Decoder, Origin, Typed, ensure, locate, malformed};
+use super::decoder::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
 use crate::grammar::{Class, Op};
 use crate::hash::{HashMap, HashSet};

@@ -1,7 +1,7 @@
 //! The debug instructions that tie values to the variables of the source language.
 
+use super::decoder::{Decoder, Described, malformed};
 use super::types::MatrixLayout;
-use super::{Decoder, malformed};
 use crate::binary::RawInst;
 use crate::grammar::{ExtSet, decode_string};
 use crate::interpret::place::Component;
@@ -10,16 +10,6 @@ use crate::interpret::program::{Action, Slot, Stop};
 /// The number of `Deref` among the operations of an expression.
 const DEREF: u64 = 0;
 const MAX_NAME_WORDS: usize = 256;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Described {
-    /// Its number in the shared names.
-    Variable(u32),
-    /// An expression that leaves the value as it is.
-    Identity,
-    /// The operation `Deref`, or an expression of it alone.
-    Dereference,
-}
 
 impl Decoder<'_> {
     pub(super) fn describe(&mut self, inst: &RawInst) -> Result<(), Stop> {

@@ -2,18 +2,18 @@
 
 use std::num::NonZeroU32;
 
+use super::decoder::{Decoder, Origin, Typed, ensure, locate, malformed};
 use super::pointers::Pointer;
 use super::types::{Kind, MatrixLayout, Type};
-use super::{Decoder, Origin, Typed, ensure, locate, malformed};
 use crate::binary::RawInst;
 use crate::eval::{Scalar, to_f64};
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use crate::grammar::{Class, Op};
 use crate::hash::HashSet;
-use crate::interpret::constants::join;
 use crate::interpret::place::{Resource, SCRATCH};
 use crate::interpret::program::{Action, Grouping, SHARED, Slot, Stop, unmodelled};
 use crate::interpret::run::compute;
+use crate::interpret::source::join;
 
 /// From here on, a sum with a constant cancels digits that a half does not have.
 const LARGE: f64 = 64.0;

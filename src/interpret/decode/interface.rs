@@ -1,6 +1,6 @@
 //! Gives each scalar of a stage's inputs and outputs its location and component, or its built-in.
 
-use super::Decoder;
+use super::decoder::Decoder;
 use super::types::{Kind, MatrixLayout, Role, Type};
 use crate::grammar::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 use crate::interpret::place::{Port, PortName};

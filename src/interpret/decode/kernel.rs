@@ -2,8 +2,8 @@
 //!
 //! A kernel may cast any pointer, so all of its memory but the built-ins is addressed by byte.
 
+use super::decoder::{Decoder, Typed, malformed};
 use super::types::{Kind, MatrixLayout};
-use super::{Decoder, Typed, malformed};
 use crate::binary::RawInst;
 use crate::grammar::spirv::{Decoration, GlslStd450Op as Glsl, StorageClass};
 use crate::grammar::{ExtSet, Op};

@@ -3,8 +3,8 @@
 //! A result is a function of the operands, and of what pointers among them point to. An instruction
 //! without a result is a side effect; it also overwrites the payload or query that it is given.
 
+use super::decoder::{Decoder, Typed, ensure};
 use super::types::{Kind as TypeKind, MatrixLayout};
-use super::{Decoder, Typed, ensure};
 use crate::binary::RawInst;
 use crate::grammar::spirv::ImageOperands;
 use crate::grammar::{Context, Enumeration, Flags, Kind, Op};

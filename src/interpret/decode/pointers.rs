@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::decoder::{Decoder, Origin, Typed, ensure, malformed};
 use super::types::{Kind, Type};
-use super::{Decoder, Origin, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::{Scalar, Shape};
 use crate::grammar::Op;

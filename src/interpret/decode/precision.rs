@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::decoder::{Decoder, Typed};
 use super::types::{Kind, MatrixLayout, Type};
-use super::{Decoder, Typed};
 use crate::binary::RawInst;
 use crate::eval::Scalar;
 use crate::grammar::Op;

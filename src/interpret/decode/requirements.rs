@@ -1,6 +1,6 @@
 //! What instructions require of their operands: uniform descriptors and values, and divisors.
 
-use super::{Decoder, Typed};
+use super::decoder::{Decoder, Typed};
 use crate::grammar::Op;
 use crate::grammar::spirv::{Decoration, Scope, StorageClass};
 use crate::interpret::place::ELEMENT;

@@ -1,6 +1,6 @@
 //! Gives the results of a function their cells, in proportion to the size of the module.
 
-use super::{Decoder, Typed, locate};
+use super::decoder::{Decoder, Typed, locate};
 use crate::binary::RawInst;
 use crate::grammar::Op;
 use crate::hash::HashMap;

@@ -5,10 +5,10 @@ use std::iter::repeat_n;
 use smallvec::SmallVec;
 
 use super::arithmetic::as_numbers;
+use super::decoder::{Decoder, Origin, Typed, ensure, malformed};
 use super::opaque::is_derivative;
 use super::pointers::Atomicity;
 use super::types::{COOPERATIVE_LANES, Kind, Role};
-use super::{Decoder, Origin, Typed, ensure, malformed};
 use crate::binary::RawInst;
 use crate::eval::MAX_LANES;
 use crate::grammar::spirv::{GlslStd450Op as Glsl, GroupOperation, Scope};

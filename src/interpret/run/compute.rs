@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::Disturbance;
+use super::disturbance::Disturbance;
 use crate::eval::{self, Lane, MAX_LANES, Scalar, Value, from_f64};
 use crate::grammar::spirv::GlslStd450Op;
 use crate::interpret::inputs::mix;

@@ -1,8 +1,8 @@
 //! Loads and stores, of cells and of buffers.
 
-use super::Machine;
 use super::compute::copy;
 use super::invocation::Invocation;
+use super::machine::Machine;
 use super::races::Direction;
 use crate::interpret::program::{Access, At, Cell, Layout, Leaf, SHARED, Slot, Stop};
 

@@ -1,6 +1,7 @@
 //! All that a run leaves behind for the world to see.
 
-use super::{Races, Trace};
+use super::races::Races;
+use super::trace::Trace;
 use crate::eval::Scalar;
 use crate::hash::HashMap;
 use crate::interpret::inputs::{Chunk, Field, Inputs};

@@ -4,7 +4,7 @@
 //! relaxed instruction on the way to it loses anything. In the original, a loss therefore makes the
 //! value undefined. The other module computes as a 16-bit device would, and must agree on the rest.
 
-use super::Disturbance;
+use super::disturbance::Disturbance;
 use crate::eval::{Lane, Scalar, from_f64, to_f64};
 use crate::interpret::program::{Cell, Narrow, Slot, Usage};
 

@@ -4,7 +4,7 @@
 //! barrier between them or bypass a `Restrict`. One run finds the addresses with a conflict. In a
 //! second run they hold undefined values, which shows all that depends on them.
 
-use super::invocation::Invocation;
+use super::invocation::{Barriers, Invocation};
 use super::subgroup::SUBGROUP_SIZE;
 use crate::hash::{HashMap, HashSet};
 use crate::interpret::program::{Access, Cell};
@@ -21,13 +21,6 @@ struct Event {
     barriers: Barriers,
     access: Access,
     direction: Direction,
-}
-
-/// How many barriers of each scope an invocation has passed.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Barriers {
-    pub workgroup: u32,
-    pub subgroup: u32,
 }
 
 impl Event {
