@@ -131,6 +131,17 @@ spvopt_status spvopt_error_status(const spvopt_error *error);
 // The place and the cause, in words. Empty for null.
 const char *spvopt_error_message(const spvopt_error *error);
 
+// Where the instruction at fault starts in the input, in words from the start of the header.
+// -1 if that is not known, and for null.
+ptrdiff_t spvopt_error_word_offset(const spvopt_error *error);
+
+// The result id of the instruction at fault. 0 if that is not known, and for null.
+uint32_t spvopt_error_id(const spvopt_error *error);
+
+// The index of the module at fault among the stages of a pipeline. -1 if there is none, and for
+// null. The message counts stages from one.
+ptrdiff_t spvopt_error_stage(const spvopt_error *error);
+
 void spvopt_error_destroy(spvopt_error *error);
 
 // Makes an optimizer from flags in the command line's spelling, applied in order. A value follows

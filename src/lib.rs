@@ -4,7 +4,7 @@
 //! ```
 //! use spvopt::{Optimizer, Recipe};
 //!
-//! # let words = spvopt::testing::assemble(include_bytes!("../examples/tint.spvasm"))?;
+//! # let words = spvopt::assemble(include_bytes!("../examples/tint.spvasm"))?;
 //! let optimizer = Optimizer::new()
 //!     .recipe(Recipe::Performance)
 //!     .pass("strip-debug")?
@@ -19,9 +19,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`validate()`], [`assemble`], [`disassemble`] and [`verify`] need no optimizer.
+//!
 //! The default features add the program (`cli`) and the C ABI (`capi`). A Rust client needs
 //! neither: depend on the crate with `default-features = false`.
 
+#![deny(unsafe_code)]
 // These macros panic when the stream is full.
 #![cfg_attr(not(test), deny(clippy::print_stdout, clippy::print_stderr))]
 
@@ -43,6 +46,7 @@ mod batch;
 #[cfg(feature = "cli")]
 mod bench;
 #[cfg(feature = "capi")]
+#[allow(unsafe_code)]
 mod capi;
 #[cfg(feature = "cli")]
 mod support;
@@ -61,3 +65,4 @@ pub use grammar::{TargetEnv, UnknownTargetEnv};
 pub use pipeline::{Error, ErrorKind, Optimized, Optimizer, Recipe, Warning};
 pub use pipeline::{LiveInputs, Specializer, live_inputs};
 pub use pipeline::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
+pub use pipeline::{Verdict, assemble, disassemble, validate, verify};

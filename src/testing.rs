@@ -3,13 +3,10 @@
 use crate::interpret::{self, Finding};
 use crate::pipeline::Pass;
 use crate::text::{self, AssembleOptions, DisassembleOptions};
-use crate::{Optimizer, TargetEnv, binary, ir, validate};
+use crate::validate::{self, DEFAULT_MAX_ID_BOUND};
+use crate::{Optimizer, TargetEnv, binary, ir};
 
-/// Assembles text, keeping the numbers of numeric ids.
-pub fn assemble(source: &[u8]) -> Result<Vec<u32>, String> {
-    let options = AssembleOptions { preserve_numeric_ids: true, ..Default::default() };
-    text::assemble(source, &options).map_err(|error| error.to_string())
-}
+pub use crate::assemble;
 
 pub fn disassemble(words: &[u32], raw_ids: bool) -> Result<String, String> {
     let options = DisassembleOptions { raw_ids, ..Default::default() };
@@ -128,7 +125,7 @@ impl Ir {
     }
 
     pub fn write(&self) -> Result<Vec<u32>, String> {
-        binary::write(&self.0, validate::DEFAULT_MAX_ID_BOUND, ir::FastPaths::On)
+        binary::write(&self.0, DEFAULT_MAX_ID_BOUND, ir::FastPaths::On)
             .map_err(|error| error.to_string())
     }
 }

@@ -93,7 +93,8 @@ fn uses() -> BTreeMap<Name, BTreeSet<Name>> {
     let exports = names_in(&Name::new(), &modules);
     let owner = |name: &Name| {
         let export = exports.iter().find(|export| export.last() == name.first());
-        let name = export.unwrap_or(name);
+        let is_folder = name.get(..1).is_some_and(|first| modules.contains_key(first));
+        let name = export.filter(|_| !is_folder).unwrap_or(name);
         let mut prefixes = (0..=name.len()).rev().map(|length| name[..length].to_vec());
         prefixes.find(|prefix| modules.contains_key(prefix)).unwrap()
     };

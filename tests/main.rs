@@ -13,6 +13,7 @@ mod engine;
 mod file_tests;
 mod inlining;
 mod layers;
+mod library;
 #[cfg(unix)]
 mod overwriting;
 mod proofs;

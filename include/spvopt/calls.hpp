@@ -25,8 +25,9 @@ struct Destroy {
 template <typename Object>
 using Owned = std::unique_ptr<Object, Destroy>;
 
-inline void Tell(const MessageConsumer& consumer, spv_message_level_t level, const char* message) {
-    if (consumer) consumer(level, "", spv_position_t{0, 0, 0}, message);
+inline void Tell(const MessageConsumer& consumer, spv_message_level_t level, const char* message,
+                 std::size_t word_offset = 0) {
+    if (consumer) consumer(level, "", spv_position_t{0, 0, word_offset}, message);
 }
 
 inline bool Fail(const MessageConsumer& consumer, const std::string& message) {
@@ -39,7 +40,9 @@ inline bool Succeeded(const MessageConsumer& consumer, spvopt_error* result) {
     const Owned<spvopt_error> error(result);
     if (!error) return true;
     const bool is_ours = spvopt_error_status(error.get()) == SPVOPT_STATUS_INTERNAL;
-    Tell(consumer, is_ours ? SPV_MSG_INTERNAL_ERROR : SPV_MSG_ERROR, spvopt_error_message(error.get()));
+    const auto offset = spvopt_error_word_offset(error.get());
+    Tell(consumer, is_ours ? SPV_MSG_INTERNAL_ERROR : SPV_MSG_ERROR, spvopt_error_message(error.get()),
+         offset < 0 ? 0 : static_cast<std::size_t>(offset));
     return false;
 }
 

@@ -61,7 +61,7 @@ enum spv_message_level_t {
     SPV_MSG_FATAL, SPV_MSG_INTERNAL_ERROR, SPV_MSG_ERROR, SPV_MSG_WARNING, SPV_MSG_INFO, SPV_MSG_DEBUG
 };
 
-// spvopt leaves these zero, and names the place in the message.
+// `index` is the word at which the instruction at fault starts, or zero. The other two are zero.
 struct spv_position_t {
     std::size_t line, column, index;
 };

@@ -11,6 +11,7 @@ use crate::{Error, ErrorKind};
 pub struct Failure {
     status: Status,
     message: CString,
+    source: Error,
 }
 
 /// The classes of errors. A later version may add more.
@@ -46,7 +47,7 @@ impl From<Error> for Failure {
             ErrorKind::Different => Status::Different,
             ErrorKind::Internal => Status::Internal,
         };
-        Self { status, message: c_string(error) }
+        Self { status, message: c_string(&error), source: error }
     }
 }
 
@@ -82,6 +83,30 @@ pub unsafe extern "C" fn spvopt_error_status(error: *const Failure) -> Status {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvopt_error_message(error: *const Failure) -> *const c_char {
     unsafe { peek(error, |error| error.message.as_ptr()) }.unwrap_or(c"".as_ptr())
+}
+
+/// Where the instruction at fault starts in the input, in words from the start of the header.
+/// -1 if that is not known, and for null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_word_offset(error: *const Failure) -> isize {
+    signed(unsafe { peek(error, |error| error.source.word_offset()) }.flatten())
+}
+
+/// The result id of the instruction at fault. 0 if that is not known, and for null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_id(error: *const Failure) -> u32 {
+    unsafe { peek(error, |error| error.source.id()) }.flatten().unwrap_or(0)
+}
+
+/// The index of the module at fault among the stages of a pipeline. -1 if there is none, and for
+/// null. The message counts stages from one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_stage(error: *const Failure) -> isize {
+    signed(unsafe { peek(error, |error| error.source.stage()) }.flatten())
+}
+
+fn signed(index: Option<usize>) -> isize {
+    index.map_or(-1, usize::cast_signed)
 }
 
 #[unsafe(no_mangle)]

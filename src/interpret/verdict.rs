@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::binary::ReadError;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The most sets of inputs to try. Fewer run once 8 times the step limit is spent.
@@ -46,7 +48,7 @@ pub enum Finding {
     /// A module, counted in the order of the arguments, is not a stream of instructions.
     Unreadable {
         module: usize,
-        cause: String,
+        cause: ReadError,
     },
 }
 

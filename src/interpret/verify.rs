@@ -30,7 +30,7 @@ pub fn verify_stages(stages: &[[&[u32]; 2]], options: &Options) -> Verdict {
 fn read(module: usize, words: &[u32]) -> Result<Source<'_>, Finding> {
     Source::read(words).map_err(|error| match error.is_unknown() {
         true => Finding::Inconclusive(format!("{}: {error}", ["BEFORE", "AFTER"][module % 2])),
-        false => Finding::Unreadable { module, cause: error.to_string() },
+        false => Finding::Unreadable { module, cause: error },
     })
 }
 

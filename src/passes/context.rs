@@ -46,6 +46,8 @@ pub enum Refusal {
     Usage(String),
     /// The module is one that it cannot transform.
     Unsupported(String),
+    /// The same, because of the instruction that has this result id.
+    UnsupportedAt(u32, String),
 }
 
 impl Refusal {
@@ -53,11 +55,11 @@ impl Refusal {
     pub fn at(f: &Function, inst: Local, cause: &str) -> Self {
         let op = f.local(inst).op.name();
         let label = f.block_of(inst).map_or(0, |block| f.label_id(block));
-        Self::Unsupported(match (f.origin(inst).id, label) {
-            (0, 0) => format!("Op{op}: {cause}"),
-            (0, label) => format!("Op{op} in block %{label}: {cause}"),
-            (id, _) => format!("%{id} = Op{op}: {cause}"),
-        })
+        match (f.origin(inst).id, label) {
+            (0, 0) => Self::Unsupported(format!("Op{op}: {cause}")),
+            (0, label) => Self::Unsupported(format!("Op{op} in block %{label}: {cause}")),
+            (id, _) => Self::UnsupportedAt(id, format!("%{id} = Op{op}: {cause}")),
+        }
     }
 }
 

@@ -127,7 +127,7 @@ impl Optimizer {
     /// ```
     /// # use spvopt::{Optimizer, Recipe};
     /// # let source = include_bytes!("../../examples/tint.spvasm");
-    /// # let words = spvopt::testing::assemble(source)?;
+    /// # let words = spvopt::assemble(source)?;
     /// let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
     /// let optimizer = Optimizer::new().recipe(Recipe::Performance);
     /// assert_eq!(optimizer.run_in(&pool, &words)?.words, optimizer.run(&words)?.words);

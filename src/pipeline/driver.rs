@@ -335,6 +335,9 @@ fn refused(step: &Step, refusal: Refusal) -> Error {
     let (kind, cause) = match refusal {
         Refusal::Usage(cause) => (ErrorKind::Usage, cause),
         Refusal::Unsupported(cause) => (ErrorKind::Unsupported, cause),
+        Refusal::UnsupportedAt(id, cause) => {
+            return refused(step, Refusal::Unsupported(cause)).at_id(id);
+        }
     };
     Error::new(kind, format!("--{}: {cause}", step.pass.name))
 }

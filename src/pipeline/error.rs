@@ -5,14 +5,31 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::binary::ReadError;
 use crate::passes::Notice;
+use crate::text::AssembleError;
 use crate::validate::Invalid;
 
-/// Why a run failed. Its text names the place and the cause; the caller knows the file.
+/// Why a run failed. Its text names the place and the cause; the caller knows the file. Its methods
+/// give the place as data, each part of it where that is known.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    place: Place,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Place {
+    word: Option<usize>,
+    id: Option<u32>,
+    stage: Option<usize>,
+    line_and_column: Option<(usize, usize)>,
+}
+
+impl Place {
+    fn error(self, kind: ErrorKind, message: impl fmt::Display) -> Error {
+        Error { kind, message: message.to_string(), place: self }
+    }
 }
 
 /// The classes of [`Error`].
@@ -37,7 +54,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Place::default().error(kind, message)
     }
 
     /// The class of the error.
@@ -45,17 +62,59 @@ impl Error {
         self.kind
     }
 
+    /// Where the instruction at fault starts in the input, in words from the start of the header.
+    pub fn word_offset(&self) -> Option<usize> {
+        self.place.word
+    }
+
+    /// The result id of the instruction at fault, which the text spells `%N`.
+    pub fn id(&self) -> Option<u32> {
+        self.place.id
+    }
+
+    /// The index of the module at fault among those given to
+    /// [`run_pipeline`](crate::Optimizer::run_pipeline). The text counts stages from one.
+    pub fn stage(&self) -> Option<usize> {
+        self.place.stage
+    }
+
+    /// The place in the text given to [`assemble`](crate::assemble). Both count from one.
+    pub fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.place.line_and_column
+    }
+
+    /// Another error at the same place.
+    pub(crate) fn reworded(&self, kind: ErrorKind, message: impl fmt::Display) -> Self {
+        self.place.error(kind, message)
+    }
+
+    pub(crate) fn in_stage(self, index: usize) -> Self {
+        let place = Place { stage: Some(index), ..self.place };
+        place.error(self.kind, format!("stage {}: {self}", index + 1))
+    }
+
+    pub(crate) fn at_id(self, id: u32) -> Self {
+        Self { place: Place { id: Some(id), ..self.place }, ..self }
+    }
+
     pub(crate) fn internal(cause: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Internal, format!("internal error: {cause}"))
     }
 
     pub(crate) fn invalid(invalid: &Invalid) -> Self {
-        Self::new(if invalid.is_limit() { ErrorKind::Limit } else { ErrorKind::Invalid }, invalid)
+        let place = Place { word: invalid.word(), id: invalid.id(), ..Place::default() };
+        place.error(if invalid.is_limit() { ErrorKind::Limit } else { ErrorKind::Invalid }, invalid)
     }
 
     pub(crate) fn unreadable(error: ReadError) -> Self {
-        let is_limit = error == ReadError::TooLarge;
-        Self::new(if is_limit { ErrorKind::Limit } else { ErrorKind::Malformed }, error)
+        let kind =
+            if error == ReadError::TooLarge { ErrorKind::Limit } else { ErrorKind::Malformed };
+        Place { word: error.word(), ..Place::default() }.error(kind, error)
+    }
+
+    pub(crate) fn unassembled(error: AssembleError) -> Self {
+        let place = Place { line_and_column: Some((error.line, error.column)), ..Place::default() };
+        place.error(ErrorKind::Malformed, error)
     }
 }
 

@@ -17,6 +17,7 @@ mod spec_values;
 mod specializer;
 mod stages;
 mod stats;
+mod tools;
 mod variant_recipe;
 
 pub use builder::Recipe;
@@ -28,3 +29,4 @@ pub use optimizer::{Optimized, Optimizer};
 pub use spec_values::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
 pub use specializer::Specializer;
 pub use stages::{LiveInputs, live_inputs};
+pub use tools::{Verdict, assemble, disassemble, validate, verify};

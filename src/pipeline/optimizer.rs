@@ -12,7 +12,7 @@ use crate::{binary, validate};
 /// A list of passes and options, which any number of threads may run at once.
 ///
 /// ```
-/// # let words = spvopt::testing::assemble(include_bytes!("../../examples/tint.spvasm")).unwrap();
+/// # let words = spvopt::assemble(include_bytes!("../../examples/tint.spvasm"))?;
 /// let optimizer = spvopt::Optimizer::new().flag("-O")?;
 /// let optimized = optimizer.run(&words)?;
 /// assert!(optimized.changed && optimized.words.len() < words.len());

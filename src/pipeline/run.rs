@@ -97,14 +97,16 @@ impl<'a> Run<'a> {
             false => (self.stats.time("(validate)", validate), None),
         };
         match verdict {
-            Err(invalid) if invalid.is_unknown() => return self.leave_unknown(invalid.to_string()),
+            Err(invalid) if invalid.is_unknown() => {
+                return self.leave_unknown(Error::invalid(&invalid));
+            }
             verdict => verdict.map_err(|invalid| Error::invalid(&invalid))?,
         }
         match early.unwrap_or_else(|| self.stats.time("(read)", read)) {
             Ok(module) => Ok(Some(module)),
-            Err(error) if error.is_unknown() => self.leave_unknown(error.to_string()),
+            Err(error) if error.is_unknown() => self.leave_unknown(Error::unreadable(error)),
             Err(error) if !skips_validation || may_be_valid(input) => {
-                self.leave_unknown(beyond_the_ir(&error))
+                self.leave_unknown(beyond_the_ir(error))
             }
             Err(error) => Err(Error::unreadable(error)),
         }
@@ -117,14 +119,13 @@ impl<'a> Run<'a> {
         self.input.len() > LARGE && !is_serial && !reports_stats && rayon::current_num_threads() > 1
     }
 
-    fn leave_unknown(&mut self, what: String) -> Result<Option<Module>, Error> {
+    fn leave_unknown(&mut self, what: Error) -> Result<Option<Module>, Error> {
         if let Some(step) = self.required_step() {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
-                format!("--{}: {what}", step.pass.name),
-            ));
+            return Err(
+                what.reworded(ErrorKind::Unsupported, format!("--{}: {what}", step.pass.name))
+            );
         }
-        self.warnings.push(Warning::Unknown(what));
+        self.warnings.push(Warning::Unknown(what.to_string()));
         Ok(None)
     }
 
@@ -257,8 +258,10 @@ impl<'a> Run<'a> {
 /// Reads a module that must be edited, and so cannot be left alone.
 pub(super) fn read_known(words: &[u32]) -> Result<Module, Error> {
     binary::read(words, FastPaths::On).map_err(|error| match error {
-        _ if error.is_unknown() => Error::new(ErrorKind::Unsupported, error),
-        _ if may_be_valid(words) => Error::new(ErrorKind::Unsupported, beyond_the_ir(&error)),
+        _ if error.is_unknown() => {
+            Error::unreadable(error.clone()).reworded(ErrorKind::Unsupported, error)
+        }
+        _ if may_be_valid(words) => beyond_the_ir(error),
         _ => Error::unreadable(error),
     })
 }
@@ -274,8 +277,9 @@ fn may_be_valid(words: &[u32]) -> bool {
     validate::validate(words, &lenient).err().is_none_or(|invalid| invalid.is_unknown())
 }
 
-fn beyond_the_ir(error: &ReadError) -> String {
-    format!("{error}, which is not supported")
+fn beyond_the_ir(error: ReadError) -> Error {
+    let message = format!("{error}, which is not supported");
+    Error::unreadable(error).reworded(ErrorKind::Unsupported, message)
 }
 
 /// The validator and the IR each keep much for every function. Where those are tiny, the two together

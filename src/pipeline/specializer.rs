@@ -29,7 +29,7 @@ type Assignment = BTreeMap<u32, u64>;
 ///
 /// ```
 /// # let source = include_bytes!("../../examples/uber.spvasm");
-/// # let words = spvopt::testing::assemble(source).unwrap();
+/// # let words = spvopt::assemble(source)?;
 /// use spvopt::{Optimizer, SpecValues};
 ///
 /// let specializer = Optimizer::new().flag("-O")?.prepare(&words)?;

@@ -63,7 +63,7 @@ impl Optimizer {
     /// for stages that are no pipeline.
     pub fn run_pipeline(&self, stages: &[&[u32]]) -> Result<Vec<Optimized>, Error> {
         self.run_stages(stages).map_err(|StageError { stage, error }| match stage {
-            Some(index) => Error::new(error.kind(), format!("stage {}: {error}", index + 1)),
+            Some(index) => error.in_stage(index),
             None => error,
         })
     }

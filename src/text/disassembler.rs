@@ -104,15 +104,20 @@ fn unknown(at: usize, words: &[u32]) -> Line {
 }
 
 /// The instruction at word `at` of a module in native byte order, short and on one line, for a
-/// message. It shows as much as can be read.
+/// message. It shows as much as can be read, and ids by number, as the rest of a message does.
 pub fn instruction_text(words: &[u32], at: usize) -> String {
     const MAX_CHARS: usize = 400;
     let mut text;
     match RawInst::read(words, at) {
         Ok((inst, _)) => {
             let mut line = Line::default();
-            let printed =
-                Printer::new(words, &DisassembleOptions::default()).print(&inst, &mut line);
+            let mut printer = Printer {
+                names: Names::starting_with(&IdNames::new()),
+                scope: Scope::default(),
+                has_color: false,
+            };
+            binary::instructions(words).flatten().for_each(|inst| printer.scope.note(&inst));
+            let printed = printer.print(&inst, &mut line);
             let equals = if inst.op.has_result() { " = " } else { "" };
             let rest = if printed.is_ok() { "" } else { " ..." };
             text = [&line.result_name, equals, &line.text, rest].concat();

@@ -18,7 +18,6 @@ mod tests;
 
 pub use assembler::{AssembleOptions, assemble, assemble_named};
 pub use disassembler::{DisassembleOptions, disassemble, instruction_text};
-#[cfg(feature = "cli")]
 pub use lexer::AssembleError;
 pub use number::NumberType;
 

@@ -194,9 +194,9 @@ fn errors_name_the_place_and_the_cause() {
 #[test]
 fn one_instruction_is_shown_even_when_the_module_is_damaged() {
     let mut module = words("%t = OpTypeFloat 32 %c = OpConstant %t 2.5 OpStore %c %c OpNop");
-    assert_eq!(instruction_text(&module, 8), "%float_2_5 = OpConstant %float 2.5");
+    assert_eq!(instruction_text(&module, 8), "%2 = OpConstant %1 2.5");
     module[12] -= 1 << 16;
-    assert_eq!(instruction_text(&module, 12), "OpStore %float_2_5 ...");
+    assert_eq!(instruction_text(&module, 12), "OpStore %2 ...");
     assert_eq!(instruction_text(&module, 14), "!0x00000002");
     assert_eq!(instruction_text(&module, 99), "the end of the module");
 }

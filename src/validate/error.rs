@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::binary::{RawInst, ReadError};
+use crate::binary::{HEADER_WORDS, RawInst, ReadError};
 
 pub type Check<T = ()> = Result<T, Invalid>;
 
@@ -47,6 +47,7 @@ struct Fault {
     rule: String,
     /// The index of the first word of the instruction at fault.
     at: Option<usize>,
+    id: Option<u32>,
     instruction: Option<String>,
 }
 
@@ -73,6 +74,11 @@ impl Invalid {
         self.0.at
     }
 
+    /// The result of the instruction at fault.
+    pub fn id(&self) -> Option<u32> {
+        self.0.id
+    }
+
     /// The rule and the instruction, without the place.
     pub fn cause(&self) -> String {
         Self(Box::new(Fault { at: None, ..(*self.0).clone() })).to_string()
@@ -81,7 +87,13 @@ impl Invalid {
     #[cold]
     #[inline(never)]
     fn new(class: Class, rule: fmt::Arguments) -> Self {
-        Self(Box::new(Fault { class, rule: rule.to_string(), at: None, instruction: None }))
+        Self(Box::new(Fault {
+            class,
+            rule: rule.to_string(),
+            at: None,
+            id: None,
+            instruction: None,
+        }))
     }
 
     #[cold]
@@ -96,8 +108,11 @@ impl Invalid {
 
     pub(super) fn quoting(mut self, words: &[u32]) -> Self {
         const LONGEST_QUOTE: usize = 300;
-        self.0.instruction = self.0.at.filter(|&at| RawInst::read(words, at).is_ok()).map(|at| {
-            let text = crate::text::instruction_text(words, at);
+        let start = self.0.at.filter(|&at| at >= HEADER_WORDS);
+        let inst = start.and_then(|at| RawInst::read(words, at).ok()).map(|(inst, _)| inst);
+        self.0.id = inst.map(|inst| inst.result).filter(|&id| id != 0);
+        self.0.instruction = inst.map(|inst| {
+            let text = crate::text::instruction_text(words, inst.at);
             let line = text.trim().lines().next().unwrap_or_default();
             let start: String = line.chars().take(LONGEST_QUOTE).collect();
             if start.len() < text.trim().len() { start + " ..." } else { start }
@@ -137,12 +152,9 @@ impl From<ReadError> for Invalid {
             _ if error.is_unknown() => Class::Unknown,
             _ => Class::Rule,
         };
-        if let ReadError::Operands { at, op, cause } = error {
-            let mut invalid = Self::new(class, format_args!("Op{}: {cause}", op.name()));
-            invalid.0.at = Some(at);
-            return invalid;
-        }
-        Self::new(class, format_args!("{error}"))
+        let mut invalid = Self::new(class, format_args!("{}", error.cause()));
+        invalid.0.at = error.word();
+        invalid
     }
 }
 

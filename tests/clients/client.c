@@ -166,6 +166,22 @@ static void stages_are_optimized_together(const spvopt_optimizer *optimizer) {
     CHECK(!outputs[0] && !outputs[1]);
 }
 
+static void errors_have_a_place(const spvopt_optimizer *optimizer) {
+    // After the header come OpCapability Shader, and %3 = OpTypeBool where the memory model belongs.
+    const uint32_t words[] = {0x07230203, 0x10000, 0, 8, 0, 2 << 16 | 17, 1, 2 << 16 | 20, 3};
+    spvopt_output *outputs[2];
+    spvopt_error *error = spvopt_optimizer_run(optimizer, words, 9, outputs);
+    CHECK(spvopt_error_word_offset(error) == 7 && spvopt_error_id(error) == 3);
+    CHECK(spvopt_error_stage(error) == -1);
+    spvopt_error_destroy(error);
+
+    const spvopt_module stages[] = {{vertex.words, vertex.count}, {words, 9}};
+    error = spvopt_optimizer_run_pipeline(optimizer, stages, 2, outputs);
+    CHECK(spvopt_error_stage(error) == 1 && spvopt_error_word_offset(error) == 7);
+    spvopt_error_destroy(error);
+    CHECK(spvopt_error_word_offset(NULL) == -1 && !spvopt_error_id(NULL) && spvopt_error_stage(NULL) == -1);
+}
+
 int main(void) {
     load(&tint, "in/tint.spv");
     load(&optimized_tint, "optimized/tint.spv");
@@ -176,6 +192,7 @@ int main(void) {
 
     threads_share_an_optimizer(optimizer);
     bad_arguments_are_errors(optimizer);
+    errors_have_a_place(optimizer);
     damage_is_an_error_or_a_module(optimizer);
     damage_is_an_error_or_a_module(trusting);
     warnings_and_the_log_come_back();

@@ -25,11 +25,13 @@ struct Client {
     spvtools::Optimizer optimizer{SPV_ENV_VULKAN_1_3};
     spvtools::OptimizerOptions options;
     std::string errors;
+    std::size_t last_word = 0;
 
     Client() {
         optimizer.SetMessageConsumer(
-            [this](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
+            [this](spv_message_level_t level, const char*, const spv_position_t& at, const char* message) {
                 if (level == SPV_MSG_ERROR) errors += message;
+                last_word = at.index;
             });
     }
 
@@ -130,6 +132,7 @@ void DamageIsReported() {
     for (long size = 0; size < static_cast<long>(tint.size()); size += 97) {
         CHECK(client.Refuses(Words(tint.begin(), tint.begin() + size), "") && !client.errors.empty());
     }
+    CHECK(client.Refuses(Words(tint.begin(), tint.begin() + 6), "word 5") && client.last_word == 5);
     CHECK(!spvtools::Optimizer(SPV_ENV_VULKAN_1_0).Run(tint.data(), tint.size(), nullptr));
 }
 
