@@ -29,7 +29,7 @@ fn sorted_instructions(words: &[u32]) -> Vec<String> {
 fn every_case_goes_through_the_ir_with_the_same_instructions() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap() {
         let path = entry.unwrap().path();
-        let words = testing::assemble(&std::fs::read(&path).unwrap()).unwrap();
+        let words = testing::assemble(std::fs::read(&path).unwrap()).unwrap();
         let output = run("--always-rewrite --skip-validation", &words).unwrap().words;
         assert_eq!(sorted_instructions(&output), sorted_instructions(&words), "{}", path.display());
     }

@@ -204,7 +204,7 @@ fn one_instruction_is_shown_even_when_the_module_is_damaged() {
 #[test]
 fn lines_may_end_in_a_bare_carriage_return() {
     let text = "; SPIR-V\n; Version: 1.3\n%s = OpString \"two\nlines\" ; note\nOpNop\n";
-    assert_eq!(words(&text.replace('\n', "\r")), words(text));
+    assert_eq!(words(text.replace('\n', "\r")), words(text));
     let error = assemble("OpNop\rOpNop\r  OpWrong\r", &AssembleOptions::default()).unwrap_err();
     assert_eq!((error.line, error.column), (3, 3));
 }
@@ -212,7 +212,7 @@ fn lines_may_end_in_a_bare_carriage_return() {
 #[test]
 fn the_names_of_nested_types_stay_short() {
     let nest = |depth| format!("%t{} = OpTypeRuntimeArray %t{depth}\n", depth + 1);
-    let module = words(&format!("%t0 = OpTypeBool\n{}", (0..200).map(nest).collect::<String>()));
+    let module = words(format!("%t0 = OpTypeBool\n{}", (0..200).map(nest).collect::<String>()));
     let text = disassemble(&module, &DisassembleOptions::default()).unwrap();
     assert!(text.split_whitespace().all(|token| token.len() <= 201));
     assert_eq!(round_trip(&module), module);

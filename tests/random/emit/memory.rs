@@ -74,7 +74,8 @@ impl Emitter<'_> {
             has_value = initializer.is_some();
         }
         let whole = Expr::new(&first.ty, Node::Variable(variable), Vec::new());
-        if !has_value && !(first.style.has(2, 2) && self.copy(&whole, first)) {
+        let is_written = has_value || (first.style.has(2, 2) && self.copy(&whole, first));
+        if !is_written {
             let value = self.settled(first);
             self.write(&whole, value);
         }
