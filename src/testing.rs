@@ -1,7 +1,7 @@
 //! Thin doors to the library's insides, for its own tests and fuzz targets. Not part of the API.
 
 use crate::interpret::{self, Finding};
-use crate::pipeline::Pass;
+use crate::passes::PassId;
 use crate::text::{self, AssembleOptions, DisassembleOptions};
 use crate::validate::{self, DEFAULT_MAX_ID_BOUND};
 use crate::{Optimizer, TargetEnv, binary, ir};
@@ -79,8 +79,8 @@ pub fn verify_with(
 
 /// The flags of the passes that keep what a module computes, in any order.
 pub fn meaning_preserving_flags() -> Vec<String> {
-    let takes_nothing = |pass: &Pass| pass.argument.is_none_or(|argument| !argument.is_required);
-    let passes = Pass::all().filter(|pass| pass.keeps_meaning && takes_nothing(pass));
+    let passes = PassId::listed().map(PassId::row);
+    let passes = passes.filter(|pass| pass.keeps_meaning && pass.action.is_some());
     passes.map(|pass| format!("--{}", pass.name)).collect()
 }
 
@@ -97,7 +97,7 @@ pub fn rule_names() -> Vec<&'static str> {
 /// False for the flag of a pass that is meant to change what a module does.
 pub fn keeps_meaning(flag: &str) -> bool {
     let name = flag.trim_start_matches('-').split('=').next();
-    name.and_then(Pass::named).is_none_or(|pass| pass.keeps_meaning)
+    name.and_then(PassId::named).is_none_or(|pass| pass.row().keeps_meaning)
 }
 
 /// What `spvopt batch` makes of an archive, and how many of its entries fail.

@@ -8,6 +8,7 @@ mod bindings;
 mod budgets;
 mod cache;
 mod command_line;
+mod disabling;
 mod drop_in;
 mod engine;
 mod file_tests;

@@ -113,7 +113,7 @@ mod tests {
         };
         let [_, (_, source)] = twice(Optimizer::new());
         assert!(source == Source::Cache);
-        for (answer, source) in twice(optimizer_with(&MISTYPE_SUM, "--serial")) {
+        for (answer, source) in twice(optimizer_with(MISTYPE_SUM, "--serial")) {
             let product = answer.unwrap();
             assert!(source == Source::Optimizer && product.bytes == module);
             assert!(product.warnings[0].contains("please report"));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use super::boundary::{array, c_string, destroy, object, peek, text};
 use super::error::{Failure, create};
 use super::output::Output;
-use crate::pipeline::Pass;
+use crate::passes::PassId;
 
 /// A list of passes and options. It never changes, so any number of threads may use it at once.
 pub struct Optimizer(pub(super) crate::Optimizer);
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn spvopt_optimizer_pass_name(
     index: usize,
 ) -> *const c_char {
     static NAMES: LazyLock<Vec<CString>> =
-        LazyLock::new(|| Pass::all().map(|pass| c_string(pass.name)).collect());
+        LazyLock::new(|| PassId::ALL.iter().map(|pass| c_string(pass.name())).collect());
     let lasting_name = |optimizer: &Optimizer| {
         let name = optimizer.0.pass_names().nth(index)?;
         NAMES.iter().find(|known| known.as_bytes() == name.as_bytes())

@@ -6,6 +6,8 @@ use std::ops::Deref;
 use bumpalo::Bump;
 use rayon::prelude::*;
 
+use super::simplify::RuleSet;
+use super::{Log, Notice, PassId, PassSet};
 use crate::analysis::{Analyses, Cached, Features, Float, Snapshot};
 use crate::grammar::TargetEnv;
 use crate::ir::{Editor, FastPaths, Function, Local, Module, NewGlobals};
@@ -22,21 +24,17 @@ pub struct Settings {
     pub preserve_spec_constants: bool,
     pub strict_float: bool,
     pub fast_paths: FastPaths,
-    /// Names of passes and rule families that must not run.
-    pub disabled: Vec<&'static str>,
+    pub disabled_passes: PassSet,
+    pub disabled_rules: RuleSet,
+    /// Whether the IR and the cached analyses are checked after every pass.
+    pub checks: bool,
+    pub reports_stats: bool,
 }
 
 impl Settings {
-    pub fn is_disabled(&self, name: &str) -> bool {
-        self.disabled.contains(&name)
+    pub fn is_disabled(&self, pass: PassId) -> bool {
+        self.disabled_passes.contains(pass)
     }
-}
-
-/// What a pass that succeeds has to tell the user.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Notice {
-    GrowthLimit(String),
-    Removed(String),
 }
 
 /// Why a pass could not do what was asked of it.
@@ -68,12 +66,10 @@ impl Refusal {
 pub struct Context<'a> {
     pub settings: &'a Settings,
     pub features: &'a Features,
-    /// What follows `=` in the pass's flag.
-    pub argument: Option<&'a str>,
     /// For plain data that lives no longer than the pass.
     pub scratch: &'a Bump,
     pub analyses: &'a Analyses,
-    pub notices: &'a RefCell<Vec<Notice>>,
+    pub log: &'a RefCell<Log>,
     /// How many functions share the module's room for unrolling.
     pub functions_to_unroll: usize,
 }
@@ -81,7 +77,7 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// Tells the user that a transformation stopped at a growth limit.
     pub fn limit_reached(&self, what: String) {
-        self.notices.borrow_mut().push(Notice::GrowthLimit(what));
+        self.log.borrow_mut().notices.push(Notice::GrowthLimit(what));
     }
 
     /// Whether only rewrites that keep every bit of every float are allowed.
@@ -111,16 +107,14 @@ impl Deref for Context<'_> {
 /// The context of a pass over the whole module.
 pub struct ModuleContext<'a> {
     pub settings: &'a Settings,
-    /// What follows `=` in the pass's flag.
-    pub argument: Option<&'a str>,
     pub features: &'a Cached<Features>,
     pub is_serial: bool,
-    pub notices: &'a RefCell<Vec<Notice>>,
+    pub log: &'a RefCell<Log>,
 }
 
 impl ModuleContext<'_> {
     pub fn notify(&self, notice: Notice) {
-        self.notices.borrow_mut().push(notice);
+        self.log.borrow_mut().notices.push(notice);
     }
 
     /// The features as the module now stands. A pass that changes them asks again.
@@ -179,33 +173,32 @@ impl ModuleContext<'_> {
         functions.iter_mut().zip(outcomes).map(adopt).collect()
     }
 
-    /// As `edit_and_adopt`, for a function pass.
+    /// As `edit_and_adopt`, with a context for each function.
     pub fn edit_side_by_side(
         &self,
         module: &mut Module,
         edit: impl Fn(usize, &mut Editor, &Context) + Sync,
     ) {
         let features = self.features(module);
-        let (settings, features, argument) = (self.settings, &*features, self.argument);
-        let notices = self.edit_and_adopt(module, |index, ed, scratch| {
+        let (settings, features) = (self.settings, &*features);
+        let logs = self.edit_and_adopt(module, |index, ed, scratch| {
             scratch.reset();
-            let (analyses, notices) = (&Analyses::default(), &RefCell::default());
+            let (analyses, log) = (&Analyses::default(), RefCell::default());
             let cx = Context {
                 settings,
                 features,
-                argument,
                 scratch,
                 analyses,
-                notices,
+                log: &log,
                 functions_to_unroll: 0,
             };
             edit(index, ed, &cx);
-            notices.take()
+            log.into_inner().boxed()
         });
-        self.notices.borrow_mut().extend(notices.into_iter().flatten());
+        logs.into_iter().flatten().for_each(|log| self.log.borrow_mut().append(*log));
     }
 
-    /// Runs a function pass on one function.
+    /// Edits one function, with a context of its own.
     pub fn edit<R>(
         &self,
         module: &mut Module,
@@ -225,15 +218,14 @@ impl ModuleContext<'_> {
         work(&Context {
             settings: self.settings,
             features,
-            argument: self.argument,
             scratch: &Bump::new(),
             analyses: &Analyses::default(),
-            notices: self.notices,
+            log: self.log,
             functions_to_unroll: 0,
         })
     }
 
-    /// Runs a function pass on every function that has a body.
+    /// As `edit`, for every function that has a body.
     pub fn edit_each(&self, module: &mut Module, mut pass: impl FnMut(&mut Editor, &Context)) {
         for index in 0..module.functions.len() {
             if module.functions[index].has_body() {

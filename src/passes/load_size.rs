@@ -3,6 +3,8 @@
 //! The parts are loaded where the whole was, so they see the same memory. Vectors and matrices stay
 //! whole, and so does a load that is volatile, `NonUniform` or has memory operands.
 
+use std::str::FromStr;
+
 use smallvec::SmallVec;
 
 use super::Context;
@@ -10,18 +12,32 @@ use crate::analysis::{Region, root_of};
 use crate::grammar::Op;
 use crate::ir::{Draft, Editor, Intern, Local, Ref, Traits, Type, View};
 
-/// A load is split if less than this share of its parts is used, unless the flag says otherwise.
-const DEFAULT_THRESHOLD: f64 = 0.9;
+/// A load is split if less than this share of its parts is used.
+pub struct Threshold(f64);
+
+impl Default for Threshold {
+    fn default() -> Self {
+        Self(0.9)
+    }
+}
+
+impl FromStr for Threshold {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let share = text.parse().ok().filter(|&share| share >= 0.0);
+        share.map(Self).ok_or("it takes a number that is not negative, such as 0.5")
+    }
+}
 
 /// How many levels of aggregates are split.
 const MOST_LEVELS: usize = 16;
 
-pub fn reduce_load_size(ed: &mut Editor, cx: &Context) {
+pub fn reduce_load_size(ed: &mut Editor, cx: &Context, &Threshold(threshold): &Threshold) {
     let loads: Vec<Local> = ed.locals().filter(|&inst| can_split(ed, cx, inst)).collect();
     if loads.is_empty() {
         return;
     }
-    let threshold = cx.argument.and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_THRESHOLD);
     let users = cx.users(ed).snapshot();
     for load in loads {
         let mut extracts = users.of_value(load).to_vec();

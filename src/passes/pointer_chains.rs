@@ -4,14 +4,15 @@
 //! the chains that share one base. A step to another element of a chain's result is not joined: its
 //! stride need not be that of the array that the chain indexed.
 
-use super::Context;
+use super::{Context, PassId};
 use crate::grammar::Op;
 use crate::ir::{Draft, Editor, Local, Ref, Traits, View};
 
 /// Keeps a long run of chains linear in size.
 const MOST_INDICES: usize = 16;
 
-pub fn join_pointer_chains(ed: &mut Editor, cx: &Context) {
+pub fn join_chains(ed: &mut Editor, cx: &Context) {
+    cx.run(ed, PassId::Rules);
     for &block in cx.dominators(ed).snapshot().preorder() {
         let mut cursor = ed.cursor(block);
         while let Some(chain) = cursor.next(ed) {

@@ -1,8 +1,8 @@
 //! The typed way to configure an [`Optimizer`]. Each method does what one flag does.
 
-use super::catalog::Pass;
 use super::{Error, ErrorKind, Optimized, Optimizer};
 use crate::TargetEnv;
+use crate::passes::PassId;
 
 /// A list of passes with one aim. Which passes those are may change from release to release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +49,7 @@ impl Optimizer {
     /// [`ErrorKind::Usage`] if no pass has the name, or the value does not fit.
     pub fn pass(self, pass: &str) -> Result<Self, Error> {
         let name = pass.split_once('=').map_or(pass, |(name, _)| name);
-        match Pass::named(name) {
+        match PassId::named(name) {
             Some(_) => self.flag(&format!("--{pass}")),
             None => Err(Error::new(ErrorKind::Usage, format!("no pass is named `{name}`"))),
         }
@@ -119,7 +119,7 @@ impl Optimizer {
 
     /// The names of the passes that will run, in order, with recipes spelled out.
     pub fn pass_names(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().map(|step| step.pass.name)
+        self.steps.iter().map(|step| step.pass.name())
     }
 
     /// As [`run`](Self::run), on the caller's pool. rayon's global pool is never started.
@@ -151,7 +151,7 @@ impl Optimizer {
     /// Whether a run fills [`Optimized::log`].
     #[cfg(feature = "cli")]
     pub(crate) fn writes_log(&self) -> bool {
-        self.reports_stats || self.watch.prints
+        self.settings.reports_stats || self.prints
     }
 }
 

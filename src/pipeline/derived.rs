@@ -1,18 +1,19 @@
 //! What specializing and optimizing across stages have in common: both optimize a module as the
 //! caller asks, edit the result, clean up after the edit, and verify against the original.
 
-use super::recipes::{self, Step};
+use super::recipes;
+use super::step::Step;
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning};
 use crate::interpret::{self, Finding, Verdict};
+use crate::passes::PassId::{Unroll, UnrollShort, UnrollThrifty};
 
 impl Optimizer {
-    /// Every recipe has `simplify` in it.
     fn has_recipe(&self) -> bool {
-        self.steps.iter().any(|step| step.pass.name == "simplify")
+        self.steps.iter().any(|step| step.is_in_recipe)
     }
 
     fn changer_of_meaning(&self) -> Option<&Step> {
-        self.steps.iter().find(|step| !step.pass.keeps_meaning)
+        self.steps.iter().find(|step| !step.keeps_meaning())
     }
 
     /// Runs the caller's passes, after `-O` if they hold no recipe. Verifying is left for the end.
@@ -26,7 +27,7 @@ impl Optimizer {
             return Err(Error::new(ErrorKind::Internal, fault));
         }
         if let Some(step) = self.changer_of_meaning().filter(|_| self.verifies) {
-            let why = format!("--{} is meant to change what the module does", step.pass.name);
+            let why = format!("--{} is meant to change what the module does", step.pass.name());
             optimized.warnings.push(Warning::Unverified(why));
         }
         Ok(optimized)
@@ -34,7 +35,7 @@ impl Optimizer {
 
     /// The same options with other passes, for `run_on`. It unrolls only if the caller's recipe does.
     pub(super) fn follow_up(&self, mut steps: Vec<Step>) -> Self {
-        let unrolls = |step: &Step| step.pass.name.starts_with("loop-unroll");
+        let unrolls = |step: &Step| matches!(step.pass, Unroll | UnrollThrifty | UnrollShort);
         if self.has_recipe() && !self.steps.iter().any(unrolls) {
             steps.retain(|step| !unrolls(step));
         }

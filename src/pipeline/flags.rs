@@ -1,13 +1,14 @@
 //! The flags: options and recipes here, and one for each pass of the catalog.
 
-use super::catalog::Pass;
-use super::recipes::{self, Step};
+use super::recipes;
+use super::step::Step;
 use super::{Error, ErrorKind, Optimizer};
-use crate::passes::simplify::{family_names, rule_names};
+use crate::passes::PassId;
+use crate::passes::simplify::{family_names, rule_names, rules_named};
 
 type Apply = fn(&mut Optimizer, &str) -> Result<(), String>;
 
-struct Setting {
+struct Flag {
     name: &'static str,
     /// What the help calls its value, if it takes one.
     value: Option<&'static str>,
@@ -18,7 +19,7 @@ struct Setting {
 
 macro_rules! switch {
     ($name:literal, $($field:ident).+, $help:literal) => {
-        Setting { name: $name, value: None, help: $help, apply: |optimizer, _| {
+        Flag { name: $name, value: None, help: $help, apply: |optimizer, _| {
             optimizer.$($field).+ = true;
             Ok(())
         } }
@@ -27,7 +28,7 @@ macro_rules! switch {
 
 macro_rules! recipe {
     ($name:literal, $recipe:path, $help:literal) => {
-        Setting {
+        Flag {
             name: $name,
             value: None,
             help: $help,
@@ -40,23 +41,23 @@ macro_rules! recipe {
 }
 
 /// A flag that relaxes a check of spirv-val which our validator does not make.
-const fn in_effect(name: &'static str) -> Setting {
+const fn in_effect(name: &'static str) -> Flag {
     let help = "Already in effect: spvopt does not check the layout of blocks";
-    Setting { name, value: None, help, apply: |_, _| Ok(()) }
+    Flag { name, value: None, help, apply: |_, _| Ok(()) }
 }
 
 #[rustfmt::skip]
-static SETTINGS: &[Setting] = &[
+static FLAGS: &[Flag] = &[
     recipe!("-O", recipes::performance, "Optimize for speed"),
     recipe!("-Os", recipes::size, "Optimize for size"),
-    Setting { name: "--legalize-hlsl", value: None, apply: legalize_hlsl,
+    Flag { name: "--legalize-hlsl", value: None, apply: legalize_hlsl,
         help: "Turn what an HLSL front end emits into valid Vulkan SPIR-V, or fail" },
-    Setting { name: "--target-env", value: Some("ENV"), apply: set_target_env,
+    Flag { name: "--target-env", value: Some("ENV"), apply: set_target_env,
         help: "The environment that the module is for, such as vulkan1.2" },
-    Setting { name: "--max-id-bound", value: Some("N"), apply: set_max_id_bound,
+    Flag { name: "--max-id-bound", value: Some("N"), apply: set_max_id_bound,
         help: "The highest id bound allowed in the input and the output" },
-    Setting { name: "--disable", value: Some("NAME"), apply: disable,
-        help: "Switch off one pass, rule or family of rules" },
+    Flag { name: "--disable", value: Some("NAMES"), apply: disable,
+        help: "Switch off passes, rules or families of rules, with commas between their names" },
     switch!("--strict-float", settings.strict_float,
         "Allow only the rewrites that keep every bit of every float"),
     switch!("--preserve-bindings", settings.preserve_bindings,
@@ -80,11 +81,11 @@ static SETTINGS: &[Setting] = &[
     in_effect("--workgroup-scalar-block-layout"),
     switch!("--verify", verifies,
         "Run the input and the output, and fail with the pass at fault if they differ"),
-    switch!("--validate-after-all", watch.validates,
+    switch!("--validate-after-all", settings.checks,
         "Check the IR, the cached analyses and the module after every pass"),
-    switch!("--print-all", watch.prints, "Print the module after every pass that changes it"),
-    switch!("--stats", reports_stats, "Print the sizes before and after, and what each pass did"),
-    switch!("--time-report", reports_stats, "As --stats, which has the time of each pass"),
+    switch!("--print-all", prints, "Print the module after every pass that changes it"),
+    switch!("--stats", settings.reports_stats, "Print the sizes before and after, and what each pass did"),
+    switch!("--time-report", settings.reports_stats, "As --stats, which has the time of each pass"),
     switch!("--always-rewrite", always_rewrites,
         "Write the module out afresh even if no pass has changed it"),
     switch!("--serial", is_serial, "Use no thread but the caller's"),
@@ -108,36 +109,46 @@ fn set_max_id_bound(optimizer: &mut Optimizer, bound: &str) -> Result<(), String
     Ok(())
 }
 
-fn disable(optimizer: &mut Optimizer, name: &str) -> Result<(), String> {
-    let known = switchable_names().find(|&known| known == name);
-    optimizer
-        .settings
-        .disabled
-        .push(known.ok_or("no pass, rule or family of rules has this name; see --list-passes")?);
+fn disable(optimizer: &mut Optimizer, names: &str) -> Result<(), String> {
+    for name in names.split(',').map(str::trim) {
+        match (PassId::named(name), rules_named(name)) {
+            (Some(pass), _) => optimizer.settings.disabled_passes.insert_with_aliases(pass),
+            (None, 0) => {
+                let cause = "no pass, rule or family of rules has this name; see --list-passes";
+                return Err(format!("`{name}`: {cause}"));
+            }
+            (None, rules) => optimizer.settings.disabled_rules |= rules,
+        }
+    }
     Ok(())
 }
 
 /// What `--disable` takes.
 pub(crate) fn switchable_names() -> impl Iterator<Item = &'static str> {
-    Pass::all().map(|pass| pass.name).chain(family_names()).chain(rule_names())
+    PassId::listed().map(PassId::name).chain(family_names()).chain(rule_names())
 }
 
 pub(super) fn apply(optimizer: &mut Optimizer, flag: &str) -> Result<(), Error> {
     let (name, value) =
         flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-    let outcome = if let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name) {
-        check_arity(value, setting.value.is_some(), setting.value.is_some())
-            .and_then(|()| (setting.apply)(optimizer, value.unwrap_or_default()))
-    } else if let Some(pass) = name.strip_prefix("--").and_then(Pass::named) {
-        check_arity(value, pass.argument.is_some(), pass.argument.is_some_and(|a| a.is_required))
-            .and_then(|()| {
-                pass.argument.zip(value).map_or(Ok(()), |(argument, text)| (argument.check)(text))
-            })
-            .map(|()| optimizer.steps.push(Step::new(pass, value.map(str::to_owned))))
+    let outcome = if let Some(option) = FLAGS.iter().find(|option| option.name == name) {
+        check_arity(value, option.value.is_some(), option.value.is_some())
+            .and_then(|()| (option.apply)(optimizer, value.unwrap_or_default()))
+    } else if let Some(pass) = name.strip_prefix("--").and_then(PassId::named) {
+        step_of(pass, value).map(|step| optimizer.steps.push(step))
     } else {
         Err("spvopt has no such flag; see --help".to_owned())
     };
     outcome.map_err(|cause| Error::new(ErrorKind::Usage, format!("{flag}: {cause}")))
+}
+
+fn step_of(pass: PassId, value: Option<&str>) -> Result<Step, String> {
+    let row = pass.row();
+    check_arity(value, row.parameter.is_some(), row.action.is_none())?;
+    Ok(match row.parameter.zip(value) {
+        Some((parameter, text)) => Step::with_value(pass, text, (parameter.bind)(text)?),
+        None => Step::new(pass),
+    })
 }
 
 fn check_arity(value: Option<&str>, is_allowed: bool, is_required: bool) -> Result<(), String> {
@@ -162,16 +173,16 @@ pub(crate) struct FlagHelp {
 
 #[cfg(feature = "cli")]
 pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
-    let settings = SETTINGS.iter().map(|&Setting { name, value, help, .. }| FlagHelp {
+    let options = FLAGS.iter().map(|&Flag { name, value, help, .. }| FlagHelp {
         name: name.to_owned(),
         value,
         value_is_required: value.is_some(),
         help,
     });
-    settings.chain(Pass::all().map(|pass| FlagHelp {
+    options.chain(PassId::listed().map(PassId::row).map(|pass| FlagHelp {
         name: format!("--{}", pass.name),
-        value: pass.argument.map(|argument| argument.name),
-        value_is_required: pass.argument.is_some_and(|argument| argument.is_required),
+        value: pass.parameter.map(|parameter| parameter.name),
+        value_is_required: pass.action.is_none(),
         help: pass.help,
     }))
 }
@@ -179,7 +190,7 @@ pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
 /// Whether the flag is one whose value may be the next argument.
 #[cfg(feature = "cli")]
 pub(crate) fn needs_value(flag: &str) -> bool {
-    let argument = || flag.strip_prefix("--").and_then(Pass::named)?.argument;
-    SETTINGS.iter().any(|setting| setting.name == flag && setting.value.is_some())
-        || argument().is_some_and(|argument| argument.is_required)
+    let pass = || flag.strip_prefix("--").and_then(PassId::named);
+    FLAGS.iter().any(|option| option.name == flag && option.value.is_some())
+        || pass().is_some_and(|pass| pass.row().action.is_none())
 }

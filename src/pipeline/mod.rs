@@ -1,7 +1,6 @@
 //! Options, recipes, the flag table, the parallel driver and [`Optimizer`].
 
 mod builder;
-mod catalog;
 mod derived;
 mod driver;
 mod error;
@@ -11,17 +10,18 @@ pub(crate) mod guard_tests;
 mod interop;
 mod legality;
 mod optimizer;
+mod phase;
 mod recipes;
 mod run;
 mod spec_values;
 mod specializer;
 mod stages;
 mod stats;
+mod step;
 mod tools;
 mod variant_recipe;
 
 pub use builder::Recipe;
-pub(crate) use catalog::Pass;
 pub use error::{Error, ErrorKind, Warning};
 #[cfg(feature = "cli")]
 pub(crate) use flags::{FlagHelp, flag_help, needs_value, switchable_names};

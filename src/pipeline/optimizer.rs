@@ -2,8 +2,8 @@
 
 use super::driver::Driver;
 use super::error::catching_panics;
-use super::recipes::Step;
 use super::stats::Stats;
+use super::step::Step;
 use super::{Error, ErrorKind, Warning, flags, run};
 use crate::ir::Module;
 use crate::passes::Settings;
@@ -23,21 +23,14 @@ pub struct Optimizer {
     pub(super) steps: Vec<Step>,
     pub(super) settings: Settings,
     pub(super) validation: validate::Options,
-    pub(super) watch: Watch,
+    /// Whether the module is printed after each pass that changes it.
+    pub(super) prints: bool,
     pub(super) skips_validation: bool,
     pub(super) verifies: bool,
     /// Whether the output must keep the rules that `validation` relaxes for HLSL front ends.
     pub(super) legalizes: bool,
-    pub(super) reports_stats: bool,
     pub(super) always_rewrites: bool,
     pub(super) is_serial: bool,
-}
-
-/// What to do after each pass.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Watch {
-    pub validates: bool,
-    pub prints: bool,
 }
 
 /// The result of a run.

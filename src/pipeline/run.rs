@@ -6,13 +6,14 @@ use rayon::prelude::*;
 
 use super::driver::{Driver, Watcher, broken};
 use super::error::catching_panics;
-use super::recipes::Step;
-use super::stats::{Stats, Tally};
+use super::stats::Stats;
+use super::step::Step;
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, legality};
 use crate::binary::{self, Header, ReadError, WriteError};
 use crate::grammar::Op;
 use crate::interpret::{self, Finding};
 use crate::ir::{FastPaths, Module};
+use crate::passes::{Log, PassId, Tally};
 use crate::text::{self, DisassembleOptions};
 use crate::validate;
 
@@ -54,7 +55,7 @@ struct Run<'a> {
     log: String,
     stats: Stats,
     /// As in [`Driver`].
-    meaning_changed_by: Option<&'static str>,
+    meaning_changed_by: Option<PassId>,
 }
 
 impl<'a> Run<'a> {
@@ -67,7 +68,7 @@ impl<'a> Run<'a> {
     fn conclude(self, output: Option<Vec<u32>>) -> Optimized {
         let Self { optimizer, input, warnings, mut log, stats, .. } = self;
         let (changed, words) = (output.is_some(), output.unwrap_or_else(|| input.to_vec()));
-        if optimizer.reports_stats {
+        if optimizer.settings.reports_stats {
             stats.write(&mut log, input, &words).expect("a string takes any text");
         }
         Optimized { words, changed, warnings, log, stats }
@@ -115,14 +116,17 @@ impl<'a> Run<'a> {
     /// Phases that are timed stay apart.
     fn has_threads_to_spare(&self) -> bool {
         const LARGE: usize = 1 << 17;
-        let Optimizer { is_serial, reports_stats, .. } = self.optimizer;
-        self.input.len() > LARGE && !is_serial && !reports_stats && rayon::current_num_threads() > 1
+        let Optimizer { is_serial, settings, .. } = self.optimizer;
+        self.input.len() > LARGE
+            && !is_serial
+            && !settings.reports_stats
+            && rayon::current_num_threads() > 1
     }
 
     fn leave_unknown(&mut self, what: Error) -> Result<Option<Module>, Error> {
         if let Some(step) = self.required_step() {
             return Err(
-                what.reworded(ErrorKind::Unsupported, format!("--{}: {what}", step.pass.name))
+                what.reworded(ErrorKind::Unsupported, format!("--{}: {what}", step.pass.name()))
             );
         }
         self.warnings.push(Warning::Unknown(what.to_string()));
@@ -130,19 +134,19 @@ impl<'a> Run<'a> {
     }
 
     fn required_step(&self) -> Option<&'a Step> {
-        self.optimizer.steps.iter().find(|step| step.pass.is_required())
+        self.optimizer.steps.iter().find(|step| step.is_required())
     }
 
     /// After a fault of ours the input, which is known to be valid, stands in for the output.
     fn transform_or_keep_input(&mut self, module: Module) -> Result<Option<Vec<u32>>, Error> {
-        let Optimizer { skips_validation, watch, legalizes, .. } = self.optimizer;
+        let Optimizer { skips_validation, settings, legalizes, .. } = self.optimizer;
         let outcome = catching_panics(|| {
             let output = self.transform(module)?;
             // Legalized output is held to stricter rules than these afterwards.
             output.iter().filter(|_| !legalizes).try_for_each(|output| self.check(output))?;
             Ok(output)
         });
-        let may_keep = !skips_validation && !watch.validates && self.required_step().is_none();
+        let may_keep = !skips_validation && !settings.checks && self.required_step().is_none();
         match outcome {
             Err(fault) if fault.kind() == ErrorKind::Internal && may_keep => {
                 self.warnings.push(Warning::Internal(fault.to_string()));
@@ -168,19 +172,19 @@ impl<'a> Run<'a> {
 
     /// `None` if the module comes out as it went in.
     fn transform(&mut self, mut module: Module) -> Result<Option<Vec<u32>>, Error> {
-        let Optimizer { steps, watch, reports_stats, always_rewrites, .. } = self.optimizer;
+        let Optimizer { steps, settings, prints, always_rewrites, .. } = self.optimizer;
         let mut driver = self.driver(&module);
-        driver.tallies = reports_stats.then(|| vec![Tally::default(); steps.len()]);
         let mut log = String::new();
-        let mut after_pass = |step: &Step, module: &Module| self.inspect(step, module, &mut log);
-        let watcher = (watch.validates || watch.prints).then_some(&mut after_pass as Watcher);
+        let mut after_pass = |pass, module: &Module| self.inspect(pass, module, &mut log);
+        let watcher = (settings.checks || *prints).then_some(&mut after_pass as Watcher);
         let is_edited = driver.run(&mut module, steps, watcher)?;
 
         (self.log, self.meaning_changed_by) = (log, driver.meaning_changed_by);
-        for (step, tally) in steps.iter().zip(driver.tallies.iter().flatten()) {
-            self.stats.add(step.pass.name, tally);
+        let Log { mut notices, tallies, .. } = driver.log.into_inner();
+        for step in steps.iter().filter(|_| settings.reports_stats) {
+            self.stats.add(step.pass.name(), &Tally::default());
         }
-        let mut notices = driver.notices.into_inner();
+        tallies.iter().for_each(|(pass, tally)| self.stats.add(pass.name(), tally));
         notices.sort_unstable();
         notices.dedup();
         self.warnings.extend(notices.into_iter().map(Warning::of));
@@ -196,7 +200,6 @@ impl<'a> Run<'a> {
     fn driver(&self, module: &Module) -> Driver<'a> {
         let mut driver = Driver::new(&self.optimizer.settings, module);
         driver.is_serial = self.optimizer.is_serial;
-        driver.checks = self.optimizer.watch.validates;
         let Optimizer { skips_validation, validation, .. } = self.optimizer;
         driver.is_well_typed = !(*skips_validation
             || validation.before_hlsl_legalization
@@ -204,18 +207,18 @@ impl<'a> Run<'a> {
         driver
     }
 
-    fn inspect(&self, step: &Step, module: &Module, log: &mut String) -> Result<(), Error> {
-        let Optimizer { watch, validation, .. } = self.optimizer;
+    fn inspect(&self, pass: PassId, module: &Module, log: &mut String) -> Result<(), Error> {
+        let Optimizer { settings, prints, validation, .. } = self.optimizer;
         let words =
-            write(self.optimizer, module).map_err(|error| broken(step, &error.to_string()))?;
-        if watch.prints {
+            write(self.optimizer, module).map_err(|error| broken(pass, &error.to_string()))?;
+        if *prints {
             let text = text::disassemble(&words, &DisassembleOptions::default())
                 .map_err(Error::unreadable)?;
-            writeln!(log, "; After --{}\n{text}", step.pass.name).expect("a string takes any text");
+            writeln!(log, "; After --{}\n{text}", pass.name()).expect("a string takes any text");
         }
-        if watch.validates {
+        if settings.checks {
             validate::validate(&words, validation)
-                .map_err(|invalid| broken(step, &invalid.to_string()))?;
+                .map_err(|invalid| broken(pass, &invalid.to_string()))?;
         }
         Ok(())
     }
@@ -223,7 +226,7 @@ impl<'a> Run<'a> {
     fn verify(&mut self, output: &[u32]) -> Result<(), Error> {
         let steps = &self.optimizer.steps;
         if let Some(pass) = self.meaning_changed_by {
-            let why = format!("--{pass} is meant to change what the module does");
+            let why = format!("--{} is meant to change what the module does", pass.name());
             self.warnings.push(Warning::Unverified(why));
             return Ok(());
         }
@@ -242,10 +245,10 @@ impl<'a> Run<'a> {
         let differs = |culprit: &str, verdict| {
             Error::new(ErrorKind::Different, format!("{culprit} changed the result: {verdict}"))
         };
-        let mut after_pass = |step: &Step, module: &Module| {
+        let mut after_pass = |pass: PassId, module: &Module| {
             let verdict = interpret::verify(input, &write(self.optimizer, module)?, &options);
             match verdict.finding {
-                Finding::Different(_) => Err(differs(&format!("--{}", step.pass.name), verdict)),
+                Finding::Different(_) => Err(differs(&format!("--{}", pass.name()), verdict)),
                 _ => Ok(()),
             }
         };

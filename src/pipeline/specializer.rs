@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 
 use super::derived::judge;
 use super::driver::Driver;
-use super::recipes::Step;
 use super::run::read_known;
+use super::step::Step;
 use super::variant_recipe::variant_steps;
 use super::{Error, ErrorKind, Optimized, Optimizer, Warning, run};
 use super::{SpecConstant, SpecKey, SpecValues};
@@ -18,6 +18,7 @@ use crate::analysis::Cached;
 use crate::grammar::{Op, decode_string};
 use crate::ir::{Globals, Module, NameTarget, View};
 use crate::passes::ModuleContext;
+use crate::passes::PassId;
 use crate::passes::specialize::{self, EmptyShape, OpenConstant, ValueType};
 use crate::{binary, interpret, validate};
 
@@ -65,11 +66,10 @@ impl Optimizer {
     /// Those of [`Optimizer::run`]; [`ErrorKind::Unsupported`] for a module that is newer than
     /// spvopt; [`ErrorKind::Usage`] if a pass sets or freezes constants itself.
     pub fn prepare(&self, words: &[u32]) -> Result<Specializer, Error> {
-        let decides_constants = |step: &&Step| {
-            matches!(step.pass.name, "set-spec-const-default-value" | "freeze-spec-const")
-        };
+        let decides_constants =
+            |step: &&Step| matches!(step.pass, PassId::SetDefaults | PassId::FreezeConstants);
         if let Some(step) = self.steps.iter().find(decides_constants) {
-            let cause = format!("--{}: each variant has its own values", step.pass.name);
+            let cause = format!("--{}: each variant has its own values", step.pass.name());
             return Err(Error::new(ErrorKind::Usage, cause));
         }
         let original = binary::native_order(words).into_owned();
@@ -200,7 +200,7 @@ impl Specializer {
         if fatal.is_none() && !empty.is_empty() {
             // Promoting the array to values would hide that it is used.
             let mut steps = self.optimizer.steps.clone();
-            steps.retain(|step| step.pass.name != "ssa-rewrite");
+            steps.retain(|step| step.pass != PassId::Ssa);
             let mut driver = Driver::new(&self.optimizer.settings, module);
             driver.is_serial = self.optimizer.is_serial;
             driver.run(module, &steps, None)?;
@@ -227,10 +227,9 @@ impl Specializer {
         }
         let cx = ModuleContext {
             settings: &self.optimizer.settings,
-            argument: None,
             features: &Cached::default(),
             is_serial: self.optimizer.is_serial,
-            notices: &RefCell::default(),
+            log: &RefCell::default(),
         };
         specialize::fold_constants(&mut module, &cx);
         module

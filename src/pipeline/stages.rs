@@ -6,12 +6,14 @@
 //! that remains still matches exactly.
 
 use super::derived::judge;
-use super::recipes::{self, Step};
+use super::recipes;
 use super::run::read_known;
+use super::step::Step;
 use super::{Error, ErrorKind, Optimized, Optimizer, run};
 use crate::grammar::spirv::ExecutionModel;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Module, View};
+use crate::passes::PassId;
 use crate::passes::stages::{self, Interface, Live, Port, Side, Usage};
 use crate::{binary, interpret};
 
@@ -124,7 +126,7 @@ fn unsupported(cause: String) -> Error {
 
 /// `-O`, but whether to inline was for the caller's recipe to say.
 fn cleanup_steps() -> Vec<Step> {
-    let stays = |step: &Step| !step.only_callees && !step.pass.name.starts_with("inline");
+    let stays = |step: &Step| !step.only_callees && step.pass != PassId::InlineInStages;
     recipes::performance().into_iter().filter(stays).collect()
 }
 

@@ -1,39 +1,10 @@
 //! What each pass did, for `--stats` and the benchmarks.
 
 use std::fmt::{self, Write};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::binary;
-
-/// The runs of one pass, summed. A function pass runs once for each function.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub runs: u32,
-    pub changes: u32,
-    /// Instructions in function bodies, after less before.
-    pub growth: i64,
-    pub time: Duration,
-}
-
-impl Tally {
-    pub fn add(
-        &mut self,
-        start: Instant,
-        has_changed: bool,
-        size_before: usize,
-        size_after: usize,
-    ) {
-        let growth = size_after as i64 - size_before as i64;
-        self.absorb(&Self { runs: 1, changes: has_changed.into(), growth, time: start.elapsed() });
-    }
-
-    pub fn absorb(&mut self, other: &Self) {
-        self.runs += other.runs;
-        self.changes += other.changes;
-        self.growth += other.growth;
-        self.time += other.time;
-    }
-}
+use crate::passes::Tally;
 
 /// A run's phases and passes, by name, in the order in which each first ran.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +13,7 @@ pub struct Stats(pub Vec<(&'static str, Tally)>);
 impl Stats {
     pub fn add(&mut self, name: &'static str, tally: &Tally) {
         match self.0.iter_mut().find(|(other, _)| *other == name) {
-            Some((_, total)) => total.absorb(tally),
+            Some((_, total)) => total.add(tally),
             None => self.0.push((name, *tally)),
         }
     }

@@ -3,51 +3,32 @@
 //! One walk decides whole cascades of branches, and that is all that most shaders need. More pays only
 //! where a constant can give a loop its bound, or a local array its length or an index.
 
-use super::catalog::{Action, Pass};
-use super::recipes::{Step, steps};
+use super::recipes::steps;
+use super::step::Step;
 use crate::grammar::Op;
 use crate::grammar::spirv::{LoopControl, StorageClass};
 use crate::ir::{FunctionView, Merge, Module, Ref, Section, View};
-use crate::passes::control::{Unrolling, unroll_loops};
-use crate::passes::simplify::{Work, simplify};
+use crate::passes::PassId::{self, *};
 
-/// `simplify` without the search for equal values, which preparing has mostly done.
-static FOLD_ONLY: Pass = Pass::new(
-    "simplify",
-    Action::Function(|ed, cx| simplify(ed, cx, Work::RULES | Work::BRANCHES)),
-    "Fold instructions and decide branches",
-);
-
-/// Copying a loop of more trips would take longer than all the rest of the variant.
-const MOST_TRIPS: u32 = 256;
-
-/// Named as the pass that it stands in for, which `--disable` and the repeats go by.
-static UNROLL_SHORT: Pass = Pass::new(
-    "loop-unroll-thrifty",
-    Action::Function(|ed, cx| unroll_loops(ed, cx, Unrolling::Short(MOST_TRIPS))),
-    "Unroll the short loops marked Unroll",
-);
-
-const CLEAN: &[&str] = &["eliminate-dead-code", "cfg-cleanup"];
-const EXPAND: &[&str] = &["ssa-rewrite", "simplify", "eliminate-dead-code", "cfg-cleanup"];
+const CLEAN: &[PassId] = &[DeadCode, CleanCfg];
+const EXPAND: &[PassId] = &[UnrollShort, Ssa, Simplify, DeadCode, CleanCfg];
 const MOST_EXPANSIONS: usize = 3;
 
 pub(super) fn variant_steps(prepared: &Module) -> Vec<Step> {
     let mut recipe = Vec::new();
     if (0..prepared.functions.len()).any(|index| can_expand(prepared.view(index))) {
-        recipe.extend(steps(&["simplify"]).chain(steps(CLEAN)));
-        let round = [Step::new(&UNROLL_SHORT, None)].into_iter().chain(steps(EXPAND));
-        recipe.extend(std::iter::repeat_n(round, MOST_EXPANSIONS).flatten());
+        recipe.extend(steps(&[Simplify]).chain(steps(CLEAN)));
+        recipe.extend(std::iter::repeat_n(steps(EXPAND), MOST_EXPANSIONS).flatten());
     } else {
-        recipe.push(Step::new(&FOLD_ONLY, None));
-        recipe.extend(steps(CLEAN));
+        // Preparing has found most equal values already.
+        recipe.extend(steps(&[Fold]).chain(steps(CLEAN)));
     }
     let globals = &prepared.globals;
     let is_shared = |ty| globals.storage_class(Ref::from(ty)) == Some(StorageClass::Workgroup);
     if globals.section(Section::Declarations).any(is_shared) {
-        recipe.extend(steps(&["eliminate-unread-shared-stores"]).chain(steps(CLEAN)));
+        recipe.extend(steps(&[UnreadSharedStores]).chain(steps(CLEAN)));
     }
-    recipe.extend(steps(&["eliminate-dead-functions", "eliminate-dead-variables"]));
+    recipe.extend(steps(&[DeadFunctions, DeadGlobals]));
     recipe
 }
 

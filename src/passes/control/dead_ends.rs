@@ -29,5 +29,5 @@ pub fn break_from_dead_ends(ed: &mut Editor, cx: &Context) {
         }
     }
     let spilled = ssa::spill_undominated(ed, cx);
-    ssa::promote_only(ed, cx, &spilled);
+    ssa::promote_only(ed, cx, &spilled, ssa::SplitLimit::USUAL);
 }

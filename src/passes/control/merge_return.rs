@@ -158,7 +158,7 @@ fn merge(ed: &mut Editor, cx: &Context, Exits { returns, loops, crosses_switch }
         match_phis_to_edges(ed, cx);
         temporaries.extend(ssa::spill_undominated(ed, cx));
     }
-    ssa::promote_only(ed, cx, &temporaries);
+    ssa::promote_only(ed, cx, &temporaries, ssa::SplitLimit::USUAL);
 }
 
 /// Makes `exit` return what `returns` do. Gives the variable that they must store it in, unless

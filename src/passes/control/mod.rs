@@ -26,7 +26,7 @@ pub use unroll::{Unrolling, has_marked_loop, unroll_chosen, unroll_loops, unroll
 
 use smallvec::SmallVec;
 
-use super::Context;
+use super::{Context, PassId};
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_NESTING;
@@ -36,12 +36,14 @@ use crate::ir::{Block, Draft, Editor, Function, Local, Ref, Traits, View};
 pub fn clean_cfg(ed: &mut Editor, cx: &Context) {
     const MOST_ROUNDS: usize = 4;
     for _ in 0..MOST_ROUNDS {
-        merge_blocks(ed, cx);
+        remove_unreachable(ed, cx);
+        cx.run(ed, PassId::MergeBlocks);
         if ed.is_one_block() {
             break;
         }
         let revision = ed.cfg_revision();
         forwarders::bypass_empty_blocks(ed, cx);
+        ed.resolve_uses();
         wrappers::dissolve_wrappers(ed, cx);
         if ed.cfg_revision() == revision {
             break;

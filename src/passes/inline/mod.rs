@@ -22,9 +22,8 @@ use cost::Cost;
 use survey::Survey;
 pub use survey::{allows_inlining, is_replaceable};
 
-use super::control::{merge_returns, merge_returns_of_any_type};
-use super::simplify::{Work, simplify};
-use super::{Context, ModuleContext, Notice, ssa};
+use super::control::merge_returns_of_any_type;
+use super::{Context, ModuleContext, Notice, PassId};
 use crate::analysis::CallGraph;
 use crate::grammar::limits::MAX_LOCAL_VARIABLES;
 use crate::ir::{Editor, Function, Global, Module};
@@ -41,10 +40,27 @@ enum Reach {
 }
 
 pub fn inline_all(module: &mut Module, cx: &ModuleContext) {
-    inline_chosen(module, cx, |_, _| true);
+    inline_as_they_are(module, cx, |_, _| true);
 }
 
-/// Inlines every call of the functions that `is_chosen` picks by their index.
+/// Inlines every call of the functions that `is_chosen` picks by their index, if they have one exit
+/// already. Users leave out `--merge-return` because its wrapper crashes some drivers.
+pub fn inline_as_they_are(
+    module: &mut Module,
+    cx: &ModuleContext,
+    is_chosen: impl Fn(&Module, usize) -> bool,
+) {
+    inline_merged(module, cx, |_, _| {}, is_chosen);
+}
+
+fn merge_returns(ed: &mut Editor, cx: &Context) {
+    // Most callees have one block, and this spares them the way through the catalog.
+    if !ed.is_one_block() {
+        cx.run(ed, PassId::MergeReturn);
+    }
+}
+
+/// As `inline_as_they_are`, but it first gives those functions one exit.
 pub fn inline_chosen(
     module: &mut Module,
     cx: &ModuleContext,
@@ -59,7 +75,8 @@ pub fn inline_for_legalizing(
     cx: &ModuleContext,
     is_chosen: impl Fn(&Module, usize) -> bool,
 ) {
-    inline_merged(module, cx, merge_returns_of_any_type, is_chosen);
+    let merger: Merger = |ed, cx| cx.run_as(ed, PassId::MergeReturn, merge_returns_of_any_type);
+    inline_merged(module, cx, merger, is_chosen);
 }
 
 fn inline_merged(
@@ -93,15 +110,15 @@ fn survey_without_growth(
     })
 }
 
-/// As `inline_all`, but where the code would multiply, branches get a chance to fold before the
-/// calls under them are copied. In layered material shaders most of those calls never run. The
-/// functions that nothing names any more are removed.
+/// As `inline_chosen` for all functions, but where the code would multiply, branches get a chance to fold before the
+/// calls under them are copied. In layered material shaders most of those calls never run.
 pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     const MOST_STAGES: usize = 4;
     if !CallGraph::may_have_calls(module) {
         return;
     }
-    let can_fold = !["ssa-rewrite", "simplify"].iter().any(|pass| cx.settings.is_disabled(pass));
+    let can_fold =
+        ![PassId::Ssa, PassId::Simplify].into_iter().any(|pass| cx.settings.is_disabled(pass));
     // Only a shader's loops are sure to be marked as such.
     let defers_variables = can_fold && cx.features(module).is_shader();
     let survey_of = |module: &mut Module| Survey {
@@ -128,9 +145,8 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
         for (root, function) in rebuilt {
             replaced.push((root, module.functions.replace(root, function)));
             cx.edit(module, root, |ed, cx| {
-                ssa::promote_variables(ed, cx);
-                ed.resolve_uses();
-                simplify(ed, cx, Work::all());
+                cx.run(ed, PassId::Ssa);
+                cx.run(ed, PassId::Simplify);
             });
         }
         survey = survey_of(module);
@@ -143,10 +159,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
             .for_each(|(root, function)| drop(module.functions.replace(root, function)));
         survey = survey_without_growth(module, cx, merge_returns, |_, _| true);
     }
-    let mut is_named = inline_surveyed(module, &survey).into_iter();
-    if !cx.settings.is_disabled("eliminate-dead-functions") {
-        module.retain_functions(|_| is_named.next() == Some(true));
-    }
+    inline_surveyed(module, &survey);
 }
 
 /// The functions that it does not pay to clean before inlining: the entry points, and those that
@@ -174,8 +187,8 @@ pub fn cleaned_later(module: &Module) -> Vec<Global> {
     later
 }
 
-/// Rebuilds the roots and the functions that they still name, and tells which those are.
-fn inline_surveyed(module: &mut Module, survey: &Survey) -> Vec<bool> {
+/// Rebuilds the roots and the functions that they still name.
+fn inline_surveyed(module: &mut Module, survey: &Survey) {
     let Survey { graph, summaries, .. } = survey;
     let mut is_queued = vec![false; summaries.len()];
     let mut queue: Vec<usize> = graph.roots().collect();
@@ -195,7 +208,6 @@ fn inline_surveyed(module: &mut Module, survey: &Survey) -> Vec<bool> {
     rebuilt
         .into_iter()
         .for_each(|(index, function)| drop(module.functions.replace(index, function)));
-    is_queued
 }
 
 /// The function's new body, unless nothing was inlined, and the functions that it still names.

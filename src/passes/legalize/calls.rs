@@ -1,9 +1,7 @@
 //! Calls that Vulkan does not allow, or that hide which resource is meant.
 
-use super::{
-    fix_pointer_types, holds_resource, interlocks, interpolants, is_logical_pointer, may_vary,
-    offsets,
-};
+use super::pointer_types::fix_pointer_types;
+use super::{holds_resource, interlocks, interpolants, is_logical_pointer, may_vary, offsets};
 use crate::analysis::{CallGraph, Features};
 use crate::grammar::Op;
 use crate::grammar::spirv::{FunctionControl, StorageClass};
@@ -13,7 +11,7 @@ use crate::passes::{Context, ModuleContext, inline};
 
 /// Inlines the functions whose parameters or result hold an image or a sampler.
 pub fn inline_opaque_calls(module: &mut Module, cx: &ModuleContext) {
-    inline::inline_chosen(module, cx, |module, index| {
+    inline::inline_as_they_are(module, cx, |module, index| {
         let f = module.view(index);
         let is_opaque = |ty| f.holds(ty, |part| f.is_handle(part));
         signature(&f).iter().any(|&ty| is_opaque(ty) || is_opaque(f.pointee(ty)))

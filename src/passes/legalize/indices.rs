@@ -8,7 +8,7 @@ use crate::grammar::Op;
 use crate::grammar::spirv::StorageClass;
 use crate::ir::{Editor, Intern, Local, Ref, Type, View};
 use crate::passes::resources::is_descriptor;
-use crate::passes::{Context, dead};
+use crate::passes::{Context, PassId};
 
 /// The arrays whose indices are meant.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub fn make_descriptor_indices_constant(ed: &mut Editor, cx: &Context) {
     let revision = ed.revision();
     use_on_each_arm(ed, cx, &Arrays::Descriptors, &mut { ARMS_IN_A_FUNCTION });
     if ed.revision() != revision {
-        dead::remove_dead_code(ed, cx);
+        cx.run(ed, PassId::DeadCode);
     }
 }
 

@@ -8,7 +8,7 @@
 use crate::analysis::CallGraph;
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Function, Local, Module, View};
-use crate::passes::{Context, ModuleContext, control};
+use crate::passes::{Context, ModuleContext, PassId, control};
 
 pub fn is_marker(op: Op) -> bool {
     matches!(op, Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT)
@@ -28,7 +28,10 @@ pub fn place_interlocks(module: &mut Module, cx: &ModuleContext) {
 }
 
 fn place_section(ed: &mut Editor, cx: &Context) {
-    control::merge_returns(ed, cx);
+    cx.run(ed, PassId::MergeReturn);
+    if !control::has_one_exit(ed, cx) {
+        return;
+    }
     control::remove_unreachable(ed, cx);
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
     let code = cfg.order().iter().flat_map(|&block| ed.insts(block));

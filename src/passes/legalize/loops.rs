@@ -12,11 +12,11 @@ use crate::grammar::spirv::{LoopControl, StorageClass};
 use crate::grammar::{Effect, Op, Version};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Block, Editor, Local, Ref, View};
-use crate::passes::Context;
 use crate::passes::control::{
     Trips, Unrolling, bound_trips, count_trips, has_marked_loop, unroll_chosen,
 };
 use crate::passes::resources::Path;
+use crate::passes::{Context, PassId};
 
 /// The longest loop that is unrolled without a hint, or without an exact count.
 const MOST_TRIPS: u32 = 256;
@@ -41,7 +41,9 @@ pub fn unroll_for_constants(ed: &mut Editor, cx: &Context) {
             hints.contains(LoopControl::UNROLL) || (is_required && slice.is_exact && is_allowed)
         }));
     }
-    unroll_chosen(ed, cx, Unrolling::Required(MOST_TRIPS), &chosen);
+    cx.run_as(ed, PassId::Unroll, |ed, cx| {
+        unroll_chosen(ed, cx, Unrolling::Required(MOST_TRIPS), &chosen)
+    });
 }
 
 /// The value that the instruction needs constant, and whether Vulkan itself requires that. An index

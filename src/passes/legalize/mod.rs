@@ -19,26 +19,44 @@ mod resolve;
 mod stage_opcodes;
 mod statics;
 
-pub use calls::{copy_chain_arguments, inline_illegal_calls, inline_opaque_calls};
+pub use calls::{copy_chain_arguments, inline_opaque_calls};
 pub use forward_references::mark_forward_references;
-pub use image_types::fix_image_types;
 pub use indices::make_descriptor_indices_constant;
 pub use interlocks::place_interlocks;
 pub use interpolants::fix_interpolants;
-pub use offsets::mark_constant_offsets;
-pub use pointer_types::fix_pointer_types;
-pub use resolve::{load_texel_images, resolve_resources};
 pub use stage_opcodes::remove_invalid_opcodes;
 pub use statics::remove_unused_resource_statics;
 
 use super::resources::is_opaque;
+use super::{Context, ModuleContext, Refusal};
 use crate::analysis::Features;
 use crate::grammar::Op;
 use crate::grammar::spirv::{Capability, StorageClass};
+use crate::ir::{Editor, Module};
 use crate::ir::{Local, Type, View};
 
 /// The most arms that branching on resources may add to a function.
 const ARMS_IN_A_FUNCTION: u32 = 1 << 16;
+
+/// The step before those of `-O`.
+pub fn prepare(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
+    mark_forward_references(module);
+    calls::inline_illegal_calls(module, cx);
+    cx.edit_each(module, resolve::load_texel_images);
+    Ok(())
+}
+
+/// The step after those of `-O`.
+pub fn resolve(ed: &mut Editor, cx: &Context) {
+    resolve::resolve_resources(ed, cx);
+    offsets::mark_constant_offsets(ed, cx);
+}
+
+pub fn fix_types(ed: &mut Editor, cx: &Context) {
+    pointer_types::fix_pointer_types(ed, cx);
+    ed.resolve_uses();
+    image_types::fix_image_types(ed, cx);
+}
 
 fn is_logical_pointer(view: &impl View, ty: Type) -> bool {
     view.storage_class(ty).is_some_and(|class| class != StorageClass::PhysicalStorageBuffer)

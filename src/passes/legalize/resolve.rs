@@ -7,8 +7,7 @@ use crate::grammar::Op;
 use crate::grammar::spirv::StorageClass;
 use crate::ir::{Draft, Editor, Local, View};
 use crate::passes::resources::Path;
-use crate::passes::simplify::{Work, simplify};
-use crate::passes::{Context, control, dead, ssa};
+use crate::passes::{Context, PassId, ssa};
 
 /// Each round takes off one level of aggregates or of loops, or one choice that feeds another.
 const MOST_ROUNDS: usize = 48;
@@ -20,7 +19,7 @@ pub fn resolve_resources(ed: &mut Editor, cx: &Context) {
         return;
     }
     let features = cx.features.choosing_resources();
-    let choosing = Context { features: &features, argument: Some("0"), ..*cx };
+    let choosing = Context { features: &features, ..*cx };
     let (mut splits, mut arms) = (MOST_SPLITS, ARMS_IN_A_FUNCTION);
     for _ in 0..MOST_ROUNDS {
         let has_changed = changes(ed, |ed| promote_copies(ed, &choosing))
@@ -53,7 +52,7 @@ fn changes(ed: &mut Editor, step: impl FnOnce(&mut Editor)) -> bool {
 fn promote_copies(ed: &mut Editor, cx: &Context) {
     let holds_copy = |&v: &Local| holds_resource(ed, ed.pointee(ed.type_of(v)));
     let variables: Vec<Local> = ed.variables().filter(holds_copy).collect();
-    ssa::promote_only(ed, cx, &variables);
+    ssa::promote_only(ed, cx, &variables, ssa::SplitLimit::NONE);
 }
 
 /// DXC may pass a buffer's pointer through a member that has the type of its contents. Folding then
@@ -72,13 +71,13 @@ fn undo_casts(ed: &mut Editor) {
 fn clean_up(ed: &mut Editor, cx: &Context) {
     const MOST_TABLES_IN_A_ROW: usize = 4;
     for _ in 0..MOST_TABLES_IN_A_ROW {
-        changes(ed, |ed| simplify(ed, cx, Work::all()));
-        if !changes(ed, |ed| ssa::promote_variables(ed, cx)) {
+        cx.run(ed, PassId::Simplify);
+        if !changes(ed, |ed| cx.run(ed, PassId::Ssa)) {
             break;
         }
     }
-    changes(ed, |ed| dead::remove_dead_code(ed, cx));
-    changes(ed, |ed| control::clean_cfg(ed, cx));
+    cx.run(ed, PassId::DeadCode);
+    cx.run(ed, PassId::CleanCfg);
 }
 
 /// Lets each `OpImageTexelPointer` into a copy of an image name the image itself, so that the copy

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::set_number;
 use crate::grammar::spirv::Decoration as Kind;
 use crate::ir::{Global, Module, View};
+use crate::passes::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SetSwitch {
@@ -25,7 +26,7 @@ impl FromStr for SetSwitch {
 }
 
 impl SetSwitch {
-    pub fn apply(self, module: &mut Module) {
+    pub fn apply(&self, module: &mut Module) -> Result<(), Refusal> {
         let globals = &mut module.globals;
         let moves = |&global: &Global| {
             globals.decoration(global, Kind::DescriptorSet) == Some(&[self.from])
@@ -33,5 +34,6 @@ impl SetSwitch {
         for resource in globals.all().filter(moves).collect::<Vec<_>>() {
             set_number(globals, resource, Kind::DescriptorSet, self.to);
         }
+        Ok(())
     }
 }

@@ -10,8 +10,7 @@
 mod by_value;
 mod unused;
 
-use super::simplify::{Work, simplify};
-use super::{Context, ModuleContext, dead, ssa};
+use super::{Context, ModuleContext, PassId};
 use crate::analysis::{CallGraph, Lists};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_PARAMETERS;
@@ -116,16 +115,7 @@ impl Calls {
 
 /// Brings a changed function to where its unused values show.
 fn clean(ed: &mut Editor, cx: &Context) {
-    type Pass = fn(&mut Editor, &Context);
-    let passes: [(&str, Pass); 3] = [
-        ("ssa-rewrite", ssa::promote_variables),
-        ("simplify", |ed, cx| simplify(ed, cx, Work::all())),
-        ("eliminate-dead-code", dead::remove_dead_code),
-    ];
-    for (_, pass) in passes.into_iter().filter(|(name, _)| !cx.settings.is_disabled(name)) {
-        ed.resolve_uses();
-        pass(ed, cx);
-    }
+    [PassId::Ssa, PassId::Simplify, PassId::DeadCode].into_iter().for_each(|pass| cx.run(ed, pass));
 }
 
 /// `RelaxedPrecision` only grants a freedom, so it may be lost.

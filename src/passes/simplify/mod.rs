@@ -9,12 +9,12 @@ mod term;
 
 use memory::{Content, Memory};
 use numbering::{Circumstance, Numbering};
-pub use rules::{family_names, fold, rule_names};
+pub use rules::{RuleSet, family_names, fold, rule_names, rules_named};
 use smallvec::SmallVec;
 pub use term::Term;
 
-use super::Context;
 use super::control::{BranchFolder, remove_unreachable};
+use super::{Context, PassId};
 use crate::analysis::{Cfg, Dominators, Snapshot, cannot_be_poison};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Ref, Table, Traits, View};
@@ -32,7 +32,21 @@ bitflags::bitflags! {
 /// How often the rules may rewrite one instruction, or nest new ones under it.
 const MOST_REWRITES: u32 = 8;
 
-pub fn simplify(ed: &mut Editor, cx: &Context, work: Work) {
+/// The pass that each kind of work is known as.
+const PARTS: [(PassId, Work); 3] = [
+    (PassId::Rules, Work::RULES),
+    (PassId::Redundancy, Work::NUMBERING.union(Work::LOADS)),
+    (PassId::DeadBranches, Work::BRANCHES),
+];
+
+pub fn remove_redundancy(ed: &mut Editor, cx: &Context) {
+    simplify(ed, cx, Work::NUMBERING | Work::LOADS);
+}
+
+pub fn simplify(ed: &mut Editor, cx: &Context, mut work: Work) {
+    for (_, part) in PARTS.into_iter().filter(|&(pass, _)| cx.settings.is_disabled(pass)) {
+        work -= part;
+    }
     if work.contains(Work::BRANCHES) {
         remove_unreachable(ed, cx);
     }

@@ -9,9 +9,9 @@ use crate::analysis::CallGraph;
 use crate::grammar::{Op, debug};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Function, FunctionView, Local, Module, Ref, View};
-use crate::passes::dead::remove_dead_functions;
+use crate::passes::{ModuleContext, PassId};
 
-pub fn merge_functions(module: &mut Module) {
+pub fn merge_functions(module: &mut Module, cx: &ModuleContext) {
     let graph = CallGraph::of(module);
     let mut is_root = vec![false; module.functions.len()];
     graph.roots().for_each(|root| is_root[root] = true);
@@ -32,7 +32,7 @@ pub fn merge_functions(module: &mut Module) {
     let shared: HashSet<Ref> = heirs.into_values().collect();
     let functions = module.functions.iter_mut();
     functions.filter(|f| shared.contains(&f.declaration().into())).for_each(forget_variables);
-    remove_dead_functions(module);
+    cx.run(module, PassId::DeadFunctions);
 }
 
 fn forget_variables(f: &mut Function) {

@@ -34,6 +34,7 @@ pub fn fold_constants(module: &mut Module, cx: &ModuleContext) {
         }
     });
     module.replace_globals(&replacements);
+    // Specializing can make two types equal, which is not allowed. So this is no optional pass.
     unify_constants(module);
 }
 

@@ -83,14 +83,14 @@ pub fn freeze_all(module: &mut Module, _: &ModuleContext) -> Result<(), Refusal>
 }
 
 /// Reads `ID:VALUE ID:VALUE ...`. What a value means depends on its constant's type.
-pub fn parse_defaults(text: &str) -> Result<HashMap<u32, &str>, String> {
+pub fn parse_defaults(text: &str) -> Result<HashMap<u32, String>, String> {
     let mut defaults = HashMap::default();
     for pair in text.split_whitespace() {
         let parts = pair.split_once(':').filter(|(_, value)| !value.is_empty());
         let (id, value) = parts
             .and_then(|(id, value)| Some((id.parse().ok()?, value)))
             .ok_or_else(|| format!("`{pair}` is not of the form ID:VALUE"))?;
-        if defaults.insert(id, value).is_some() {
+        if defaults.insert(id, value.to_owned()).is_some() {
             return Err(format!("constant {id} is given twice"));
         }
     }
@@ -98,8 +98,7 @@ pub fn parse_defaults(text: &str) -> Result<HashMap<u32, &str>, String> {
 }
 
 /// Ids that the module lacks are ignored, so that one list can serve many modules.
-pub fn set_defaults(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
-    let defaults = parse_defaults(cx.argument.unwrap_or_default()).map_err(Refusal::Usage)?;
+pub fn set_defaults(module: &mut Module, defaults: &HashMap<u32, String>) -> Result<(), Refusal> {
     let globals = &mut module.globals;
     for OpenConstant { global, id } in open_constants(globals).collect::<Vec<_>>() {
         let Some((id, text)) = id.and_then(|id| defaults.get_key_value(&id)) else { continue };

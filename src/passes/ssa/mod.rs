@@ -13,34 +13,57 @@ mod placement;
 mod rename;
 mod repair;
 
+use std::num::ParseIntError;
+use std::str::FromStr;
+
 pub use parts::{is_accessed_as_written, is_relaxed_member};
 pub use placement::phi_allowance;
 pub use repair::{can_repair, spill_undominated};
 
-use super::Context;
 use super::control::remove_unreachable;
+use super::{Context, PassId};
 use crate::grammar::limits::MAX_OPERANDS;
 use crate::ir::{Editor, Local};
 
-/// The most members or elements that a whole load or store is split into, unless the flag says.
-const DEFAULT_LIMIT: u32 = 256;
+/// The most members or elements that a whole load or store is split into.
+#[derive(Clone, Copy)]
+pub struct SplitLimit(u32);
 
-pub fn promote_variables(ed: &mut Editor, cx: &Context) {
-    let variables: Vec<Local> = ed.variables().collect();
-    promote_only(ed, cx, &variables);
+impl SplitLimit {
+    pub const USUAL: Self = Self(256);
+    /// As many as one instruction can put together again.
+    pub const NONE: Self = Self(MAX_OPERANDS as u32);
 }
 
-pub fn promote_only(ed: &mut Editor, cx: &Context, variables: &[Local]) {
+impl FromStr for SplitLimit {
+    type Err = ParseIntError;
+
+    /// Zero stands for no limit.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let count: u32 = text.parse()?;
+        Ok(if (1..Self::NONE.0).contains(&count) { Self(count) } else { Self::NONE })
+    }
+}
+
+pub fn promote_variables(ed: &mut Editor, cx: &Context) {
+    promote_within(ed, cx, SplitLimit::USUAL);
+}
+
+pub fn promote_within(ed: &mut Editor, cx: &Context, limit: SplitLimit) {
+    let variables: Vec<Local> = ed.variables().collect();
+    promote(ed, cx, &variables, limit);
+}
+
+/// Runs the pass for another one, on the variables that it has made or cares about.
+pub fn promote_only(ed: &mut Editor, cx: &Context, variables: &[Local], limit: SplitLimit) {
+    cx.run_as(ed, PassId::Ssa, |ed, cx| promote(ed, cx, variables, limit));
+}
+
+fn promote(ed: &mut Editor, cx: &Context, variables: &[Local], SplitLimit(limit): SplitLimit) {
     if variables.is_empty() {
         return;
     }
     remove_unreachable(ed, cx);
-    ed.resolve_uses();
-    let limit = match cx.argument.and_then(|limit| limit.parse().ok()) {
-        None => DEFAULT_LIMIT,
-        Some(0) => MAX_OPERANDS as u32,
-        Some(limit) => u32::min(limit, MAX_OPERANDS as u32),
-    };
     let mut parts = parts::Parts::find(ed, cx, variables, limit);
     let phis = placement::place_phis(ed, cx, &mut parts);
     rename::rename(ed, cx, &parts, &phis);

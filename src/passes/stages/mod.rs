@@ -18,7 +18,7 @@ pub use outputs::{make_private, remove_dead_stores, remove_unused};
 pub use shrink::{needed_parts, shrink};
 pub use usage::Usage;
 
-use super::{ModuleContext, Refusal};
+use super::Refusal;
 use crate::grammar::spirv::{BuiltIn, ExecutionModel};
 use crate::ir::{Module, View};
 
@@ -71,11 +71,7 @@ impl Live {
     }
 }
 
-pub fn eliminate_dead_output_stores(
-    module: &mut Module,
-    cx: &ModuleContext,
-) -> Result<(), Refusal> {
-    let live = Live::parse(cx.argument.unwrap_or_default()).map_err(Refusal::Usage)?;
+pub fn eliminate_dead_output_stores(module: &mut Module, live: &Live) -> Result<(), Refusal> {
     let interface = Interface::of(module).map_err(Refusal::Unsupported)?;
     if interface.model == ExecutionModel::Fragment {
         return Err(Refusal::Unsupported("no stage follows a fragment shader".to_owned()));

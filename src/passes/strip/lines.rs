@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 use super::Stripper;
 use crate::grammar::{ExtSet, Op, debug};
 use crate::ir::{Draft, Global, Globals, Module, NameTarget, Ref, Section, View};
-use crate::passes::Settings;
+use crate::passes::{ModuleContext, Refusal};
 
-pub fn keep_lines(module: &mut Module, settings: &Settings) {
+pub fn keep_lines(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     let functions = module.function_indices();
     module.globals.retarget_names(|target| {
         matches!(target, NameTarget::Global(named) if functions[named].is_some()).then_some(target)
@@ -35,7 +35,8 @@ pub fn keep_lines(module: &mut Module, settings: &Settings) {
     });
     stripper.released.extend(unused.map(Ref::from));
     stripper.remove(|inst| inst.debug_kind().is_some_and(|kind| !tells_a_place(kind)));
-    stripper.finish(settings);
+    stripper.finish(cx.settings);
+    Ok(())
 }
 
 fn tells_a_place(kind: u32) -> bool {

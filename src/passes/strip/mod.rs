@@ -13,8 +13,9 @@ use super::Settings;
 use super::dead::remove_orphans;
 use crate::grammar::{ExtSet, Op, decode_string};
 use crate::ir::{Globals, Inst, Module, Ref, Section, View};
+use crate::passes::{ModuleContext, Refusal};
 
-pub fn strip_debug(module: &mut Module, settings: &Settings) {
+pub fn strip_debug(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     use Op::*;
     let mut stripper = Stripper::new(module);
     stripper.module.globals.retarget_names(|_| None);
@@ -25,15 +26,17 @@ pub fn strip_debug(module: &mut Module, settings: &Settings) {
     let globals = &stripper.module.globals;
     let strings = globals.section(Section::Sources).map(Ref::from);
     stripper.released.extend(strings);
-    stripper.finish(settings);
+    stripper.finish(cx.settings);
+    Ok(())
 }
 
-pub fn strip_non_semantic(module: &mut Module, settings: &Settings) {
+pub fn strip_non_semantic(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     let mut stripper = Stripper::new(module);
     stripper.remove_sets(ExtSet::is_non_semantic);
     remove_extensions(&mut stripper.module.globals, &[NON_SEMANTIC_INFO]);
     reflection::remove_decorations(stripper.module);
-    stripper.finish(settings);
+    stripper.finish(cx.settings);
+    Ok(())
 }
 
 const NON_SEMANTIC_INFO: &str = "SPV_KHR_non_semantic_info";
@@ -128,7 +131,6 @@ mod tests {
 
     use super::*;
     use crate::analysis::Cached;
-    use crate::passes::ModuleContext;
 
     #[test]
     fn cached_features_forget_what_was_stripped() {
@@ -138,16 +140,15 @@ mod tests {
             let mut module = crate::binary::read(&words, Default::default()).unwrap();
             let cx = ModuleContext {
                 settings: &Settings::default(),
-                argument: None,
                 features: &Cached::default(),
                 is_serial: true,
-                notices: &RefCell::default(),
+                log: &RefCell::default(),
             };
             let before = cx.features(&module);
             let import = before.import(ExtSet::ShaderDebugInfo).unwrap();
             assert!(before.has_extension(NON_SEMANTIC_INFO));
 
-            strip(&mut module, cx.settings);
+            strip(&mut module, &cx).unwrap();
             let after = cx.features(&module);
             assert_eq!(after.import(ExtSet::ShaderDebugInfo), None);
             assert!(!after.has_extension(NON_SEMANTIC_INFO));

@@ -77,7 +77,14 @@ pub fn rule_names() -> impl Iterator<Item = &'static str> {
 }
 
 /// One bit for each rule, in the order of `all_rules`.
-type RuleSet = u128;
+pub type RuleSet = u128;
+
+/// The rule of this name, or those of the family.
+pub fn rules_named(name: &str) -> RuleSet {
+    let rules = all_rules().zip(0u32..);
+    let named = rules.filter(|&((family, rule), _)| name == family || name == rule.name);
+    named.fold(0, |set, (_, number)| set | 1 << number)
+}
 
 struct Index {
     /// For each opcode, its rules in order, each with its number.
@@ -112,12 +119,7 @@ pub struct Enabled {
 
 impl Enabled {
     pub fn new(cx: &Context) -> Self {
-        let named = |name: &'static str| {
-            let rules = all_rules().zip(0u32..);
-            rules.filter(move |&((family, rule), _)| name == family || name == rule.name)
-        };
-        let disabled = cx.settings.disabled.iter().copied().flat_map(named);
-        let disabled = disabled.fold(0, |set, (_, number)| set | 1 << number);
+        let disabled = cx.settings.disabled_rules;
         let assumed = if cx.settings.fast_paths == FastPaths::On { Cue::NONE } else { Cue::ALWAYS };
         Self { index: &INDEX, disabled, assumed, freedoms: cx.float_freedoms() }
     }
