@@ -51,6 +51,13 @@ const SOURCE: &str = r#"; Version: 1.0
   %next = OpIAdd %uint %i %one
           OpBranch %head
   %done = OpLabel
+ %small = OpULessThan %bool %x %two
+          OpSelectionMerge %end None
+          OpBranchConditional %small %reset %end
+ %reset = OpLabel
+          OpStore %cell %one
+          OpBranch %end
+   %end = OpLabel
  %value = OpLoad %uint %cell
           OpStore %out %value
           OpReturn

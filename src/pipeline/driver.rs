@@ -185,7 +185,7 @@ fn refused(pass: PassId, refusal: Refusal) -> Error {
         Refusal::Usage(cause) => (ErrorKind::Usage, cause),
         Refusal::Unsupported(cause) => (ErrorKind::Unsupported, cause),
         Refusal::UnsupportedAt(id, cause) => {
-            return refused(step, Refusal::Unsupported(cause)).at_id(id);
+            return refused(pass, Refusal::Unsupported(cause)).at_id(id);
         }
     };
     Error::new(kind, format!("--{}: {cause}", pass.name()))
