@@ -126,6 +126,16 @@ fn each_layer_uses_only_those_before_it() {
 }
 
 #[test]
+fn only_the_binary_layer_sees_how_operands_are_packed() {
+    let packed = ["ir", "packed"].map(str::to_owned).to_vec();
+    let uses = uses();
+    let users = uses.iter().filter(|(_, used)| used.contains(&packed));
+    let mut layers: BTreeSet<_> = users.map(|(module, _)| &*module[0]).collect();
+    layers.remove("ir");
+    assert_eq!(layers, BTreeSet::from(["binary"]));
+}
+
+#[test]
 fn files_do_not_use_each_other_in_a_circle() {
     let mut uses = uses();
     uses.retain(|module, _| {

@@ -28,7 +28,7 @@ impl CallGraph {
         }
         let others = [Op::ExtInst, Op::ConstantFunctionPointerINTEL].into_iter();
         let others = others.flat_map(|op| globals.with_op(op));
-        let others = others.filter(|&user| globals.head(user).effect != Effect::Note);
+        let others = others.filter(|&user| globals.head(user).effect != Effect::Debug);
         let users = globals.section(Section::EntryPoints).chain(others);
         let named = users.flat_map(|user| globals.args(user).iter().filter_map(index_of));
         let linked = (0..).zip(module.functions.iter()).filter_map(|(index, function)| {

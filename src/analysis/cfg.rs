@@ -132,7 +132,7 @@ impl Cfg {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn part<'a, T>(all: &'a [T], range: &Range<u32>) -> &'a [T] {
     &all[range.start as usize..range.end as usize]
 }

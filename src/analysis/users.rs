@@ -1,4 +1,4 @@
-//! Who uses each local value. Notes are not users.
+//! Who uses each local value. Debug instructions are not users.
 
 use super::Lists;
 use crate::ir::{Function, Local, Ref};

@@ -15,7 +15,7 @@ impl<V: Copy + Default> IdMap<V> {
         Self { dense, sparse: HashMap::default() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, id: u32) -> V {
         if (id as usize) + 1 < self.dense.len() {
             self.dense[id as usize]
@@ -25,7 +25,7 @@ impl<V: Copy + Default> IdMap<V> {
     }
 
     /// Has no branch, but gives the default for an id that is very large for its module.
-    #[inline(always)]
+    #[inline]
     pub fn get_if_dense(&self, id: u32) -> V {
         self.dense[(id as usize).min(self.dense.len() - 1)]
     }
@@ -35,7 +35,7 @@ impl<V: Copy + Default> IdMap<V> {
         self.sparse.get(&id).copied().unwrap_or_default()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn entry(&mut self, id: u32) -> &mut V {
         if (id as usize) + 1 < self.dense.len() {
             &mut self.dense[id as usize]

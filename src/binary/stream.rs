@@ -63,7 +63,7 @@ pub struct RawInst<'w> {
 
 impl<'w> RawInst<'w> {
     /// The instruction that starts at word `at`, and where the next one starts.
-    #[inline(always)]
+    #[inline]
     pub fn read(words: &'w [u32], at: usize) -> Result<(Self, usize), ReadError> {
         let Some(first) = words.get(at) else { return Err(ReadError::Truncated { at }) };
         let (code, end) = (first & 0xffff, at + (first >> 16) as usize);

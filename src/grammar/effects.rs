@@ -7,7 +7,7 @@ use super::{Class, ExtSet, Flags, Glsl, Op};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     /// Debug information about a value. It keeps nothing alive and no pass decides on it.
-    Note,
+    Debug,
     /// A function of its operands.
     Pure,
     /// Sees its quad. An equal one that dominates may stand for it, but it is never moved.
@@ -33,7 +33,7 @@ impl Effect {
     }
 }
 
-#[inline(always)]
+#[inline]
 pub fn effect(op: Op, set: ExtSet, literals: &[u32]) -> Effect {
     if literals.is_empty() { op.facts().effect } else { effect_with_literals(op, set, literals) }
 }
@@ -87,7 +87,7 @@ fn extended_effect(set: ExtSet, literals: &[u32]) -> Effect {
         }
         ExtSet::AmdMinMax => Effect::Pure,
         ExtSet::AmdBallot => Effect::Subgroup,
-        _ if set.is_debug_info() => Effect::Note,
+        _ if set.is_debug_info() => Effect::Debug,
         _ if set.is_non_semantic() => Effect::Reports,
         _ => Effect::Anything,
     }

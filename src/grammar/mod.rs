@@ -3,6 +3,7 @@
 pub mod debug;
 mod effects;
 mod extended;
+mod interleave;
 pub mod limits;
 mod opcodes;
 mod operands;
@@ -11,7 +12,6 @@ mod shape;
 mod target;
 #[cfg(test)]
 mod tests;
-mod weave;
 
 // The tables follow the registry, which has operand kinds that only ids of constants carry.
 #[allow(dead_code, clippy::upper_case_acronyms, clippy::enum_variant_names)]
@@ -22,6 +22,7 @@ mod tables {
 
 pub use effects::{Effect, effect, is_lanewise_glsl, is_plain_access};
 pub use extended::ExtSet;
+pub use interleave::interleave;
 pub use opcodes::{Class, Flags};
 pub use operands::{Context, OperandError, decode_string, encode_string, walk_operands};
 pub use rspirv::spirv;
@@ -29,7 +30,6 @@ pub use rspirv::spirv::GlslStd450Op as Glsl;
 pub use shape::{FastPath, Shape};
 pub use tables::{Enumeration, Op};
 pub use target::{TargetEnv, UnknownTargetEnv, Version};
-pub use weave::weave;
 
 /// An opcode, an extended instruction or an enumerant.
 #[derive(Debug)]

@@ -75,7 +75,7 @@ impl<'w, V: FnMut(Kind, &'w [u32])> Walk<'w, V> {
     }
 
     /// Visits the next `len` words and returns the first.
-    #[inline(always)]
+    #[inline]
     fn take(&mut self, kind: Kind, len: usize) -> Result<u32, OperandError> {
         let (words, rest) = self.rest.split_at_checked(len).ok_or(OperandError::Missing)?;
         self.rest = rest;
@@ -83,7 +83,7 @@ impl<'w, V: FnMut(Kind, &'w [u32])> Walk<'w, V> {
         Ok(words[0])
     }
 
-    #[inline(always)]
+    #[inline]
     fn one(&mut self, kind: Kind) -> Result<(), OperandError> {
         match kind {
             Kind::Id | Kind::Integer | Kind::Float => self.take(kind, 1).map(drop),

@@ -46,7 +46,7 @@ impl Shape {
     }
 
     /// Splits the inputs into ids and literals, if they are plain.
-    #[inline(always)]
+    #[inline]
     pub fn split(self, inputs: &[u32]) -> Option<(&[u32], &[u32])> {
         let is_plain = (self.min_inputs.into()..=self.max_inputs.into()).contains(&inputs.len());
         is_plain.then(|| inputs.split_at(inputs.len().min(self.max_ids.into())))
@@ -55,7 +55,7 @@ impl Shape {
 
 impl Op {
     /// As [`Shape::split`], for a caller that does not check a variable's storage class.
-    #[inline(always)]
+    #[inline]
     pub fn split_plain(self, inputs: &[u32]) -> Option<(&[u32], &[u32])> {
         let is_bare_variable = || self == Op::Variable && inputs.len() == 1;
         self.shape().split(inputs).or_else(|| is_bare_variable().then_some((&[], inputs)))
@@ -110,13 +110,13 @@ impl FastPath {
         Some(Self { op, effect, has_result: shape.has_result, min_inputs, max_inputs, max_ids })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn of(code: u32) -> Option<Self> {
         *FAST_PATHS.get(code as usize)?
     }
 
     /// The numbers of ids and of literals, if an instruction of `length` words fits.
-    #[inline(always)]
+    #[inline]
     pub fn split(self, length: u32) -> Option<(u32, u32)> {
         let inputs = length.wrapping_sub(1 + 2 * u32::from(self.has_result));
         let ids = inputs.min(self.max_ids.into());

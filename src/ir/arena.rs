@@ -3,7 +3,7 @@
 use slotmap::{Key, SlotMap};
 
 use super::aliases::AliasTable;
-use super::inst::{Front, Pools, Record};
+use super::inst::{Front, Overflows, Record};
 use super::packed::Packed;
 use super::renaming::place;
 use super::{Decorations, Draft, Head, Inst, Local, Location, Origin, Ref, Type};
@@ -29,7 +29,7 @@ pub struct Arena<K: Key, P = ()> {
     rows: Vec<Row<K, P>>,
     /// Only as far as the last instruction that has one.
     locations: Vec<Location>,
-    pools: Pools,
+    overflows: Overflows,
 }
 
 impl<K: Key, P> Arena<K, P> {
@@ -38,7 +38,7 @@ impl<K: Key, P> Arena<K, P> {
             records: SlotMap::with_capacity_and_key(insts),
             rows: Vec::with_capacity(insts),
             locations: Vec::new(),
-            pools: Pools::default(),
+            overflows: Overflows::default(),
         }
     }
 
@@ -50,7 +50,7 @@ impl<K: Key, P> Arena<K, P> {
 
     /// The words of the operand lists that are too long to lie in their rows.
     pub fn pooled_words(&self) -> usize {
-        self.pools.args.words.len() + self.pools.literals.words.len()
+        self.overflows.args.words.len() + self.overflows.literals.words.len()
     }
 
     pub fn live_count(&self) -> usize {
@@ -59,14 +59,14 @@ impl<K: Key, P> Arena<K, P> {
 
     #[inline(always)]
     fn view<'a>(&'a self, row: &'a Row<K, P>) -> Inst<'a> {
-        Inst::new(&row.front, self.records.get(row.key).unwrap_or(&Record::DEAD), &self.pools)
+        Inst::new(&row.front, self.records.get(row.key).unwrap_or(&Record::DEAD), &self.overflows)
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Inst<'_> {
         match self.rows.get(index) {
             Some(row) => self.view(row),
-            None => Inst::new(&Front::DEAD, &Record::DEAD, &self.pools),
+            None => Inst::new(&Front::DEAD, &Record::DEAD, &self.overflows),
         }
     }
 
@@ -121,7 +121,7 @@ impl<K: Key, P> Arena<K, P> {
     #[inline(always)]
     pub fn for_all_args(&self, mut visit: impl FnMut(&[Ref])) {
         self.rows.iter().for_each(|row| visit(&row.front.args.words));
-        visit(&self.pools.args.words);
+        visit(&self.overflows.args.words);
     }
 
     /// `map` must leave an operand that names nothing as it is.
@@ -131,7 +131,7 @@ impl<K: Key, P> Arena<K, P> {
             let [a, b, c, d] = row.front.args.words;
             row.front.args.words = [map(a), map(b), map(c), map(d)];
         }
-        self.pools.args.words.iter_mut().for_each(|arg| *arg = map(*arg));
+        self.overflows.args.words.iter_mut().for_each(|arg| *arg = map(*arg));
     }
 
     /// False only if no instruction has a location.
@@ -171,10 +171,11 @@ impl<K: Key, P> Arena<K, P> {
     #[inline(always)]
     fn insert(&mut self, draft: &Draft, id: u32) -> (K, Front) {
         let &Draft { set, args, literals, decorations, .. } = draft;
-        let record = Record { set, decorations, id, literals: self.pools.literals.store(literals) };
+        let record =
+            Record { set, decorations, id, literals: self.overflows.literals.store(literals) };
         // A closure of its own gives each caller its own copy of the insertion, which is inlined.
         let key = self.records.insert_with_key(|_| record);
-        (key, Front { head: Head::of(draft), args: self.pools.args.store(args) })
+        (key, Front { head: Head::of(draft), args: self.overflows.args.store(args) })
     }
 
     #[inline(always)]
@@ -222,7 +223,7 @@ impl<K: Key, P> Arena<K, P> {
     pub fn remove(&mut self, index: usize) -> Option<Head> {
         let Row { key, front: Front { head, args }, .. } = &mut self.rows[index];
         self.records.remove(*key)?;
-        self.pools.args.clear(args);
+        self.overflows.args.clear(args);
         Some(std::mem::replace(head, head.deleted()))
     }
 
@@ -235,8 +236,8 @@ impl<K: Key, P> Arena<K, P> {
         let record = &mut self.records[*key];
         (front.head, record.set, record.decorations) =
             (Head::of(draft), draft.set, draft.decorations);
-        self.pools.args.assign(&mut front.args, draft.args);
-        self.pools.literals.assign(&mut record.literals, draft.literals);
+        self.overflows.args.assign(&mut front.args, draft.args);
+        self.overflows.literals.assign(&mut record.literals, draft.literals);
         true
     }
 
@@ -251,15 +252,15 @@ impl<K: Key, P> Arena<K, P> {
         if differs {
             let Row { key, front, .. } = &mut self.rows[index];
             assert!(self.records.contains_key(*key), "a deleted instruction has no arguments");
-            self.pools.args.assign(&mut front.args, args);
+            self.overflows.args.assign(&mut front.args, args);
         }
         differs
     }
 
     pub fn extend_operands(&mut self, index: usize, args: &[Ref], literals: &[u32]) {
         let Row { key, front, .. } = &mut self.rows[index];
-        self.pools.literals.extend(&mut self.records[*key].literals, literals);
-        self.pools.args.extend(&mut front.args, args);
+        self.overflows.literals.extend(&mut self.records[*key].literals, literals);
+        self.overflows.args.extend(&mut front.args, args);
     }
 
     /// Sets the decorations, and returns whether that changed anything.
@@ -272,7 +273,9 @@ impl<K: Key, P> Arena<K, P> {
 
     #[inline(always)]
     pub fn args_mut(&mut self, index: usize) -> &mut [Ref] {
-        self.rows.get_mut(index).map_or(&mut [], |row| self.pools.args.get_mut(&mut row.front.args))
+        self.rows
+            .get_mut(index)
+            .map_or(&mut [], |row| self.overflows.args.get_mut(&mut row.front.args))
     }
 
     #[inline(always)]

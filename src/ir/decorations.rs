@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Global, Ref};
 use crate::grammar::Op;
 use crate::grammar::spirv::Decoration as Kind;
-use crate::hash::{Hashing, RoomyTable};
+use crate::hash::{HandleTable, Hashing};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Decorations(u32);
@@ -148,7 +148,7 @@ struct Set {
 pub struct DecorationSets {
     sets: Vec<Set>,
     decorations: Vec<Decoration>,
-    by_content: RoomyTable<Decorations>,
+    by_content: HandleTable<Decorations>,
     all_traits: Traits,
 }
 
@@ -157,7 +157,7 @@ impl Default for DecorationSets {
         let mut sets = Self {
             sets: vec![Set { range: 0..0, traits: Traits::empty() }],
             decorations: Vec::with_capacity(64),
-            by_content: RoomyTable::with_capacity(40),
+            by_content: HandleTable::with_capacity(40),
             all_traits: Traits::empty(),
         };
         for (set, kinds) in [

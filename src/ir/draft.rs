@@ -84,7 +84,8 @@ pub struct Head {
     state: State,
 }
 
-/// Whether the key is live is the truth. This copy spares a lookup, and checked runs compare them.
+/// The slotmap decides whether an instruction is live. This copy spares a lookup, and checked runs
+/// compare the two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
     Deleted,
@@ -103,7 +104,7 @@ impl Head {
         Self { ty, op, effect, state }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn of(draft: &Draft) -> Self {
         let &Draft { op, set, ty, literals, decorations, .. } = draft;
         Self::new(ty, op, effect(op, set, literals), decorations)

@@ -39,13 +39,13 @@ impl Function {
         successor
     }
 
-    #[inline(always)]
+    #[inline]
     fn touch(&mut self, effect: Effect) {
         self.edits[effect as usize] += 1;
     }
 
     /// Counts an edit that leaves the control flow as it is, if there was one.
-    #[inline(always)]
+    #[inline]
     pub(super) fn touch_if(&mut self, differs: bool) {
         self.edits[Effect::Pure as usize] += u64::from(differs);
     }
@@ -60,20 +60,20 @@ impl Function {
     }
 
     /// Makes an instruction that belongs to `block` but is not yet in its list.
-    #[inline(always)]
+    #[inline]
     fn create(&mut self, block: Block, previous: Local, draft: &Draft, origin: Origin) -> Local {
         let local = Local(self.arena.add(draft, origin, Place { block, previous, next: NO_LOCAL }));
         self.count_new(self.local_head(local).effect);
         local
     }
 
-    #[inline(always)]
+    #[inline]
     fn count_new(&mut self, effect: Effect) {
-        self.note_count += usize::from(effect == Effect::Note);
+        self.debug_inst_count += usize::from(effect == Effect::Debug);
         self.touch(effect);
     }
 
-    #[inline(always)]
+    #[inline]
     fn set_block(&mut self, inst: Local, block: Block) {
         self.arena.place_mut(inst.0 as usize).into_iter().for_each(|place| place.block = block);
     }
@@ -109,7 +109,7 @@ impl Function {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn append(&mut self, block: Block, draft: Draft, origin: Origin) -> Local {
         let previous = self.record(block).last;
         let inst = self.create(block, previous, &draft, origin);
@@ -117,7 +117,7 @@ impl Function {
     }
 
     /// Appends an instruction to the block, or adds a variable to the function. It has no location.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add_packed(&mut self, block: Block, packed: &Packed) -> Local {
         let is_variable = packed.head.op == Op::Variable;
         let (block, previous) =
@@ -131,7 +131,7 @@ impl Function {
         self.link_last(inst, block, previous)
     }
 
-    #[inline(always)]
+    #[inline]
     fn link_last(&mut self, inst: Local, block: Block, previous: Local) -> Local {
         self.record_mut(block).last = inst;
         match self.arena.place_mut(previous.0 as usize) {
@@ -188,12 +188,12 @@ impl Function {
         self.touch_if(old != self.variables);
     }
 
-    /// Deletes an instruction that no code uses any more. Notes may still name it.
+    /// Deletes an instruction that no code uses any more. Debug instructions may still name it.
     #[inline]
     pub fn remove(&mut self, inst: Local) {
         if let Some(head) = self.arena.remove(inst.0 as usize) {
             self.unlink(inst);
-            self.note_count -= usize::from(head.effect == Effect::Note);
+            self.debug_inst_count -= usize::from(head.effect == Effect::Debug);
             if head.op == Op::FunctionParameter {
                 self.parameters.retain(|&parameter| parameter != inst);
             }
@@ -201,8 +201,8 @@ impl Function {
         }
     }
 
-    /// Changes how an instruction computes its value. Notes keep naming it, so the value itself
-    /// must stay the same.
+    /// Changes how an instruction computes its value. Debug instructions keep naming it, so the
+    /// value itself must stay the same.
     pub fn rewrite(&mut self, inst: Local, draft: Draft) {
         if self.arena.rewrite(inst.0 as usize, &draft) {
             self.touch(self.local(inst).effect);
@@ -268,7 +268,7 @@ impl Function {
     }
 
     /// Brings one instruction's arguments up to date with the replacements so far.
-    #[inline(always)]
+    #[inline]
     pub fn resolve_args(&mut self, inst: Local) {
         if self.aliases.values.is_pending() {
             self.arena.resolve_args(inst.0 as usize, &self.aliases.values);
@@ -314,7 +314,7 @@ impl Function {
             };
             let mut inst = record.first;
             while let Some(&Place { next, .. }) = self.arena.place(inst.0 as usize)
-                && let Head { op: Op::Phi, .. } | Head { effect: Effect::Note, .. } =
+                && let Head { op: Op::Phi, .. } | Head { effect: Effect::Debug, .. } =
                     self.arena.head(inst.0 as usize)
             {
                 resolve(&mut self.arena, inst);
@@ -334,7 +334,7 @@ impl Function {
 
     /// Deletes a block with all that is in it.
     pub fn remove_block(&mut self, block: Block) {
-        let mut cursor = self.cursor_with_notes(block);
+        let mut cursor = self.cursor_with_debug(block);
         while let Some(inst) = cursor.next(self) {
             self.remove(inst);
         }

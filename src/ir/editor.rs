@@ -1,8 +1,8 @@
 //! A function together with the globals that it names.
 //!
 //! While functions are edited, perhaps in parallel, the globals are frozen. New types and constants
-//! go to the editor's own pool, and only those that the function still uses at the end join the
-//! module. So a fold that gives up leaves nothing behind, and threads never compete.
+//! go to the editor's own `NewGlobals`, and only those that the function still uses at the end join
+//! the module. So a fold that gives up leaves nothing behind, and threads never compete.
 
 use std::ops::{Deref, DerefMut};
 
@@ -32,14 +32,14 @@ impl Deref for FunctionView<'_> {
 }
 
 impl FunctionView<'_> {
-    #[inline(always)]
+    #[inline]
     fn is_local(&self, value: Ref) -> bool {
         value.offset_from(Local(0)) < self.function.arena.bound()
     }
 }
 
 impl View for FunctionView<'_> {
-    #[inline(always)]
+    #[inline]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let value = value.into();
         if self.is_local(value) {
@@ -49,7 +49,7 @@ impl View for FunctionView<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn head(&self, value: impl Into<Ref>) -> Head {
         let value = value.into();
         if self.is_local(value) {
@@ -76,7 +76,7 @@ pub struct NewGlobals {
 pub struct Editor<'m> {
     function: &'m mut Function,
     globals: &'m Globals,
-    pool: NewGlobals,
+    added: NewGlobals,
 }
 
 impl<'m> Editor<'m> {
@@ -85,22 +85,22 @@ impl<'m> Editor<'m> {
         Self {
             function,
             globals,
-            pool: NewGlobals { first, store: InternedArena::default(), is_used: Vec::new() },
+            added: NewGlobals { first, store: InternedArena::default(), is_used: Vec::new() },
         }
     }
 
-    /// The module's globals, without the pool.
+    /// The module's globals, without the new ones.
     pub fn globals(&self) -> &'m Globals {
         self.globals
     }
 
-    /// The pool must then go to [`Globals::adopt`].
+    /// The new globals must then go to [`Globals::adopt`].
     pub fn finish(mut self) -> NewGlobals {
         let resolved = self.function.resolve_uses();
-        if self.pool.store.arena.bound() > 0 {
-            self.pool.is_used = self.pool.used_by(resolved);
+        if self.added.store.arena.bound() > 0 {
+            self.added.is_used = self.added.used_by(resolved);
         }
-        self.pool
+        self.added
     }
 
     /// A new uninitialized variable that holds a `ty`.
@@ -171,7 +171,7 @@ impl NewGlobals {
     }
 
     fn has_scopes(&self) -> bool {
-        self.store.arena.heads().any(|head| head.effect == Effect::Note)
+        self.store.arena.heads().any(|head| head.effect == Effect::Debug)
     }
 
     fn used_by(&self, resolved: Resolved) -> Vec<bool> {
@@ -187,7 +187,7 @@ impl NewGlobals {
         if self.has_scopes() {
             function
                 .locals()
-                .chain(function.notes())
+                .chain(function.debug_insts())
                 .for_each(|local| mark(function.location(local).scope));
         }
         // An entry names only earlier ones.
@@ -204,17 +204,17 @@ impl NewGlobals {
 
 impl Editor<'_> {
     /// The arena for a value that is not local, and its index there.
-    #[inline(always)]
+    #[inline]
     fn outside(&self, value: Ref) -> (&Arena<GlobalKey>, usize) {
         match value.offset_from(Global(0)) {
-            index if index < self.pool.first as usize => (&self.globals.store.arena, index),
-            index => (&self.pool.store.arena, index - self.pool.first as usize),
+            index if index < self.added.first as usize => (&self.globals.store.arena, index),
+            index => (&self.added.store.arena, index - self.added.first as usize),
         }
     }
 }
 
 impl View for Editor<'_> {
-    #[inline(always)]
+    #[inline]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let value = value.into();
         self.assert_resolved(value);
@@ -225,7 +225,7 @@ impl View for Editor<'_> {
         arena.get(index)
     }
 
-    #[inline(always)]
+    #[inline]
     fn head(&self, value: impl Into<Ref>) -> Head {
         let value = value.into();
         if value.offset_from(Local(0)) < self.function.arena.bound() {
@@ -252,10 +252,10 @@ impl Intern for Editor<'_> {
         if let Some(index) = self.globals.store.find(&draft, hash) {
             return Global(index).into();
         }
-        let NewGlobals { first, store, .. } = &mut self.pool;
+        let NewGlobals { first, store, .. } = &mut self.added;
         let index = store.find(&draft, hash).unwrap_or_else(|| {
             if store.arena.bound() == 0 {
-                // All pools last until the phase ends, so small functions must have small ones.
+                // These arenas last until the phase ends, so small functions must have small ones.
                 *store = InternedArena::with_capacity((self.function.size() / 16).clamp(2, 28));
             }
             let index = store.arena.add(&draft, Origin::default(), ());
@@ -269,19 +269,19 @@ impl Intern for Editor<'_> {
 }
 
 impl Globals {
-    /// Takes in what the function uses of its pool, and renames those uses.
-    pub fn adopt(&mut self, pool: NewGlobals, function: &mut Function) {
-        let (arena, is_used) = (&pool.store.arena, &pool.is_used);
+    /// Takes in the new globals that the function uses, and renames those uses.
+    pub fn adopt(&mut self, added: NewGlobals, function: &mut Function) {
+        let (arena, is_used) = (&added.store.arena, &added.is_used);
         if arena.bound() == 0 {
             return;
         }
         let mut adopted = vec![Ref::NONE; arena.bound()];
         let rename = |adopted: &[Ref], value: Ref| {
-            *adopted.get(value.offset_from(Global(pool.first))).unwrap_or(&value)
+            *adopted.get(value.offset_from(Global(added.first))).unwrap_or(&value)
         };
         // The first function to be adopted from keeps its numbers, if the unused are left as gaps.
-        let mut is_in_place = self.bound() == pool.first as usize;
-        for (index, number) in (0..arena.bound()).zip(pool.first..) {
+        let mut is_in_place = self.bound() == added.first as usize;
+        for (index, number) in (0..arena.bound()).zip(added.first..) {
             if is_used[index] {
                 let draft = arena.get(index).draft(rename(&adopted, arena.head(index).ty));
                 let args: SmallVec<[Ref; 8]> =
@@ -296,7 +296,7 @@ impl Globals {
             return;
         }
         function.arena.map_operands(|value| rename(&adopted, value));
-        if pool.has_scopes() {
+        if added.has_scopes() {
             function.arena.map_locations(|value| rename(&adopted, value));
         }
     }

@@ -3,8 +3,8 @@
 //! Blocks have no stored order; see `order`. Within a block, instructions form a linked list.
 //! Parameters and variables belong to the entry block but are in lists of their own.
 //!
-//! Debug notes sit in the same lists as code, but only the methods that say so show them. That is
-//! why no pass can decide anything on them.
+//! Debug instructions sit in the same lists as code, but only the methods that say so show them.
+//! That is why no pass can decide anything on them.
 
 use super::aliases::{Aliases, Checks};
 use super::arena::{Arena, LocalKey};
@@ -40,7 +40,7 @@ impl Merge {
     }
 
     /// The same construct with other blocks.
-    #[inline(always)]
+    #[inline]
     pub fn map_blocks(mut self, mut map: impl FnMut(Block) -> Block) -> Self {
         self.block = map(self.block);
         self.continue_target = self.continue_target.map(map);
@@ -79,7 +79,7 @@ pub struct Function {
     pub(super) merge_parameters: Vec<Box<[u32]>>,
     /// The blocks as the input had them, and the CFG revision at which that order held.
     pub(super) input_order: (Vec<Block>, u64),
-    pub(super) note_count: usize,
+    pub(super) debug_inst_count: usize,
     /// How many edits there have been, by the effect of what was edited. One to blocks or merges
     /// counts as one to a terminator.
     pub(super) edits: [u64; Effect::Terminator as usize + 1],
@@ -95,9 +95,9 @@ impl Function {
         self.edits.iter().sum()
     }
 
-    /// As `revision`, but it stands still while notes come and go.
+    /// As `revision`, but it does not count the edits of debug instructions.
     pub fn code_revision(&self) -> u64 {
-        self.revision() - self.edits[Effect::Note as usize]
+        self.revision() - self.edits[Effect::Debug as usize]
     }
 
     /// Advances with every edit to blocks, terminators or merges.
@@ -143,37 +143,38 @@ impl Function {
         self.blocks().nth(1).is_none()
     }
 
-    pub fn has_notes(&self) -> bool {
-        self.note_count > 0
+    pub fn has_debug_insts(&self) -> bool {
+        self.debug_inst_count > 0
     }
 
-    /// The number of instructions, without notes.
+    /// The number of instructions, without debug instructions.
     pub fn size(&self) -> usize {
-        self.arena.live_count() - self.note_count
+        self.arena.live_count() - self.debug_inst_count
     }
 
-    /// About how many plain instructions would take as much memory: notes and long lists count too.
+    /// About how many plain instructions would take as much memory: debug instructions and long
+    /// lists count too.
     pub fn bulk(&self) -> usize {
         self.arena.live_count() + self.arena.pooled_words() / 8
     }
 
     /// Finds a local's opcode without a branch. Any other operand gets that of a deleted instruction.
-    #[inline(always)]
+    #[inline]
     pub fn op_of_local(&self, operand: Ref) -> Op {
         self.arena.op_of_local(operand)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn local(&self, local: Local) -> Inst<'_> {
         self.arena.get(local.0 as usize).with_aliases(&self.aliases)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn local_head(&self, local: Local) -> Head {
         self.arena.head(local.0 as usize)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn local_type(&self, local: Local) -> Ref {
         self.local_head(local).ty
     }
@@ -194,14 +195,14 @@ impl Function {
         self.arena.location(local.0 as usize)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn place(&self, local: Local) -> &Place {
         self.arena.place(local.0 as usize).expect("it is an instruction of this function")
     }
 
-    #[inline(always)]
-    fn is_note(&self, local: Local) -> bool {
-        self.local_head(local).effect == Effect::Note
+    #[inline]
+    fn is_debug_inst(&self, local: Local) -> bool {
+        self.local_head(local).effect == Effect::Debug
     }
 
     #[inline]
@@ -247,7 +248,7 @@ impl Function {
         self.record(block).id
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn merge(&self, block: Block) -> Option<Merge> {
         self.record(block).merge.map(|merge| merge.map_blocks(|target| self.resolve_block(target)))
     }
@@ -264,12 +265,12 @@ impl Function {
     /// A walk over a block's code that borrows nothing, so that the block can be edited meanwhile.
     #[inline]
     pub fn cursor(&self, block: Block) -> Cursor {
-        Cursor { next: self.record(block).first, shows_notes: false }
+        Cursor { next: self.record(block).first, shows_debug_insts: false }
     }
 
     #[inline]
-    pub fn cursor_with_notes(&self, block: Block) -> Cursor {
-        Cursor { shows_notes: true, ..self.cursor(block) }
+    pub fn cursor_with_debug(&self, block: Block) -> Cursor {
+        Cursor { shows_debug_insts: true, ..self.cursor(block) }
     }
 
     #[inline]
@@ -279,8 +280,8 @@ impl Function {
     }
 
     #[inline]
-    pub fn insts_with_notes(&self, block: Block) -> impl Iterator<Item = Local> {
-        let mut cursor = self.cursor_with_notes(block);
+    pub fn insts_with_debug(&self, block: Block) -> impl Iterator<Item = Local> {
+        let mut cursor = self.cursor_with_debug(block);
         std::iter::from_fn(move || cursor.next(self))
     }
 
@@ -291,7 +292,7 @@ impl Function {
         std::iter::successors(some(self.record(block).last), move |&at| {
             some(self.place(at).previous)
         })
-        .filter(|&local| !self.is_note(local))
+        .filter(|&local| !self.is_debug_inst(local))
     }
 
     #[inline]
@@ -315,13 +316,13 @@ impl Function {
         pairs.filter_map(|&[value, from]| Some((self.resolve(value), self.resolve(from).block()?)))
     }
 
-    /// The first instruction or note that is no phi.
+    /// The first instruction or debug instruction that is no phi.
     pub fn after_phis(&self, block: Block) -> Local {
-        let mut insts = self.insts_with_notes(block);
+        let mut insts = self.insts_with_debug(block);
         insts.find(|&inst| !self.is_phi(inst)).expect("a block has a terminator")
     }
 
-    /// The instruction or note that follows one that is not a terminator.
+    /// The instruction or debug instruction that follows one that is not a terminator.
     pub fn next(&self, inst: Local) -> Local {
         self.place(inst).next
     }
@@ -338,7 +339,7 @@ impl Function {
     }
 
     /// The targets of the block's terminator, repeats included.
-    #[inline(always)]
+    #[inline]
     pub fn targets(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
         let targets = self.local(self.terminator(block)).stored_args().iter();
         targets.filter_map(|target| Some(self.resolve_block(target.block()?)))
@@ -351,13 +352,13 @@ impl Function {
             .then(|| self.targets(block).next())?
     }
 
-    #[inline(always)]
+    #[inline]
     fn resolve_block(&self, block: Block) -> Block {
         Block(self.aliases.blocks.resolve(block.into()).offset_from(Block::ENTRY) as u32)
     }
 
     /// What now stands for a value or block that a pass has held on to, and may have replaced.
-    #[inline(always)]
+    #[inline]
     pub fn resolve(&self, value: impl Into<Ref>) -> Ref {
         self.aliases.resolve(value.into())
     }
@@ -368,17 +369,19 @@ impl Function {
 #[derive(Clone, Copy)]
 pub struct Cursor {
     next: Local,
-    shows_notes: bool,
+    shows_debug_insts: bool,
 }
 
 impl Cursor {
-    #[inline(always)]
+    #[inline]
     pub fn next(&mut self, function: &Function) -> Option<Local> {
         loop {
             let current = self.next;
             let place = function.arena.place(current.0 as usize)?;
             self.next = place.next;
-            if function.is_live(current) && (self.shows_notes || !function.is_note(current)) {
+            if function.is_live(current)
+                && (self.shows_debug_insts || !function.is_debug_inst(current))
+            {
                 return Some(current);
             }
         }

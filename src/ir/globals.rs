@@ -9,7 +9,7 @@ use super::{
 use super::{Names, OperandTable, Origin, Ref, Stamp, Table, View};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op, Version, debug, decode_string, encode_string};
-use crate::hash::RoomyTable;
+use crate::hash::HandleTable;
 
 /// The parts of a module, in binary order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +33,7 @@ pub enum Section {
 }
 
 impl Section {
-    #[inline(always)]
+    #[inline]
     pub fn of(draft: &Draft) -> Self {
         match draft.op {
             Op::Capability => Self::Capabilities,
@@ -60,12 +60,12 @@ impl Section {
 #[derive(Clone, Debug, Default)]
 pub(super) struct InternedArena {
     pub arena: Arena<GlobalKey>,
-    by_content: RoomyTable<u32>,
+    by_content: HandleTable<u32>,
 }
 
 impl InternedArena {
     pub fn with_capacity(insts: usize) -> Self {
-        Self { arena: Arena::with_capacity(insts), by_content: RoomyTable::with_capacity(insts) }
+        Self { arena: Arena::with_capacity(insts), by_content: HandleTable::with_capacity(insts) }
     }
 
     /// Entries are checked against the arena, so one that was deleted or rewritten never answers.
@@ -76,7 +76,7 @@ impl InternedArena {
 
     /// Lets the entry at `index` be found, unless an equal one came before it, and returns whether
     /// one did.
-    #[inline(always)]
+    #[inline]
     pub fn remember(&mut self, index: u32, draft: &Draft) -> bool {
         let Self { arena, by_content } = self;
         let is_equal = |&other: &u32| holds(arena, other, draft);
@@ -173,9 +173,9 @@ impl Globals {
     }
 
     /// The debug information.
-    pub fn notes(&self) -> impl Iterator<Item = Global> {
+    pub fn debug_insts(&self) -> impl Iterator<Item = Global> {
         let extended = self.with_op(Op::ExtInst).chain(self.with_op(Op::ExtInstWithForwardRefsKHR));
-        extended.filter(|&global| self.head(global).effect == Effect::Note)
+        extended.filter(|&global| self.head(global).effect == Effect::Debug)
     }
 
     /// As `globals_where` for one opcode, but at no cost if no global has ever had it.
@@ -227,13 +227,13 @@ impl Globals {
         Global(self.store.arena.reserve())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn define(&mut self, global: Global, section: Section, draft: Draft, origin: Origin) {
         self.store.arena.define(global.0 as usize, &draft, origin);
         self.enter(global, section, &draft);
     }
 
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, global: Global, section: Section, draft: &Draft) {
         self.sections[section as usize].push(global);
         self.index(global, draft);
@@ -242,7 +242,7 @@ impl Globals {
     }
 
     /// Adds a type, constant or variable, even if an equal one exists.
-    #[inline(always)]
+    #[inline]
     pub fn declare(&mut self, draft: Draft, origin: Origin) -> Global {
         let global = Global(self.store.arena.add(&draft, origin, ()));
         self.enter(global, Section::Declarations, &draft);
@@ -286,7 +286,7 @@ impl Globals {
         named.into_iter().for_each(|extension| self.remove(extension));
     }
 
-    #[inline(always)]
+    #[inline]
     fn index(&mut self, global: Global, draft: &Draft) {
         self.opcodes[draft.op as usize / 64] |= 1 << (draft.op as usize % 64);
         if !has_identity(draft) {
@@ -350,7 +350,7 @@ impl Globals {
         self.store.arena.map_operands(&map);
         self.store.arena.map_locations(&map);
         self.decorations.map_refs(&map);
-        let mut by_content = RoomyTable::with_capacity(self.bound());
+        let mut by_content = HandleTable::with_capacity(self.bound());
         let mut has_duplicates = false;
         for (global, draft) in self.all().map(|global| (global, self.draft(global))) {
             let is_equal = |&other: &u32| holds(&self.store.arena, other, &draft);
@@ -362,12 +362,12 @@ impl Globals {
 }
 
 impl View for Globals {
-    #[inline(always)]
+    #[inline]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         self.store.arena.get(value.into().offset_from(Global(0)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn head(&self, value: impl Into<Ref>) -> Head {
         self.store.arena.head(value.into().offset_from(Global(0)))
     }

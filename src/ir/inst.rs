@@ -31,7 +31,7 @@ impl Record {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Pools {
+pub(super) struct Overflows {
     pub args: Overflow<Ref>,
     pub literals: Overflow<u32>,
 }
@@ -48,19 +48,19 @@ pub struct Inst<'a> {
     pub id: u32,
     args: &'a List<Ref>,
     literals: &'a List<u32>,
-    pools: &'a Pools,
+    overflows: &'a Overflows,
     aliases: &'a Aliases,
 }
 
-static NO_POOLS: Pools =
-    Pools { args: Overflow { words: Vec::new() }, literals: Overflow { words: Vec::new() } };
+static NO_OVERFLOWS: Overflows =
+    Overflows { args: Overflow { words: Vec::new() }, literals: Overflow { words: Vec::new() } };
 
 impl<'a> Inst<'a> {
     #[inline(always)]
-    pub(super) fn new(front: &'a Front, record: &'a Record, pools: &'a Pools) -> Self {
+    pub(super) fn new(front: &'a Front, record: &'a Record, overflows: &'a Overflows) -> Self {
         let Front { head: Head { op, effect, .. }, ref args } = *front;
         let Record { set, decorations, id, ref literals } = *record;
-        Self { op, set, effect, decorations, id, args, literals, pools, aliases: &NO_ALIASES }
+        Self { op, set, effect, decorations, id, args, literals, overflows, aliases: &NO_ALIASES }
     }
 
     #[inline(always)]
@@ -71,7 +71,7 @@ impl<'a> Inst<'a> {
     /// What a deleted instruction, a block or [`Ref::NONE`] reads as.
     #[inline(always)]
     pub fn dead() -> Self {
-        Self::new(&Front::DEAD, &Record::DEAD, &NO_POOLS)
+        Self::new(&Front::DEAD, &Record::DEAD, &NO_OVERFLOWS)
     }
 
     /// The arguments as they are stored, which must name no alias. See [`Self::resolved_args`].
@@ -84,7 +84,7 @@ impl<'a> Inst<'a> {
 
     #[inline(always)]
     pub(super) fn stored_args(self) -> &'a [Ref] {
-        self.pools.args.get(self.args)
+        self.overflows.args.get(self.args)
     }
 
     /// The arguments, whatever has been replaced so far.
@@ -117,19 +117,19 @@ impl<'a> Inst<'a> {
 
     #[inline(always)]
     pub fn literals(self) -> &'a [u32] {
-        self.pools.literals.get(self.literals)
+        self.overflows.literals.get(self.literals)
     }
 
     /// The first four arguments.
     #[inline(always)]
     pub(super) fn padded_args(self) -> Padded<Ref> {
         self.aliases.assert_resolved(self.stored_args());
-        self.pools.args.padded(self.args)
+        self.overflows.args.padded(self.args)
     }
 
     #[inline(always)]
     pub(super) fn padded_literals(self) -> Padded<u32> {
-        self.pools.literals.padded(self.literals)
+        self.overflows.literals.padded(self.literals)
     }
 
     /// Whether `padded_args` and `padded_literals` are all that there is.
@@ -174,7 +174,7 @@ impl<'a> Inst<'a> {
     /// The instruction's number, if it belongs to a debug information set.
     #[inline(always)]
     pub fn debug_kind(self) -> Option<u32> {
-        if self.effect == Effect::Note { self.literal(0) } else { None }
+        if self.effect == Effect::Debug { self.literal(0) } else { None }
     }
 
     /// The arguments without the import of an extended instruction.

@@ -9,7 +9,7 @@ use crate::hash::MixedFx;
 
 /// Whether two equal declarations are still two things, as structs, arrays, variables,
 /// specialization constants and anything decorated are.
-#[inline(always)]
+#[inline]
 pub(super) fn has_identity(draft: &Draft) -> bool {
     let is_plain = match draft.op {
         Op::ExtInst if draft.set.is_debug_info() => {
@@ -21,7 +21,7 @@ pub(super) fn has_identity(draft: &Draft) -> bool {
     !is_plain || !draft.decorations.is_empty()
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn content_hash(draft: &Draft) -> u32 {
     let mut hasher = MixedFx::default();
     hasher.write_u64((draft.op as u64) << 32 | u64::from(draft.ty.bits()));

@@ -105,7 +105,7 @@ impl Module {
         self.renumberings += u64::from(std::mem::take(&mut self.keeps_ids));
     }
 
-    /// The number of instructions in functions, without notes.
+    /// The number of instructions in functions, without debug instructions.
     pub fn code_size(&self) -> usize {
         self.functions.iter().map(Function::size).sum()
     }
@@ -117,8 +117,8 @@ impl Module {
     pub fn edit<R>(&mut self, index: usize, edit: impl FnOnce(&mut Editor) -> R) -> R {
         let mut editor = Editor::new(self.functions.get_mut(index), &self.globals);
         let result = edit(&mut editor);
-        let pool = editor.finish();
-        self.globals.adopt(pool, self.functions.get_mut(index));
+        let added = editor.finish();
+        self.globals.adopt(added, self.functions.get_mut(index));
         result
     }
 
@@ -159,9 +159,9 @@ impl Module {
 
     /// Takes the decorations that fail the test off every global, member and instruction.
     pub fn retain_decorations(&mut self, keep: impl Fn(&Decoration) -> bool) {
-        let mut heirs = HashMap::default();
-        let mut heir = |globals: &mut Globals, set: Decorations| {
-            *heirs.entry(set).or_insert_with(|| {
+        let mut replacements = HashMap::default();
+        let mut replacement = |globals: &mut Globals, set: Decorations| {
+            *replacements.entry(set).or_insert_with(|| {
                 let mut list = globals.decoration_sets().get(set).to_vec();
                 list.retain(&keep);
                 globals.intern_decorations(list)
@@ -170,12 +170,15 @@ impl Module {
         let Self { globals, functions, .. } = self;
         for global in globals.all().collect::<Vec<_>>() {
             let set = globals.inst(global).decorations;
-            let kept = heir(globals, set);
+            let kept = replacement(globals, set);
             globals.set_decorations(global, kept);
         }
         for function in functions.iter_mut() {
             for local in function.locals().collect::<Vec<_>>() {
-                function.set_decorations(local, heir(globals, function.local(local).decorations));
+                function.set_decorations(
+                    local,
+                    replacement(globals, function.local(local).decorations),
+                );
             }
         }
     }
@@ -185,14 +188,16 @@ impl Module {
         if replacements.is_empty() {
             return;
         }
-        let mut heirs = self.globals.table(Ref::NONE);
-        for &(global, heir) in replacements {
-            heirs[global] = heir;
+        let mut replacements = self.globals.table(Ref::NONE);
+        for &(global, replacement) in replacements {
+            replacements[global] = replacement;
             self.globals.remove(global);
         }
-        let heir = |value: Ref| Some(heirs[value.global()?]).filter(|heir| !heir.is_none());
+        let replacement = |value: Ref| {
+            Some(replacements[value.global()?]).filter(|replacement| !replacement.is_none())
+        };
         let resolve =
-            |value| std::iter::successors(Some(value), |&v| heir(v)).last().unwrap_or(value);
+            |value| std::iter::successors(Some(value), |&v| replacement(v)).last().unwrap_or(value);
         self.globals.map_refs(resolve);
         for function in self.functions.iter_mut() {
             function.arena.map_operands(resolve);

@@ -2,7 +2,7 @@
 //!
 //! A loop over one to four operands ends in a branch that the processor cannot predict, which costs
 //! more than the loop's work. So a list is four words with padding, and only the rare one that is
-//! longer lies in a pool.
+//! longer lies in an overflow list.
 
 use std::ops::Range;
 
@@ -87,8 +87,8 @@ impl<T: Word> Padded<T> {
 /// An instruction's arguments or its literals.
 #[derive(Clone, Copy, Debug)]
 pub struct List<T> {
-    /// Up to four operands. A longer list has its start in the pool here, with the bits inverted so
-    /// that, like padding, it names nothing.
+    /// Up to four operands. A longer list has its start in the overflow here, with the bits
+    /// inverted so that, like padding, it names nothing.
     pub words: [T; INLINE],
     len: u32,
 }
@@ -203,7 +203,7 @@ impl<T: Word> Overflow<T> {
         }
     }
 
-    /// Costs only the new words while the list is the last in the pool.
+    /// Costs only the new words while the list is the last in the overflow.
     pub fn extend(&mut self, list: &mut List<T>, more: &[T]) {
         if !list.is_inline() && list.range().end == self.words.len() {
             self.words.extend_from_slice(more);
@@ -222,28 +222,31 @@ mod tests {
     #[test]
     fn a_pool_holds_its_long_lists_and_otherwise_only_padding() {
         let mut rng = fastrand::Rng::with_seed(7);
-        let (mut pool, mut lists) =
+        let (mut overflow, mut lists) =
             (Overflow::<u32>::default(), Vec::<(List<u32>, Vec<u32>)>::new());
         for _ in 0..500 {
             let words: Vec<u32> = (0..rng.usize(..8)).map(|_| rng.u32(..100)).collect();
             let at = rng.usize(..=lists.len());
             match (rng.u8(..4), lists.get_mut(at)) {
                 (0, Some((list, model))) => {
-                    pool.assign(list, &words);
+                    overflow.assign(list, &words);
                     *model = words;
                 }
                 (1, Some((list, model))) => {
-                    pool.extend(list, &words);
+                    overflow.extend(list, &words);
                     model.extend(words);
                 }
-                (2, Some(_)) => pool.clear(&mut lists.swap_remove(at).0),
-                _ => lists.push((pool.store(&words), words)),
+                (2, Some(_)) => overflow.clear(&mut lists.swap_remove(at).0),
+                _ => lists.push((overflow.store(&words), words)),
             }
             for (list, model) in &lists {
                 let padded = std::array::from_fn(|at| model.get(at).copied().unwrap_or(u32::MAX));
-                assert_eq!((pool.get(list), pool.padded(list).padded), (&model[..], padded));
+                assert_eq!(
+                    (overflow.get(list), overflow.padded(list).padded),
+                    (&model[..], padded)
+                );
             }
-            let held = pool.words.iter().filter(|&&word| word != u32::MAX).count();
+            let held = overflow.words.iter().filter(|&&word| word != u32::MAX).count();
             let lengths = lists.iter().map(|(_, model)| model.len());
             assert_eq!(held, lengths.filter(|&len| len > INLINE).sum::<usize>());
         }

@@ -42,7 +42,7 @@ impl Editor<'_> {
             header
                 .extend(merge.continue_target.map(|it| format!(" continue {}", self.name_of(it))));
         }
-        let lines = self.insts_with_notes(block).map(|inst| format!("    {}", self.text_of(inst)));
+        let lines = self.insts_with_debug(block).map(|inst| format!("    {}", self.text_of(inst)));
         [header].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
     }
 }

@@ -13,7 +13,7 @@ pub struct NewId {
 impl Module {
     /// The ids must differ, and be given for all that has one. Names stay with what they name.
     pub fn renumber(&mut self, ids: &[NewId]) {
-        let mut heirs = HashMap::default();
+        let mut replacements = HashMap::default();
         let mut differs = !std::mem::replace(&mut self.keeps_ids, true);
         for &NewId { function, of, id } in ids {
             let old = match (of.global(), of.local(), of.block()) {
@@ -28,10 +28,10 @@ impl Module {
                 _ => continue,
             };
             differs |= old != id;
-            heirs.entry(old).or_insert(id);
+            replacements.entry(old).or_insert(id);
         }
         self.globals.retarget_names(|target| match target {
-            NameTarget::Local(old) => heirs.get(&old).copied().map(NameTarget::Local),
+            NameTarget::Local(old) => replacements.get(&old).copied().map(NameTarget::Local),
             other => Some(other),
         });
         self.input_bound = ids.iter().map(|new| new.id + 1).max().unwrap_or(1);

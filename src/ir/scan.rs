@@ -36,7 +36,7 @@ impl Function {
         Renaming::empty(self.arena.bound())
     }
 
-    /// The heads of all instructions and notes, among those of deleted ones.
+    /// The heads of all instructions and debug instructions, among those of deleted ones.
     #[inline]
     pub fn all_heads(&self) -> impl Iterator<Item = &Head> {
         self.arena.heads()
@@ -49,22 +49,23 @@ impl Function {
         rows.filter(move |(_, head)| test(head) && head.is_live()).map(|(local, _)| local)
     }
 
-    /// Every instruction and note, among deleted ones.
+    /// Every instruction and debug instruction, among deleted ones.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> {
         self.arena.insts()
     }
 
-    /// Every instruction but notes, in order of creation.
+    /// Every instruction but debug instructions, in order of creation.
     #[inline]
     pub fn locals(&self) -> impl Iterator<Item = Local> {
-        self.locals_where(|head| head.effect != Effect::Note)
+        self.locals_where(|head| head.effect != Effect::Debug)
     }
 
-    /// Every note, in order of creation.
-    pub fn notes(&self) -> impl Iterator<Item = Local> {
-        let notes = self.has_notes().then(|| self.locals_where(|it| it.effect == Effect::Note));
-        notes.into_iter().flatten()
+    /// Every debug instruction, in order of creation.
+    pub fn debug_insts(&self) -> impl Iterator<Item = Local> {
+        let debug_insts =
+            self.has_debug_insts().then(|| self.locals_where(|it| it.effect == Effect::Debug));
+        debug_insts.into_iter().flatten()
     }
 }
 
@@ -76,14 +77,14 @@ impl Resolved<'_> {
     /// Adds how often code names each key as an argument.
     pub fn count_uses<K: Handle>(&self, counts: &mut OperandTable<K, u32>) {
         self.0.arena.for_all_args(|args| args.iter().for_each(|&arg| counts[arg] += 1));
-        for &arg in self.0.notes().flat_map(|note| self.0.local(note).args()) {
+        for &arg in self.0.debug_insts().flat_map(|debug_inst| self.0.local(debug_inst).args()) {
             counts[arg] -= 1;
         }
     }
 
-    /// Reports each use, by code or by a note, of the `count` handles from `first` on, as an offset
-    /// from it. It is quick if they are few.
-    #[inline(always)]
+    /// Reports each use, by code or by a debug instruction, of the `count` handles from `first` on,
+    /// as an offset from it. It is quick if they are few.
+    #[inline]
     pub fn find_uses(&self, first: impl Into<Ref>, count: usize, mut report: impl FnMut(usize)) {
         let (first, count) = (first.into().bits(), count as u32);
         self.0.arena.for_all_args(|args| {

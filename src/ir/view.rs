@@ -26,14 +26,14 @@ pub trait View {
         self.head(value).is_live()
     }
 
-    #[inline(always)]
+    #[inline]
     fn op(&self, value: impl Into<Ref>) -> Op {
         let value = value.into();
         self.assert_resolved(value);
         self.head(value).op
     }
 
-    #[inline(always)]
+    #[inline]
     fn type_of(&self, value: impl Into<Ref>) -> Type {
         self.head(value).ty
     }
@@ -53,14 +53,14 @@ pub trait View {
         self.inst(value).literals()
     }
 
-    #[inline(always)]
+    #[inline]
     fn draft(&self, value: impl Into<Ref>) -> Draft<'_> {
         let value = value.into();
         self.inst(value).draft(self.type_of(value))
     }
 
     /// The arguments of `value`, if it is an `op` with `N` of them.
-    #[inline(always)]
+    #[inline]
     fn defined_by<const N: usize>(&self, value: impl Into<Ref>, op: Op) -> Option<[Ref; N]> {
         let value = value.into();
         let inst = (self.op(value) == op).then(|| self.inst(value))?;
@@ -71,7 +71,7 @@ pub trait View {
         self.decoration_sets().get(self.inst(value).decorations)
     }
 
-    #[inline(always)]
+    #[inline]
     fn traits(&self, value: impl Into<Ref>) -> Traits {
         let value = value.into();
         if !self.head(value).is_decorated() {
@@ -202,7 +202,7 @@ pub trait View {
     }
 
     /// Whether the module fixes the value. Specialization constants are opaque.
-    #[inline(always)]
+    #[inline]
     fn is_constant(&self, value: Ref) -> bool {
         self.assert_resolved(value);
         value.global().is_some() && self.op(value).is_constant()
@@ -222,7 +222,7 @@ pub trait View {
     }
 
     /// The bits of a scalar constant, extended with zeros.
-    #[inline(always)]
+    #[inline]
     fn scalar_bits(&self, value: Ref) -> Option<u64> {
         self.assert_resolved(value);
         value.global().and_then(|_| self.scalar_bits_of_global(value))
@@ -248,7 +248,7 @@ pub trait View {
     }
 
     /// The bits of a scalar constant, or of every lane of a constant vector.
-    #[inline(always)]
+    #[inline]
     fn splat_bits(&self, value: Ref) -> Option<u64> {
         self.assert_resolved(value);
         value.global().and_then(|_| self.splat_bits_of_global(value))

@@ -2,7 +2,7 @@
 //!
 //! It starts from the hope that no block runs and every value is constant, so it also finds the
 //! constants that go round a loop. Those that it meets on the way and gives up stay in the editor's
-//! pool, and never reach the module. Branches are left for a later pass to fold.
+//! new globals, and never reach the module. Branches are left for a later pass to fold.
 
 use smallvec::SmallVec;
 

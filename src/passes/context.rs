@@ -155,8 +155,8 @@ impl ModuleContext<'_> {
         let run = |scratch: &mut Bump, (index, function)| {
             let mut ed = Editor::new(function, globals);
             let result = edit(index, &mut ed, scratch);
-            // Most pools are empty, and all that are kept last until the phase ends.
-            (Some(ed.finish()).filter(|pool| !pool.is_empty()).map(Box::new), result)
+            // Most functions add no global, and those that are added are kept until the phase ends.
+            (Some(ed.finish()).filter(|added| !added.is_empty()).map(Box::new), result)
         };
         let outcomes: Vec<_> = if is_parallel {
             functions.par_iter_mut().enumerate().map_init(Bump::new, run).collect()
@@ -164,9 +164,9 @@ impl ModuleContext<'_> {
             let mut scratch = Bump::new();
             functions.iter_mut().enumerate().map(|item| run(&mut scratch, item)).collect()
         };
-        let adopt = |(function, (pool, result)): (_, (Option<Box<NewGlobals>>, R))| {
-            if let Some(pool) = pool {
-                globals.adopt(*pool, function);
+        let adopt = |(function, (added, result)): (_, (Option<Box<NewGlobals>>, R))| {
+            if let Some(added) = added {
+                globals.adopt(*added, function);
             }
             result
         };

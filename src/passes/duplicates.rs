@@ -56,7 +56,7 @@ fn unify_all(
     remove_repeated_decorations(module);
     let globals = &module.globals;
     let (visible, ahead) = (visible_types(globals), declared_ahead(globals));
-    let mut heirs = globals.table(None);
+    let mut replacements = globals.table(None);
     let (mut firsts, mut duplicates) = (HashMap::default(), Vec::new());
     for global in operands_first(globals) {
         let Draft { op, ty, args, literals, .. } = globals.draft(global);
@@ -68,8 +68,8 @@ fn unify_all(
         if is_visible && names.is_none() {
             continue;
         }
-        let heir = |&arg: &Ref| arg.global().and_then(|it| heirs[it]).unwrap_or(arg);
-        let refs = args.iter().chain([&ty]).map(heir).collect();
+        let replacement = |&arg: &Ref| arg.global().and_then(|it| replacements[it]).unwrap_or(arg);
+        let refs = args.iter().chain([&ty]).map(replacement).collect();
         let decorations = globals.decorations(global).iter();
         let mut decorations: Vec<_> =
             decorations.map(|it| (it.member, it.kind, it.parameters.to_vec())).collect();
@@ -77,7 +77,7 @@ fn unify_all(
         let content = Content { op, refs, literals: literals.to_vec(), decorations, names };
         let first = *firsts.entry(content).or_insert(Ref::from(global));
         if first != global {
-            heirs[global] = Some(first);
+            replacements[global] = Some(first);
             duplicates.push((global, first));
         }
     }

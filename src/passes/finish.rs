@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::dead::remove_orphans;
-use super::{ModuleContext, notes};
+use super::{ModuleContext, debug_info};
 use crate::grammar::{Effect, Op, debug};
 use crate::hash::HashMap;
 use crate::ir::{
@@ -18,12 +18,12 @@ pub fn finish(module: &mut Module, cx: &ModuleContext, is_edited: impl Fn(&Funct
     let mut released = Vec::new();
     for index in 0..module.functions.len() {
         let moves_handles = has_handles && is_edited(&module.functions[index]);
-        if module.functions[index].has_notes() || moves_handles {
+        if module.functions[index].has_debug_insts() || moves_handles {
             cx.edit(module, index, |ed, cx| {
                 if moves_handles {
                     bring_handles_to_users(ed);
                 }
-                notes::settle(ed, cx, &mut released);
+                debug_info::settle(ed, cx, &mut released);
             });
         }
     }
@@ -181,7 +181,7 @@ fn settle_debug_globals(module: &mut Module) {
         globals.args(global).iter().any(|&arg| !globals.is_live(arg))
             && Section::of(&globals.draft(global)) == Section::Declarations
     };
-    for global in globals.notes().filter(dangles).collect::<Vec<_>>() {
+    for global in globals.debug_insts().filter(dangles).collect::<Vec<_>>() {
         let (set, ty, import) =
             (globals.inst(global).set, globals.type_of(global), globals.arg(global, 0));
         let none = globals.intern(Draft::extended(set, ty, &[import], &[debug::INFO_NONE]));

@@ -3,7 +3,7 @@
 //! A Private variable lives as long as the invocation, so only a function that runs exactly once can
 //! own it: one that is an entry point and is never called. Each such function gets its own copy.
 
-use super::notes::Descriptions;
+use super::debug_info::Descriptions;
 use super::ssa::is_accessed_as_written;
 use crate::analysis::CallGraph;
 use crate::grammar::Op;

@@ -179,7 +179,7 @@ impl<'s> Assembler<'s> {
         };
         self.words[self.start] |= u32::from(len) << 16;
         if let Ok((inst, _)) = RawInst::read(&self.words, self.start) {
-            self.scope.note(&inst);
+            self.scope.record(&inst);
         }
         Ok(())
     }

@@ -82,7 +82,7 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
     while let Some(&first) = words.get(at) {
         let (mut line, end) = (Line { at, ..Line::default() }, at + (first >> 16) as usize);
         let printed = RawInst::read(&words, at).and_then(|(inst, _)| {
-            printer.print(&inst, &mut line).map(|()| printer.scope.note(&inst))
+            printer.print(&inst, &mut line).map(|()| printer.scope.record(&inst))
         });
         match printed {
             Err(error) if error.is_unknown() && options.prints_unknown => {
@@ -116,7 +116,7 @@ pub fn instruction_text(words: &[u32], at: usize) -> String {
                 scope: Scope::default(),
                 has_color: false,
             };
-            binary::instructions(words).flatten().for_each(|inst| printer.scope.note(&inst));
+            binary::instructions(words).flatten().for_each(|inst| printer.scope.record(&inst));
             let printed = printer.print(&inst, &mut line);
             let equals = if inst.op.has_result() { " = " } else { "" };
             let rest = if printed.is_ok() { "" } else { " ..." };
@@ -141,8 +141,8 @@ impl Printer {
     fn new(words: &[u32], options: &DisassembleOptions) -> Self {
         let (mut names, mut scope) = (Names::starting_with(&options.names), Scope::default());
         for inst in binary::instructions(words).flatten().take_while(|_| !options.raw_ids) {
-            scope.note(&inst);
-            names.note(&inst, &scope);
+            scope.record(&inst);
+            names.record(&inst, &scope);
         }
         Self { names, scope, has_color: options.color }
     }

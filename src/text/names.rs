@@ -33,7 +33,7 @@ impl Names {
     }
 
     /// Names what `inst` defines or describes. `scope` has seen it already.
-    pub fn note(&mut self, inst: &RawInst<'_>, scope: &Scope) {
+    pub fn record(&mut self, inst: &RawInst<'_>, scope: &Scope) {
         const BUILT_IN: u32 = Decoration::BuiltIn as u32;
         match (inst.op, inst.inputs) {
             (Op::Name, [id, name @ ..]) => self.suggest(*id, &decode_string(name)),

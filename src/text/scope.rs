@@ -13,7 +13,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn note(&mut self, inst: &RawInst<'_>) {
+    pub fn record(&mut self, inst: &RawInst<'_>) {
         if inst.op == Op::ExtInstImport {
             self.sets.insert(inst.result, ExtSet::from_name(&decode_string(inst.inputs)));
         } else if let Some(number) = NumberType::declared_by(inst.op, inst.inputs)

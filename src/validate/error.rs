@@ -135,7 +135,7 @@ pub trait Locate {
 }
 
 impl<T> Locate for Check<T> {
-    #[inline(always)]
+    #[inline]
     fn at(self, at: usize) -> Self {
         self.map_err(|mut invalid| {
             invalid.0.at.get_or_insert(at);

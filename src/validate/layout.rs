@@ -67,7 +67,7 @@ impl Layout {
 
     /// Accepts the next instruction, if one of its class may stand here. Callers pass a constant
     /// where they can, which leaves a single comparison.
-    #[inline(always)]
+    #[inline]
     pub fn advance(&mut self, class: Class) -> Check {
         use Position::*;
         self.position = match (class, self.position) {
@@ -133,7 +133,7 @@ impl Layout {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn enter(&mut self, section: Section) -> Check {
         let stays = section == self.section && section != Section::MemoryModel;
         if stays { Ok(()) } else { self.leave_for(section) }

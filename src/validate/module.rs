@@ -95,7 +95,7 @@ impl<'w> Module<'w> {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn def(&self, id: Id) -> &Def {
         self.dense.get(id as usize).unwrap_or_else(|| self.sparse_def(id))
     }
@@ -105,7 +105,7 @@ impl<'w> Module<'w> {
         self.sparse.get(&id).unwrap_or(&UNDEFINED)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn define(&mut self, id: Id, def: Def) -> Check {
         ensure!(id != 0, "an id cannot be zero");
         let slot = match self.dense.get_mut(id as usize) {
@@ -124,7 +124,7 @@ impl<'w> Module<'w> {
     }
 
     /// The type of a value, or the type that the id names.
-    #[inline(always)]
+    #[inline]
     pub fn ty(&self, id: Id) -> &Ty {
         &self.def(id).ty
     }
@@ -166,7 +166,7 @@ impl<'w> Module<'w> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn expect(&self, what: &str, id: Id, pattern: Pattern) -> Check {
         let ty = self.ty(id);
         let may_fit = || ty.form == Form::Cooperative && pattern.takes_vectors();
@@ -174,7 +174,7 @@ impl<'w> Module<'w> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn expect_type(&self, what: &str, id: Id, wanted: Id) -> Check {
         let found = self.ty(id).id;
         ensure!(found == wanted, "{what} %{id} must have type %{wanted}, but has type %{found}");

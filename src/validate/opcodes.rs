@@ -21,7 +21,7 @@ impl Plan {
     }
 
     /// The ids among the inputs, if the inputs are well formed and hold nothing else to check.
-    #[inline(always)]
+    #[inline]
     pub fn plain_ids<'w>(&self, inputs: &'w [u32]) -> Option<&'w [u32]> {
         self.shape.split(inputs).map(|(ids, _)| ids)
     }

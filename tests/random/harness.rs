@@ -57,7 +57,14 @@ pub struct Harness<'h> {
 pub fn optimize(flags: &[&str], words: &[u32]) -> Result<Vec<u32>, String> {
     let mut flags_in_turn = ["--skip-validation"].iter().chain(flags);
     let optimizer = flags_in_turn.try_fold(Optimizer::new(), |it, flag| it.flag(flag));
-    let optimized = optimizer.and_then(|it| it.run(words)).map_err(|error| error.to_string())?;
+    let optimizer = optimizer.map_err(|error| error.to_string())?;
+    let optimized = optimizer.run(words).map_err(|error| error.to_string())?;
+    if flags == PERFORMANCE {
+        let slowly = testing::without_fast_paths(&optimizer).run(words);
+        if !slowly.is_ok_and(|slowly| slowly.words == optimized.words) {
+            return Err("the output differs without the fast paths".to_owned());
+        }
+    }
     if let Some(warning) =
         optimized.warnings.iter().find(|it| !matches!(it, Warning::GrowthLimit(_)))
     {

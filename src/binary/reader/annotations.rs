@@ -109,7 +109,7 @@ impl<'w> Reader<'w> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn take_decorations(&mut self, id: u32) -> Decorations {
         match self.ids.get(id).annotation {
             0 => Decorations::NONE,

@@ -15,7 +15,7 @@ struct Body<'w> {
     order: Vec<Block>,
     /// Blocks that were named before their label, with the first user.
     promised_blocks: Vec<(Block, RawInst<'w>)>,
-    /// Uses by phis and notes of values that come later.
+    /// Uses by phis and debug instructions of values that come later.
     later_values: Vec<(Local, Unknown, RawInst<'w>)>,
     unknown: Vec<Unknown>,
     is_merge: Table<Block, bool>,
@@ -36,7 +36,7 @@ impl<'w> Reader<'w> {
         };
         loop {
             if let Some(block) = body.current {
-                self.routines(&mut body.function, block);
+                self.common_insts(&mut body.function, block);
             }
             let inst = self.next()?;
             match inst.op {
@@ -108,7 +108,7 @@ impl<'w> Reader<'w> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn instruction(&mut self, body: &mut Body<'w>, inst: &RawInst<'w>) -> Result<(), ReadError> {
         let set = self.set_of(inst);
         if (set.is_debug_info() || matches!(inst.op, Op::Line | Op::NoLine))
@@ -116,11 +116,11 @@ impl<'w> Reader<'w> {
         {
             return Ok(());
         }
-        if set.is_debug_info() && !is_note(inst) {
+        if set.is_debug_info() && !is_debug_inst(inst) {
             return self.global(inst).map(drop);
         }
         if set.is_debug_info() && body.current.is_none() {
-            // spirv-val lets a note stand between blocks, where it describes nothing.
+            // spirv-val lets a debug instruction stand between blocks, where it describes nothing.
             return Ok(());
         }
         let context = self.context(body, inst, set);
@@ -232,7 +232,7 @@ impl<'w> Reader<'w> {
     }
 }
 
-fn is_note(inst: &RawInst) -> bool {
+fn is_debug_inst(inst: &RawInst) -> bool {
     matches!(inst.inputs, [_, debug::DECLARE | debug::VALUE | debug::FUNCTION_DEFINITION, ..])
 }
 

@@ -34,7 +34,7 @@ impl<'w> Reader<'w> {
         Ok(self.module.globals.intern(Draft { set, ..draft }))
     }
 
-    /// Joins a continuation, whose operands have just been split, to its source. Being one entry,
+    /// Frontiers a continuation, whose operands have just been split, to its source. Being one entry,
     /// the two can never be parted.
     pub(super) fn continue_source(&mut self, inst: &RawInst, set: ExtSet) -> Option<Global> {
         let globals = &mut self.module.globals;

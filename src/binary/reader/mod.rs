@@ -6,8 +6,8 @@
 
 mod annotations;
 mod body;
+mod fast_path;
 mod locations;
-mod routine;
 
 use super::id_map::IdMap;
 use super::{HEADER_WORDS, Header, RawInst, ReadError};
@@ -104,7 +104,7 @@ struct Reader<'w> {
 type Unknown = (usize, u32);
 
 impl<'w> Reader<'w> {
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Result<RawInst<'w>, ReadError> {
         let (inst, next) = RawInst::read(self.words, self.at)?;
         if inst.op.has_foreign_layout() {
@@ -126,7 +126,7 @@ impl<'w> Reader<'w> {
     }
 
     /// Fills `args` and `literals`, and tells `unknown` of each id that is not yet defined.
-    #[inline(always)]
+    #[inline]
     fn split_operands(
         &mut self,
         inst: &RawInst<'w>,
@@ -180,7 +180,7 @@ impl<'w> Reader<'w> {
     }
 
     /// The entry of an instruction's result, which must be a possible id.
-    #[inline(always)]
+    #[inline]
     fn result_entry(&mut self, inst: &RawInst) -> Result<&mut Id, ReadError> {
         if inst.result == 0 || inst.result >= self.module.input_bound() {
             return Err(inst.malformed(format!("%{} is outside the id bound", inst.result)));
@@ -199,7 +199,7 @@ impl<'w> Reader<'w> {
         entry.value
     }
 
-    #[inline(always)]
+    #[inline]
     fn module_level(&mut self, inst: &RawInst<'w>) -> Result<(), ReadError> {
         match inst.op {
             Op::Name | Op::MemberName => {
@@ -268,7 +268,7 @@ impl<'w> Reader<'w> {
         !self.module.functions.is_empty()
     }
 
-    #[inline(always)]
+    #[inline]
     fn global_operands(&mut self, inst: &RawInst<'w>, set: ExtSet) -> Result<(), ReadError> {
         let mut unknown = Vec::new();
         self.split_operands(inst, Context::Set(set), |use_| unknown.push(use_))?;
@@ -294,7 +294,7 @@ impl<'w> Reader<'w> {
     }
 
     /// The handle for a global that is about to be defined.
-    #[inline(always)]
+    #[inline]
     fn declare(&mut self, inst: &RawInst) -> Result<Global, ReadError> {
         if !inst.op.has_result() {
             return Ok(self.module.globals.reserve());

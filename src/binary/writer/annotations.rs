@@ -20,7 +20,7 @@ impl Writer<'_> {
             let (id, member) = match target {
                 NameTarget::Global(global) => (self.ids.written_global(global), None),
                 NameTarget::Member(ty, member) => (self.ids.written_global(ty), Some(member)),
-                NameTarget::Local(original) => (self.ids.heir(original), None),
+                NameTarget::Local(original) => (self.ids.replacement(original), None),
             };
             if let Some(id) = id {
                 let op = if member.is_some() { Op::MemberName } else { Op::Name };

@@ -26,7 +26,7 @@ impl<'m> Writer<'m> {
         }
         let terminator = function.terminator(block);
         let is_located = function.has_locations() || self.location != Location::NONE;
-        for inst in function.insts_with_notes(block) {
+        for inst in function.insts_with_debug(block) {
             // The location goes first, since nothing may part a merge from its branch.
             if is_located {
                 self.locate(location_of(function, inst));
@@ -47,7 +47,7 @@ impl<'m> Writer<'m> {
         self.local(function, inst);
     }
 
-    #[inline(always)]
+    #[inline]
     fn local(&mut self, function: &Function, local: Local) {
         let inst = function.local(local);
         let result = if inst.op.has_result() { self.ids.of_result(local, inst.id) } else { 0 };

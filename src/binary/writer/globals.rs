@@ -123,7 +123,7 @@ impl Writer<'_> {
     }
 
     /// A quick way for what some modules mostly are: one-word constants with nothing attached.
-    #[inline(always)]
+    #[inline]
     fn plain_constant(&mut self, global: Global, head: Head) -> Option<()> {
         let (globals, Head { op, ty, .. }) = (&self.module.globals, head);
         (op == Op::Constant && !head.is_decorated() && !globals.has_locations()).then_some(())?;

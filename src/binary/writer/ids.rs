@@ -7,7 +7,7 @@ pub(super) struct Ids<'m> {
     module: &'m Module,
     keeps_ids: bool,
     /// For each id of the input, the id written for the first thing that had it.
-    heirs: IdMap<u32>,
+    replacements: IdMap<u32>,
     next: u32,
     highest: u32,
     /// The ids so far of the globals, the function's locals and its blocks, and a spare zero.
@@ -22,7 +22,7 @@ impl<'m> Ids<'m> {
         Self {
             module,
             keeps_ids,
-            heirs: IdMap::new(module.input_bound(), module.code_size() * 8),
+            replacements: IdMap::new(module.input_bound(), module.code_size() * 8),
             next: if keeps_ids { module.input_bound().max(1) } else { 1 },
             highest: 0,
             known: vec![0; module.globals.bound() + 1],
@@ -39,14 +39,14 @@ impl<'m> Ids<'m> {
         (self.function, self.starts) = (Some(function), Ref::by_kind(locals, 0, blocks));
     }
 
-    #[inline(always)]
+    #[inline]
     fn place(&self, value: impl Into<Ref>) -> usize {
         let (kind, index) = value.into().kind_and_index();
         (self.starts[kind] + index).min(self.known.len() - 1)
     }
 
     /// Zero if it has not been mentioned yet.
-    #[inline(always)]
+    #[inline]
     pub fn known(&self, value: Ref) -> u32 {
         self.known[self.place(value)]
     }
@@ -62,26 +62,26 @@ impl<'m> Ids<'m> {
         self.highest
     }
 
-    #[inline(always)]
+    #[inline]
     fn claim(&mut self, original: u32) -> u32 {
-        if original == 0 || self.heirs.get(original) != 0 {
+        if original == 0 || self.replacements.get(original) != 0 {
             return self.fresh();
         }
         let id = if self.keeps_ids { original } else { self.fresh() };
         self.highest = self.highest.max(id);
-        *self.heirs.entry(original) = id;
+        *self.replacements.entry(original) = id;
         id
     }
 
     /// `None` for something deleted.
-    #[inline(always)]
+    #[inline]
     pub fn of(&mut self, value: Ref) -> Option<u32> {
         let known = self.known(value);
         if known == 0 { self.assign(value) } else { Some(known) }
     }
 
     /// The id of something live, which had the `original` one in the input.
-    #[inline(always)]
+    #[inline]
     pub fn of_result(&mut self, value: impl Into<Ref>, original: u32) -> u32 {
         let place = self.place(value);
         if self.known[place] == 0 {
@@ -109,7 +109,7 @@ impl<'m> Ids<'m> {
     }
 
     /// The id written for what had this one in the input.
-    pub fn heir(&self, original: u32) -> Option<u32> {
-        Some(self.heirs.get(original)).filter(|&id| id != 0)
+    pub fn replacement(&self, original: u32) -> Option<u32> {
+        Some(self.replacements.get(original)).filter(|&id| id != 0)
     }
 }

@@ -8,7 +8,7 @@ mod ids;
 use ids::Ids;
 
 use super::{HEADER_WORDS, Header, MAX_WORDS};
-use crate::grammar::{Op, weave};
+use crate::grammar::{Op, interleave};
 use crate::ir::packed::{Packed, Padded};
 use crate::ir::{Draft, FastPaths, Inst, Location, Module, Ref, Section, Type};
 
@@ -97,7 +97,7 @@ impl<'m> Writer<'m> {
         self.error.map_or(Ok(self.out), Err)
     }
 
-    #[inline(always)]
+    #[inline]
     fn id(&mut self, value: Ref, user: Op) -> u32 {
         self.ids.of(value).unwrap_or_else(|| {
             self.error = Some(WriteError::Dangling(user));
@@ -106,7 +106,7 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes an instruction of the module. `result` is ignored if the opcode has none.
-    #[inline(always)]
+    #[inline]
     fn stored(&mut self, inst: Inst, ty: Type, result: u32) {
         let (op, ty_id) = (inst.op, self.ids.known(ty));
         let Some((args, literals)) = Packed::operands_of(inst) else {
@@ -172,7 +172,7 @@ impl<'m> Writer<'m> {
         } else if !literals.is_empty() {
             self.scratch.clear();
             self.scratch.extend(self.out.drain(operands..));
-            weave(op, set, &self.scratch, literals, &mut self.out);
+            interleave(op, set, &self.scratch, literals, &mut self.out);
         }
         self.seal(start, op);
         if !decorations.is_empty() {
@@ -181,7 +181,7 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes an instruction whose operands are already words.
-    #[inline(always)]
+    #[inline]
     fn raw(&mut self, op: Op, parts: &[&[u32]]) {
         let start = self.out.len();
         self.out.push(0);

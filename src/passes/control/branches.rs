@@ -46,7 +46,7 @@ impl BranchFolder {
         is_live
     }
 
-    /// Takes note that the block's condition or selector has these bits.
+    /// Records that the block's condition or selector has these bits.
     pub fn decide(&mut self, ed: &Editor, cx: &Context, block: Block, bits: u64) {
         let Some(target) = target_for(ed, block, bits) else { return };
         let constructs = cx.constructs(ed);

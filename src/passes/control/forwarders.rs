@@ -8,7 +8,7 @@ use super::is_left_in_order;
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Ref, View};
-use crate::passes::{Context, notes};
+use crate::passes::{Context, debug_info};
 
 pub fn bypass_empty_blocks(ed: &mut Editor, cx: &Context) {
     let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
@@ -40,7 +40,7 @@ fn only_returns(ed: &Editor, block: Block) -> bool {
 }
 
 fn bypass(ed: &mut Editor, from: Block, forwarder: Block) {
-    notes::forget_values_in(ed, forwarder, ed.terminator(from));
+    debug_info::forget_values_in(ed, forwarder, ed.terminator(from));
     ed.replace_block(forwarder, from);
 }
 
@@ -55,7 +55,7 @@ fn shorten_conditional(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, bloc
             .filter(|&merge| is_own_arm && only_returns(ed, arm) && only_returns(ed, merge))
         {
             // The merge now also runs on the arm's path, where its assignments never happened.
-            notes::forget_values_in(ed, merge, ed.terminator(merge));
+            debug_info::forget_values_in(ed, merge, ed.terminator(merge));
             ed.set_branch(arm, merge);
         }
         let Some(target) = forwards_to(ed, cfg, constructs, arm) else { continue };

@@ -12,7 +12,7 @@ use crate::analysis::Cfg;
 use crate::grammar::spirv::SelectionControl;
 use crate::grammar::{Op, Version};
 use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, View};
-use crate::passes::{Context, notes};
+use crate::passes::{Context, debug_info};
 
 /// In simple operations: about what the branch itself costs a GPU.
 const BUDGET: u32 = 12;
@@ -91,7 +91,7 @@ impl Diamond {
             while let Some(inst) = cursor.next(ed).filter(|&inst| inst != ed.terminator(arm)) {
                 ed.move_before(inst, branch);
             }
-            notes::forget_values_in(ed, arm, branch);
+            debug_info::forget_values_in(ed, arm, branch);
         }
         let mut splats = SmallVec::<[(u32, Ref); 2]>::new();
         for phi in phis_of(ed, self.merge) {

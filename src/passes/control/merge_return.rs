@@ -251,7 +251,8 @@ impl Rerouting {
     }
 }
 
-/// Puts all that follows the entry block's leading notes in a construct that merges at `exit`.
+/// Puts all that follows the entry block's leading debug instructions in a construct that merges at
+/// `exit`.
 fn wrap_body(ed: &mut Editor, exit: Block, as_loop: bool) {
     let first = ed.insts(Block::ENTRY).next().unwrap_or(ed.terminator(Block::ENTRY));
     let (location, merge) = (ed.location(first), ed.merge(Block::ENTRY));

@@ -53,7 +53,7 @@ fn way_to_back_edge(ed: &Editor, constructs: &Constructs, stub: Block) -> Option
 }
 
 fn make_stub(ed: &mut Editor, block: Block, target: Option<Block>) {
-    let mut cursor = ed.cursor_with_notes(block);
+    let mut cursor = ed.cursor_with_debug(block);
     while let Some(inst) = cursor.next(ed).filter(|&inst| inst != ed.terminator(block)) {
         ed.remove(inst);
     }

@@ -2,8 +2,8 @@
 //!
 //! A store to a local variable is needed only if something reads the variable. A construct is needed
 //! only if something in it is, and then so is every branch that leaves it. A loop that nothing needs
-//! is taken to end, as Vulkan requires, unless it has no way out at all or waits on memory that others
-//! write. A kernel's merges are only hints, so all of its branches stay.
+//! is taken to end, as Vulkan requires, unless it has no way out at all or waits on memory that
+//! others write. A kernel's merges are only hints, so all of its branches stay.
 //!
 //! Users come after their operands, so one walk backwards marks most of what is needed. Only what is
 //! found to be needed behind the walk, through a loop, a variable or a branch, goes on a worklist.
@@ -15,7 +15,7 @@ use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local, OperandTable, Ref, Table, View};
 use crate::passes::control::{match_phis_to_edges, remove_unreachable};
-use crate::passes::{Context, notes};
+use crate::passes::{Context, debug_info};
 
 pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     remove_unreachable(ed, cx);
@@ -36,7 +36,7 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
         cfg.order().iter().for_each(|&block| marker.is_live[ed.terminator(block)] = true);
     }
     marker.mark(ed);
-    notes::salvage(ed, |value| !marker.is_live[value]);
+    debug_info::salvage(ed, |value| !marker.is_live[value]);
 
     // A dead construct goes whole, further down.
     let is_inside_dead = |block| constructs.parent(block).is_some_and(|it| !marker.is_kept[it]);
@@ -49,7 +49,7 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
     for &block in cfg.order().iter().filter(|&&block| !is_inside_dead(block)) {
         if let Some(merge) = ed.merge(block).filter(|_| !marker.is_kept[block]) {
             for &inner in cfg.run(block, merge.block).iter().skip(1) {
-                notes::forget_values_in(ed, inner, ed.terminator(block));
+                debug_info::forget_values_in(ed, inner, ed.terminator(block));
             }
             ed.set_merge(block, None);
             ed.set_branch(block, merge.block);
@@ -136,7 +136,7 @@ impl Marker<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn need(&mut self, ed: &Editor, value: impl Into<Ref>) {
         if let Some(inst) = value.into().local()
             && !std::mem::replace(&mut self.is_live[inst], true)

@@ -12,7 +12,7 @@ use crate::ir::{
     View,
 };
 use crate::passes::Settings;
-use crate::passes::notes::described_variable;
+use crate::passes::debug_info::described_variable;
 
 pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
     sweep(module, settings, |_| false);
@@ -44,7 +44,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
         uses[function.declaration()] += 1;
         function.resolve_uses().count_uses(&mut uses);
         for head in function.all_heads() {
-            uses[head.ty] += u32::from(head.is_live() & (head.effect != Effect::Note));
+            uses[head.ty] += u32::from(head.is_live() & (head.effect != Effect::Debug));
         }
         for local in function.locals_where(|head| names_globals && head.is_decorated()) {
             marker.mark_decorations(function.local(local).decorations);
@@ -72,13 +72,13 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
     marker.drain();
 
     for function in module.functions.iter() {
-        for note in function.notes() {
-            function.local(note).args().iter().for_each(|&arg| marker.mark_weakly(arg));
-            marker.mark(function.local_type(note));
+        for debug_inst in function.debug_insts() {
+            function.local(debug_inst).args().iter().for_each(|&arg| marker.mark_weakly(arg));
+            marker.mark(function.local_type(debug_inst));
         }
         if function.has_locations() {
             let mut marked = Location::default();
-            for local in function.locals().chain(function.notes()) {
+            for local in function.locals().chain(function.debug_insts()) {
                 let location = function.location(local);
                 if location == marked {
                     continue;
@@ -92,7 +92,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             }
         }
     }
-    for global in globals.notes() {
+    for global in globals.debug_insts() {
         if is_debug_root(globals, &marker.is_live, global) {
             marker.mark(global.into());
         }
@@ -133,7 +133,7 @@ impl<'m> Marker<'m> {
         Self { globals, is_live, passed: Ref::NONE, pending: Vec::new() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn mark(&mut self, value: Ref) {
         if !std::mem::replace(&mut self.is_live[value], true) & (value >= self.passed) {
             self.pending.extend(value.global());
@@ -164,14 +164,14 @@ impl<'m> Marker<'m> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn mark_operands(&mut self, global: Global, head: Head) {
         let Head { ty, op, effect, .. } = head;
         match op {
             // An interface may still list a deleted variable, whose type is no longer needed.
             _ if !head.is_live() => return,
             Op::Constant => {}
-            _ if op == Op::EntryPoint || effect == Effect::Note => {
+            _ if op == Op::EntryPoint || effect == Effect::Debug => {
                 self.globals.args(global).iter().for_each(|&arg| self.mark_weakly(arg))
             }
             _ => self.globals.args(global).iter().for_each(|&arg| self.mark(arg)),

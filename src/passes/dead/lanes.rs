@@ -1,12 +1,12 @@
 //! Dead code removal by vector lane.
 //!
 //! Demand flows backwards from the instructions that are not understood, which need all of their
-//! operands. A scalar is a vector of one lane. Notes demand nothing; a note on a value that has lost
-//! a lane is told so.
+//! operands. A scalar is a vector of one lane. Debug instructions demand nothing; a debug
+//! instruction on a value that has lost a lane is told so.
 
 use crate::grammar::{Effect, Op, is_lanewise_glsl};
 use crate::ir::{Editor, Head, Intern, Local, OperandTable, Ref, Traits, View};
-use crate::passes::{Context, notes};
+use crate::passes::{Context, debug_info};
 
 /// A set of lanes that is total over any index: those past the last bit share it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -73,7 +73,7 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
             ed.lanes(ed.type_of(value)).map_or(Lanes::ALL, |count| Lanes::ALL.of_part(0, count));
         ed.local(value).effect == Effect::Pure && all.0 & !demand[value].0 != 0
     };
-    let at_risk = notes::naming(ed, is_partial);
+    let at_risk = debug_info::naming(ed, is_partial);
     let revision = ed.revision();
     for &inst in suspects.iter().rev() {
         let op = ed.local_head(inst).op;
@@ -82,18 +82,18 @@ pub fn remove_dead_lanes(ed: &mut Editor, cx: &Context) {
         }
     }
     if ed.revision() != revision {
-        at_risk.into_iter().for_each(|note| notes::forget_value(ed, note));
+        at_risk.into_iter().for_each(|debug_inst| debug_info::forget_value(ed, debug_inst));
     }
 }
 
 /// Whether all of the result can need only part of an operand, or one that the walk has passed.
-#[inline(always)]
+#[inline]
 fn picks_lanes(op: Op) -> bool {
     matches!(op, Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle | Op::Phi)
 }
 
 /// Tells `need` which lanes of which argument go into the `wanted` lanes of `user`.
-#[inline(always)]
+#[inline]
 fn demand_of_operands(
     ed: &Editor,
     user: Local,

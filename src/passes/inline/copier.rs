@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Reach;
 use super::deferred::{Deferred, Position};
 use super::scopes::CallSite;
-use super::survey::{Setting, Summary, Survey};
+use super::survey::{Nesting, Summary, Survey};
 use crate::analysis::CallGraph;
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
@@ -32,7 +32,7 @@ pub fn copy_with_callees(
 ) -> Outcome {
     const LARGE: usize = 1 << 14;
     let mut frame =
-        Frame::new(&module.functions[index], &summaries[index], None, Setting::default());
+        Frame::new(&module.functions[index], &summaries[index], None, Nesting::default());
     for &parameter in frame.source.parameters() {
         let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
         frame.values.set(parameter, copy);
@@ -67,7 +67,7 @@ struct Frame<'m> {
     /// `None` for the function that is being built.
     call: Option<CallSite>,
     /// That of the call, in the function that is being built.
-    setting: Setting,
+    nesting: Nesting,
     /// Whether any copy can get a location.
     is_located: bool,
     /// How far the copy has got: the place in the summary's blocks, what comes next in that block,
@@ -86,7 +86,7 @@ impl<'m> Frame<'m> {
         source: &'m Function,
         summary: &'m Summary,
         call: Option<CallSite>,
-        setting: Setting,
+        nesting: Nesting,
     ) -> Self {
         let (values, blocks) = (source.empty_renaming(), source.block_table([Block::ENTRY; 2]));
         let is_located = source.has_locations() || call.as_ref().is_some_and(CallSite::is_located);
@@ -96,10 +96,10 @@ impl<'m> Frame<'m> {
             values,
             blocks,
             call,
-            setting,
+            nesting,
             is_located,
             place: 0,
-            cursor: source.cursor_with_notes(Block::ENTRY),
+            cursor: source.cursor_with_debug(Block::ENTRY),
             current: Block::ENTRY,
             phis: SmallVec::new(),
             exit: None,
@@ -107,11 +107,11 @@ impl<'m> Frame<'m> {
     }
 
     /// That of the block being copied, in the function that is being built.
-    fn current_setting(&self) -> Setting {
-        self.summary.blocks[self.place].1.within(self.setting)
+    fn current_setting(&self) -> Nesting {
+        self.summary.blocks[self.place].1.within(self.nesting)
     }
 
-    #[inline(always)]
+    #[inline]
     fn map(&self, arg: Ref) -> Ref {
         arg.block().map_or(self.values.of(arg), |block| self.blocks[block][0].into())
     }
@@ -124,12 +124,12 @@ impl<'m> Frame<'m> {
         Draft { args, ..self.source.local(inst).draft(self.source.local_type(inst)) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn location(&mut self, ed: &mut Editor, inst: Local) -> Location {
         if self.is_located { self.origin(ed, inst).location } else { Location::NONE }
     }
 
-    #[inline(always)]
+    #[inline]
     fn origin(&mut self, ed: &mut Editor, inst: Local) -> Origin {
         let origin = self.source.origin(inst);
         match &mut self.call {
@@ -185,17 +185,17 @@ impl<'m> Copier<'_, '_, 'm> {
     fn copy_to_next_call(&mut self, frame: &mut Frame<'m>) -> Option<(Local, usize)> {
         let source = frame.source;
         loop {
-            let (mut cursor, current, setting) =
+            let (mut cursor, current, nesting) =
                 (frame.cursor, frame.current, frame.current_setting());
             while let Some(inst) = cursor.next(source) {
                 let head = source.local_head(inst);
-                let position = Position { block: current, loop_start: setting.loop_start };
-                let may_be_plain = head.effect <= Effect::Writes && head.effect != Effect::Note;
+                let position = Position { block: current, loop_start: nesting.loop_start };
+                let may_be_plain = head.effect <= Effect::Writes && head.effect != Effect::Debug;
                 if may_be_plain && head.op != Op::Phi && self.copy_plain(frame, inst, position) {
                     continue;
                 }
                 if head.op == Op::FunctionCall
-                    && let Some(callee) = self.callee_to_inline(frame, inst, setting)
+                    && let Some(callee) = self.callee_to_inline(frame, inst, nesting)
                 {
                     frame.cursor = cursor;
                     return Some((inst, callee));
@@ -230,7 +230,7 @@ impl<'m> Copier<'_, '_, 'm> {
         }
         frame.place += 1;
         let &(next, _) = frame.summary.blocks.get(frame.place)?;
-        (frame.cursor, frame.current) = (source.cursor_with_notes(next), frame.blocks[next][0]);
+        (frame.cursor, frame.current) = (source.cursor_with_debug(next), frame.blocks[next][0]);
         self.deferred.path.truncate(frame.current_setting().depth as usize);
         self.deferred.path.push(frame.current);
         Some(())
@@ -283,14 +283,14 @@ impl<'m> Copier<'_, '_, 'm> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn operand(&mut self, frame: &Frame, arg: Ref) -> Ref {
         self.deferred.settle(self.ed, frame.map(arg), false)
     }
 
     /// Leaves out an access to a deferred variable, or copies an instruction by the fast path.
     /// Returns false if it has done neither.
-    #[inline(always)]
+    #[inline]
     fn copy_plain(&mut self, frame: &mut Frame<'m>, inst: Local, at: Position) -> bool {
         let location = frame.location(self.ed, inst);
         let it = frame.source.local(inst);
@@ -324,7 +324,7 @@ impl<'m> Copier<'_, '_, 'm> {
             self.args.push(self.deferred.settle(
                 self.ed,
                 frame.map(arg),
-                it.effect == Effect::Note,
+                it.effect == Effect::Debug,
             ));
         }
         if matches!(it.effect, Effect::Anything | Effect::Reports) {
@@ -337,13 +337,13 @@ impl<'m> Copier<'_, '_, 'm> {
         frame.values.set(inst, self.ed.append(into, draft, origin));
     }
 
-    fn callee_to_inline(&self, frame: &Frame<'m>, call: Local, setting: Setting) -> Option<usize> {
+    fn callee_to_inline(&self, frame: &Frame<'m>, call: Local, nesting: Nesting) -> Option<usize> {
         self.graph.index_of(frame.source.local(call).arg(0)).filter(|&index| {
             let callee @ &Summary { is_inlinable, can_abort, .. } = &self.summaries[index];
             let waits =
-                self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(setting);
+                self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(nesting);
             let is_kept = frame.summary.kept_calls.binary_search(&call).is_ok();
-            let is_barred = is_kept || (can_abort && setting.in_continue);
+            let is_barred = is_kept || (can_abort && nesting.in_continue);
             is_inlinable && !waits && !is_barred
         })
     }

@@ -20,7 +20,8 @@ pub struct Deferred {
 }
 
 enum Variable {
-    /// No code has named it. A note may have made it, which must not change what becomes of the code.
+    /// No code has named it. A debug instruction may have made it, which must not change what
+    /// becomes of the code.
     Hidden {
         ty: Type,
         decorations: Decorations,
@@ -139,14 +140,14 @@ impl Deferred {
     }
 
     /// The variable that a placeholder stands for. Any other operand is itself.
-    #[inline(always)]
-    pub fn settle(&mut self, ed: &mut Editor, operand: Ref, is_for_note: bool) -> Ref {
+    #[inline]
+    pub fn settle(&mut self, ed: &mut Editor, operand: Ref, is_for_debug_inst: bool) -> Ref {
         let number = operand.placeholder_number();
-        number.map_or(operand, |number| self.make(ed, number, is_for_note).into())
+        number.map_or(operand, |number| self.make(ed, number, is_for_debug_inst).into())
     }
 
     #[inline(never)]
-    fn make(&mut self, ed: &mut Editor, number: usize, is_for_note: bool) -> Local {
+    fn make(&mut self, ed: &mut Editor, number: usize, is_for_debug_inst: bool) -> Local {
         let variable = match &mut self.variables[number] {
             Variable::Exposed(variable) => *variable,
             &mut Variable::Hidden { ty, decorations, origin, ref mut made, .. } => {
@@ -155,7 +156,7 @@ impl Deferred {
                 *made.get_or_insert_with(|| ed.add_variable(draft, origin))
             }
         };
-        if !is_for_note {
+        if !is_for_debug_inst {
             self.variables[number] = Variable::Exposed(variable);
         }
         variable

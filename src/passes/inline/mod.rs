@@ -8,9 +8,9 @@
 //! the call is in a continue construct, if a parameter is more volatile than its argument, or if the
 //! caller would pass one of SPIR-V's limits.
 //!
-//! Growth is judged for the whole module, before anything is copied. If the result would be too large,
-//! only the functions with one call are inlined. To go on until the room is spent would leave a larger
-//! module with the same problem, for the next run to multiply.
+//! Growth is judged for the whole module, before anything is copied. If the result would be too
+//! large, only the functions with one call are inlined. To go on until the room is spent would
+//! leave a larger module with the same problem, for the next run to multiply.
 
 mod copier;
 mod cost;
@@ -110,8 +110,9 @@ fn survey_without_growth(
     })
 }
 
-/// As `inline_chosen` for all functions, but where the code would multiply, branches get a chance to fold before the
-/// calls under them are copied. In layered material shaders most of those calls never run.
+/// As `inline_chosen` for all functions, but where the code would multiply, branches get a chance
+/// to fold before the calls under them are copied. In layered material shaders most of those calls
+/// never run.
 pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     const MOST_STAGES: usize = 4;
     if !CallGraph::may_have_calls(module) {
@@ -222,9 +223,9 @@ fn rebuild(
     let mut function = old.successor(cost.size);
     let mut ed = Editor::new(&mut function, &module.globals);
     let outcome = copier::copy_with_callees(&mut ed, module, survey, index, reach);
-    let pool = ed.finish();
+    let added = ed.finish();
     if outcome.inlined_any {
-        module.globals.adopt(pool, &mut function);
+        module.globals.adopt(added, &mut function);
     }
     (outcome.inlined_any.then_some(function), outcome.still_named)
 }

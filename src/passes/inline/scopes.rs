@@ -23,7 +23,7 @@ impl CallSite {
     }
 
     /// Code that says nothing of where it is from belongs to the call.
-    #[inline(always)]
+    #[inline]
     pub fn relocate(&mut self, ed: &mut Editor, location: Location) -> Location {
         if location == Location::default() {
             self.location

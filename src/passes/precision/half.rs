@@ -11,7 +11,7 @@ use crate::grammar::{Glsl, Op, is_lanewise_glsl};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Intern, Local, Module, Ref, Traits, Type, View};
 use crate::passes::simplify::fold;
-use crate::passes::{Context, ModuleContext, Refusal, notes};
+use crate::passes::{Context, ModuleContext, Refusal, debug_info};
 
 pub fn convert_relaxed_to_half(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     let has_work = (0..module.functions.len()).any(|index| {
@@ -67,7 +67,9 @@ fn convert_function(ed: &mut Editor, cx: &Context) {
     let narrowed: Vec<Local> =
         insts.iter().copied().filter(|&inst| is_narrowed(ed, inst)).collect();
     // A debugger would read 16 bits as the 32 of the variable's type.
-    notes::naming(ed, is_narrowed).into_iter().for_each(|note| notes::forget_value(ed, note));
+    debug_info::naming(ed, is_narrowed)
+        .into_iter()
+        .for_each(|debug_inst| debug_info::forget_value(ed, debug_inst));
 
     // The types change last, so that until then every value at stake is known by its 32 bits.
     let mut conversions = HashMap::default();

@@ -122,23 +122,26 @@ fn set_number(globals: &mut Globals, variable: Global, kind: Kind, number: u32) 
     globals.set_decorations(variable, decorations);
 }
 
-/// Deletes each variable. Its heirs take its place in the interfaces of the entry points.
-fn retire(module: &mut Module, heirs: &HashMap<Global, Vec<Global>>) {
+/// Deletes each variable. Its replacements take its place in the interfaces of the entry points.
+fn retire(module: &mut Module, replacements: &HashMap<Global, Vec<Global>>) {
     let globals = &mut module.globals;
-    let heirs_of = |value: Ref| heirs.get(&value.global()?);
+    let replacements_of = |value: Ref| replacements.get(&value.global()?);
     for entry_point in globals.section(Section::EntryPoints).collect::<Vec<_>>() {
         let mut interface = Vec::new();
         for &listed in globals.args(entry_point) {
-            match heirs_of(listed) {
-                Some(heirs) => interface.extend(heirs.iter().map(|&heir| Ref::from(heir))),
+            match replacements_of(listed) {
+                Some(replacements) => {
+                    interface.extend(replacements.iter().map(|&replacement| Ref::from(replacement)))
+                }
                 None => interface.push(listed),
             }
         }
         globals.set_args(entry_point, &interface);
     }
-    let stays = |decoration: &&Decoration| decoration.refs().all(|id| heirs_of(id).is_none());
+    let stays =
+        |decoration: &&Decoration| decoration.refs().all(|id| replacements_of(id).is_none());
     for global in globals.section(Section::Declarations).collect::<Vec<_>>() {
-        if heirs.contains_key(&global) {
+        if replacements.contains_key(&global) {
             globals.remove(global);
         } else if globals.traits(global).contains(Traits::NAMES_GLOBALS) {
             let kept: Vec<_> = globals.decorations(global).iter().filter(stays).cloned().collect();
@@ -165,11 +168,11 @@ impl NameIndex {
         self.0.get(&(ty.global()?, Some(member))).map(Vec::as_slice)
     }
 
-    /// Names `heir` after `variable`, if that has a name.
-    fn derive(&self, globals: &mut Globals, variable: Global, heir: Global, suffix: &[u8]) {
+    /// Names `replacement` after `variable`, if that has a name.
+    fn derive(&self, globals: &mut Globals, variable: Global, replacement: Global, suffix: &[u8]) {
         if let Some(name) = self.0.get(&(variable, None)) {
             let words: Vec<u32> = encode_string(&[name, suffix].concat()).collect();
-            globals.add_name(NameTarget::Global(heir), &words);
+            globals.add_name(NameTarget::Global(replacement), &words);
         }
     }
 }

@@ -112,9 +112,9 @@ fn add_parts(
 ) -> Result<HashMap<(Global, u32), Global>, Refusal> {
     let globals = &mut module.globals;
     let (names, mut sizes) = (NameIndex::of(globals), Sizes::default());
-    let (mut variables, mut heirs) = (HashMap::default(), HashMap::<_, Vec<_>>::default());
+    let (mut variables, mut replacements) = (HashMap::default(), HashMap::<_, Vec<_>>::default());
     for &(whole, slot) in wholes {
-        let (ty, heirs) = (contents(globals, whole), heirs.entry(whole).or_default());
+        let (ty, replacements) = (contents(globals, whole), replacements.entry(whole).or_default());
         for &(_, index) in parts.range((whole, 0)..=(whole, u32::MAX)) {
             let binding =
                 sizes.before(globals, ty, index, 0).and_then(|n| n.checked_add(slot.binding));
@@ -129,10 +129,10 @@ fn add_parts(
             };
             names.derive(globals, whole, part, &suffix);
             variables.insert((whole, index), part);
-            heirs.push(part);
+            replacements.push(part);
         }
     }
-    retire(module, &heirs);
+    retire(module, &replacements);
     Ok(variables)
 }
 

@@ -33,21 +33,21 @@ pub fn split_combined_image_samplers(
 
     let globals = &mut module.globals;
     let mut halves = split_types(globals);
-    let (names, mut heirs) = (NameIndex::of(globals), HashMap::default());
+    let (names, mut replacements) = (NameIndex::of(globals), HashMap::default());
     for variable in variables {
         let types = halves[&contents(globals, variable)];
         let [image, sampler] = types.map(|ty| add_variable_like(globals, variable, ty));
         names.derive(globals, variable, image, b"_image");
         names.derive(globals, variable, sampler, b"_sampler");
         halves.insert(variable.into(), [image.into(), sampler.into()]);
-        heirs.insert(variable, vec![image, sampler]);
+        replacements.insert(variable, vec![image, sampler]);
     }
     for index in 0..module.functions.len() {
         split_signature(&mut module.globals, module.functions[index].declaration(), &halves);
         let mut splitter = Splitter { globals: &halves, locals: Halves::default() };
         cx.edit(module, index, |ed, cx| splitter.split(ed, cx))?;
     }
-    retire(module, &heirs);
+    retire(module, &replacements);
     Ok(())
 }
 

@@ -176,7 +176,7 @@ impl Plan {
 
     fn change_body(&self, ed: &mut Editor) {
         let parameters = ed.parameters().to_vec();
-        let users: Vec<Local> = ed.locals().chain(ed.notes()).collect();
+        let users: Vec<Local> = ed.locals().chain(ed.debug_insts()).collect();
         let start = ed.after_phis(Block::ENTRY);
         let mut copies = ed.local_table(Ref::NONE);
         for &Value { position, content: Output { ty, .. }, .. } in &self.values {

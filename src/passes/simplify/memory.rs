@@ -11,7 +11,7 @@
 use smallvec::SmallVec;
 
 use super::term::Term;
-use crate::analysis::{Footprint, Joins, Lists, Overlap, Region, Scoped, root_of};
+use crate::analysis::{Footprint, Frontiers, Lists, Overlap, Region, Scoped, root_of};
 use crate::grammar::{Effect, Op, is_plain_access};
 use crate::hash::HashMap;
 use crate::ir::{Block, Editor, Local, Ref, View};
@@ -51,7 +51,7 @@ struct Classes {
 }
 
 impl Classes {
-    #[inline(always)]
+    #[inline]
     fn of(&mut self, ed: &Editor, cx: &Context, access: Local) -> Class {
         let access = ed.local(access);
         if access.literal(0).is_some_and(|mask| !is_plain_access(mask)) {
@@ -101,7 +101,7 @@ impl Memory {
         writers.dedup();
         let mut meetings = Vec::new();
         if !writers.is_empty() && cx.cfg(ed).order().len() > 1 {
-            let mut joins = Joins::new(ed, &cx.cfg(ed), &cx.dominators(ed));
+            let mut joins = Frontiers::new(ed, &cx.cfg(ed), &cx.dominators(ed));
             let writers = Lists::group(&writers);
             for class in 0..=classes.last {
                 joins.of(writers.get(class), |join| {

@@ -8,7 +8,7 @@ mod rules;
 mod term;
 
 use memory::{Content, Memory};
-use numbering::{Circumstance, Numbering};
+use numbering::{Availability, Numbering};
 pub use rules::{RuleSet, family_names, fold, rule_names, rules_named};
 use smallvec::SmallVec;
 pub use term::Term;
@@ -67,7 +67,7 @@ pub fn simplify(ed: &mut Editor, cx: &Context, mut work: Work) {
         block: Block::ENTRY,
         stretch: 0,
         swaps: Vec::new(),
-        unresolved: ed.notes().collect(),
+        unresolved: ed.debug_insts().collect(),
     };
     for &block in walk.dominators.clone().preorder() {
         if walk.enter(ed, block) {
@@ -132,7 +132,7 @@ impl Walk<'_> {
         self.dominators.dominates(scope, self.block).then_some(value.into())
     }
 
-    #[inline(always)]
+    #[inline]
     fn visit(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let record = ed.local_head(inst);
         match (record.effect, record.op) {
@@ -151,7 +151,7 @@ impl Walk<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn compute(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let it = ed.local(inst);
         if self.work.contains(Work::RULES) && fuel > 0 {
@@ -170,24 +170,24 @@ impl Walk<'_> {
                 return self.substitute(ed, inst, term, fuel - 1);
             }
         }
-        let circumstance = match (it.effect, it.op) {
-            (Effect::Subgroup, _) => Circumstance::Stretch(self.stretch),
-            (_, Op::SampledImage | Op::Image) => Circumstance::InBlock(self.block),
+        let availability = match (it.effect, it.op) {
+            (Effect::Subgroup, _) => Availability::Stretch(self.stretch),
+            (_, Op::SampledImage | Op::Image) => Availability::InBlock(self.block),
             (_, Op::Nop) => return ed.remove(inst),
-            (Effect::Derivative, _) => Circumstance::Converged,
-            _ if it.decorations.is_empty() => Circumstance::Anywhere,
-            _ if ed.traits(inst).contains(Traits::UNIFORM) => Circumstance::Converged,
-            _ => Circumstance::Anywhere,
+            (Effect::Derivative, _) => Availability::Converged,
+            _ if it.decorations.is_empty() => Availability::Anywhere,
+            _ if ed.traits(inst).contains(Traits::UNIFORM) => Availability::Converged,
+            _ => Availability::Anywhere,
         };
-        self.number(ed, inst, circumstance);
+        self.number(ed, inst, availability);
     }
 
-    #[inline(always)]
-    fn number(&mut self, ed: &mut Editor, inst: Local, circumstance: Circumstance) {
+    #[inline]
+    fn number(&mut self, ed: &mut Editor, inst: Local, availability: Availability) {
         if self.work.contains(Work::NUMBERING)
-            && let Some(earlier) = self.numbering.find_or_add(ed, inst, circumstance, |home| {
+            && let Some(earlier) = self.numbering.find_or_add(ed, inst, availability, |home| {
                 self.dominators.dominates(home, self.block)
-                    && (circumstance != Circumstance::Converged
+                    && (availability != Availability::Converged
                         || self.cx.constructs(ed).stays_inside(ed, &self.cfg, home, self.block))
             })
         {
@@ -284,7 +284,7 @@ impl Walk<'_> {
             Some(value) if !value.is_none() && (!has_undefined || can_fill_in(value)) => {
                 ed.replace(phi, value)
             }
-            Some(_) => self.number(ed, phi, Circumstance::InBlock(self.block)),
+            Some(_) => self.number(ed, phi, Availability::InBlock(self.block)),
         }
     }
 
@@ -292,16 +292,16 @@ impl Walk<'_> {
     fn load(&mut self, ed: &mut Editor, load: Local, fuel: u32) {
         let Some(memory) = &mut self.memory else { return };
         let ty = ed.type_of(load);
-        let circumstance = match memory.content(ed, self.cx, load, ty) {
+        let availability = match memory.content(ed, self.cx, load, ty) {
             Content::Known(term) if !ed.traits(load).contains(Traits::NON_UNIFORM) => {
                 return self.substitute(ed, load, term, fuel);
             }
             // An image or sampler must be loaded in the block that uses it.
-            Content::Version(0) if ed.is_handle(ty) => Circumstance::InBlock(self.block),
-            Content::Version(version) => Circumstance::Version(version),
+            Content::Version(0) if ed.is_handle(ty) => Availability::InBlock(self.block),
+            Content::Version(version) => Availability::Version(version),
             Content::Known(_) | Content::Unstable => return,
         };
-        self.number(ed, load, circumstance);
+        self.number(ed, load, availability);
     }
 
     /// A store of what is already there, or of nothing in particular, goes.
@@ -314,7 +314,7 @@ impl Walk<'_> {
                 _ if ed.is_undef(value) => true,
                 Content::Known(known) => matches!(known, Term::Same(held) if held == value),
                 Content::Version(version) => value.local().is_some_and(|load| {
-                    let (block, version) = (self.block, Circumstance::Version(version));
+                    let (block, version) = (self.block, Availability::Version(version));
                     ed.defined_by(load, Op::Load) == Some([pointer])
                         && self.numbering.find(ed, &self.dominators, block, load, version)
                             == Some(load)

@@ -4,12 +4,12 @@
 //! never dominate another, and is simply overwritten. No scopes are needed.
 
 use crate::analysis::Dominators;
-use crate::hash::RoomyTable;
+use crate::hash::HandleTable;
 use crate::ir::{Block, Editor, Local};
 
-/// What must be equal besides the operands.
+/// Where an earlier result can stand in for a later one. It must be equal, as the operands must.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Circumstance {
+pub enum Availability {
     Anywhere,
     /// For a load: the latest write that it may see.
     Version(u32),
@@ -23,14 +23,14 @@ pub enum Circumstance {
 
 struct Entry {
     inst: Local,
-    circumstance: Circumstance,
+    availability: Availability,
 }
 
-pub struct Numbering(RoomyTable<Entry>);
+pub struct Numbering(HandleTable<Entry>);
 
 impl Numbering {
     pub fn new(expected: usize) -> Self {
-        Self(RoomyTable::with_capacity(expected))
+        Self(HandleTable::with_capacity(expected))
     }
 
     /// An instruction like `inst`, or itself, that dominates `block`.
@@ -40,26 +40,26 @@ impl Numbering {
         dominators: &Dominators,
         block: Block,
         inst: Local,
-        circumstance: Circumstance,
+        availability: Availability,
     ) -> Option<Local> {
-        let hash = hash_of(ed, inst, circumstance);
-        let earlier = self.0.find(hash, |entry| entry.is(ed, inst, circumstance))?.inst;
+        let hash = hash_of(ed, inst, availability);
+        let earlier = self.0.find(hash, |entry| entry.is(ed, inst, availability))?.inst;
         ed.block_of(earlier).filter(|&home| dominators.dominates(home, block)).map(|_| earlier)
     }
 
     /// An equal instruction in a block that `is_usable`. If there is none, `inst` is from now on the
     /// one to be found.
-    #[inline(always)]
+    #[inline]
     pub fn find_or_add(
         &mut self,
         ed: &Editor,
         inst: Local,
-        circumstance: Circumstance,
+        availability: Availability,
         is_usable: impl FnOnce(Block) -> bool,
     ) -> Option<Local> {
-        let hash = hash_of(ed, inst, circumstance);
-        let is_equal = |entry: &Entry| entry.is(ed, inst, circumstance);
-        let earlier = &mut self.0.find_or_add(hash, Entry { inst, circumstance }, is_equal)?.inst;
+        let hash = hash_of(ed, inst, availability);
+        let is_equal = |entry: &Entry| entry.is(ed, inst, availability);
+        let earlier = &mut self.0.find_or_add(hash, Entry { inst, availability }, is_equal)?.inst;
         if *earlier != inst && ed.block_of(*earlier).is_some_and(is_usable) {
             return Some(*earlier);
         }
@@ -70,17 +70,17 @@ impl Numbering {
 
 impl Entry {
     #[inline(never)]
-    fn is(&self, ed: &Editor, inst: Local, circumstance: Circumstance) -> bool {
-        self.circumstance == circumstance && ed.is_same_operation(self.inst, inst)
+    fn is(&self, ed: &Editor, inst: Local, availability: Availability) -> bool {
+        self.availability == availability && ed.is_same_operation(self.inst, inst)
     }
 }
 
-#[inline(always)]
-fn hash_of(ed: &Editor, inst: Local, circumstance: Circumstance) -> u32 {
-    let salt = match circumstance {
-        Circumstance::Anywhere | Circumstance::Converged => 0,
-        Circumstance::Version(number) | Circumstance::Stretch(number) => number,
-        Circumstance::InBlock(block) => block.number(),
+#[inline]
+fn hash_of(ed: &Editor, inst: Local, availability: Availability) -> u32 {
+    let salt = match availability {
+        Availability::Anywhere | Availability::Converged => 0,
+        Availability::Version(number) | Availability::Stretch(number) => number,
+        Availability::InBlock(block) => block.number(),
     };
     ed.operation_hash(inst, salt)
 }

@@ -9,7 +9,10 @@ pub fn remove_dead_constants(module: &mut Module, settings: &Settings) {
     let globals = &module.globals;
     let mut reach = Reach::new(globals);
     for function in module.functions.iter() {
-        function.locals().chain(function.notes()).for_each(|inst| reach.add_uses(function, inst));
+        function
+            .locals()
+            .chain(function.debug_insts())
+            .for_each(|inst| reach.add_uses(function, inst));
     }
     for global in globals.all() {
         let op = globals.op(global);

@@ -16,36 +16,40 @@ pub fn merge_functions(module: &mut Module, cx: &ModuleContext) {
     let mut is_root = vec![false; module.functions.len()];
     graph.roots().for_each(|root| is_root[root] = true);
     let mut first_with_body = HashMap::default();
-    let mut heirs = HashMap::default();
+    let mut replacements = HashMap::default();
     for index in graph.postorder() {
-        redirect_calls(module.functions.get_mut(index), &heirs);
+        redirect_calls(module.functions.get_mut(index), &replacements);
         let f = module.view(index);
         if f.has_body() && !is_root[index] {
             let own = Ref::from(f.declaration());
             let first = *first_with_body.entry(spell_out(f)).or_insert(own);
-            heirs.extend((first != own).then_some((own, first)));
+            replacements.extend((first != own).then_some((own, first)));
         }
     }
-    if heirs.is_empty() {
+    if replacements.is_empty() {
         return;
     }
-    let shared: HashSet<Ref> = heirs.into_values().collect();
+    let shared: HashSet<Ref> = replacements.into_values().collect();
     let functions = module.functions.iter_mut();
     functions.filter(|f| shared.contains(&f.declaration().into())).for_each(forget_variables);
     cx.run(module, PassId::DeadFunctions);
 }
 
 fn forget_variables(f: &mut Function) {
-    let shows_variable =
-        |&note: &Local| matches!(f.local(note).debug_kind(), Some(debug::VALUE | debug::DECLARE));
-    let notes: Vec<Local> = f.notes().filter(shows_variable).collect();
-    notes.into_iter().for_each(|note| f.remove(note));
+    let shows_variable = |&debug_inst: &Local| {
+        matches!(f.local(debug_inst).debug_kind(), Some(debug::VALUE | debug::DECLARE))
+    };
+    let debug_insts: Vec<Local> = f.debug_insts().filter(shows_variable).collect();
+    debug_insts.into_iter().for_each(|debug_inst| f.remove(debug_inst));
 }
 
-fn redirect_calls(f: &mut Function, heirs: &HashMap<Ref, Ref>) {
+fn redirect_calls(f: &mut Function, replacements: &HashMap<Ref, Ref>) {
     let calls = f.locals().filter(|&inst| f.local(inst).op == Op::FunctionCall);
-    let moved = calls.filter_map(|call| Some((call, *heirs.get(&f.local(call).arg(0))?)));
-    moved.collect::<Vec<_>>().into_iter().for_each(|(call, heir)| f.set_arg(call, 0, heir));
+    let moved = calls.filter_map(|call| Some((call, *replacements.get(&f.local(call).arg(0))?)));
+    moved
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|(call, replacement)| f.set_arg(call, 0, replacement));
 }
 
 /// Words that two functions share if and only if they are the same.

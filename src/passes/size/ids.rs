@@ -22,7 +22,8 @@ pub fn canonicalize_ids(module: &mut Module) {
     let globals = &module.globals;
     let order = operands_first(globals);
     let in_functions = module.functions.iter();
-    let in_functions = in_functions.map(|f| f.size() + f.notes().count() + f.blocks().count());
+    let in_functions =
+        in_functions.map(|f| f.size() + f.debug_insts().count() + f.blocks().count());
     let count = order.len() + in_functions.sum::<usize>();
     let mut space = Space::new((2 * count).next_power_of_two().max(LEAST_BOUND));
     let mut ids = Vec::with_capacity(count);
@@ -48,7 +49,7 @@ pub fn canonicalize_ids(module: &mut Module) {
         }
         for &block in f.output_order().iter() {
             number(block.into(), Op::Label, Ref::NONE);
-            for inst in f.insts_with_notes(block) {
+            for inst in f.insts_with_debug(block) {
                 number(inst.into(), f.local(inst).op, f.local_type(inst));
             }
         }

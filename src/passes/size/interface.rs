@@ -39,7 +39,7 @@ pub fn remove_unused_interface_variables(module: &mut Module, settings: &Setting
 /// The variables that a function names, and those that their initializers do.
 fn variables_in(function: &Function, globals: &Globals) -> HashSet<Ref> {
     let is_variable = |&it: &Ref| globals.op(it).is_variable();
-    let insts = function.locals().chain(function.notes());
+    let insts = function.locals().chain(function.debug_insts());
     let mut pending: Vec<Ref> =
         insts.flat_map(|inst| function.local(inst).args()).copied().filter(is_variable).collect();
     let mut variables = HashSet::default();

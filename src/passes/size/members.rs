@@ -29,9 +29,9 @@ pub fn remove_dead_members(module: &mut Module, cx: &ModuleContext) {
         for inst in ed.locals().collect::<Vec<_>>() {
             places.update_instruction(ed, inst);
         }
-        for note in ed.notes().collect::<Vec<_>>() {
-            let args = without_changed_values(ed, note.into(), &changed);
-            ed.set_args(note, &args);
+        for debug_inst in ed.debug_insts().collect::<Vec<_>>() {
+            let args = without_changed_values(ed, debug_inst.into(), &changed);
+            ed.set_args(debug_inst, &args);
         }
     });
     places.update_globals(&mut module.globals, &changed);

@@ -18,18 +18,19 @@ const MOST_COPIES: u32 = 64;
 pub fn fold_constants(module: &mut Module, cx: &ModuleContext) {
     let features = cx.features(module);
     let globals = &mut module.globals;
-    let mut heirs = globals.table(None);
+    let mut replacements = globals.table(None);
     let mut replacements = Vec::new();
     cx.as_function_context(&features, |cx| {
         for global in globals.section(Section::Declarations).collect::<Vec<_>>() {
-            let heir_of = |arg: Ref| *heirs.get(arg.global()?)?;
-            if globals.args(global).iter().any(|&arg| heir_of(arg).is_some()) {
-                let args = globals.args(global).iter().map(|&arg| heir_of(arg).unwrap_or(arg));
+            let replacement_of = |arg: Ref| *replacements.get(arg.global()?)?;
+            if globals.args(global).iter().any(|&arg| replacement_of(arg).is_some()) {
+                let args =
+                    globals.args(global).iter().map(|&arg| replacement_of(arg).unwrap_or(arg));
                 globals.set_args(global, &args.collect::<SmallVec<[Ref; 8]>>());
             }
-            if let Some(heir) = settle(globals, cx, global) {
-                heirs[global] = Some(heir);
-                replacements.push((global, heir));
+            if let Some(replacement) = settle(globals, cx, global) {
+                replacements[global] = Some(replacement);
+                replacements.push((global, replacement));
             }
         }
     });

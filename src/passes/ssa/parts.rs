@@ -93,7 +93,7 @@ impl Parts {
         }
         let mut phis = Vec::new();
         for &block in cx.dominators(ed).snapshot().preorder() {
-            let mut cursor = ed.cursor_with_notes(block);
+            let mut cursor = ed.cursor_with_debug(block);
             while let Some(inst) = cursor.next(ed) {
                 let it = ed.local(inst);
                 let pointers = parts.targets.count_args(it, |target| target.part != PartId::MAX);
@@ -202,10 +202,10 @@ impl Parts {
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, _, [base, rest @ ..]) => {
                 (Use::Chain, base, rest)
             }
-            (_, Effect::Note, [_, _, pointer, ..]) if it.debug_kind() == Some(debug::DECLARE) => {
+            (_, Effect::Debug, [_, _, pointer, ..]) if it.debug_kind() == Some(debug::DECLARE) => {
                 (Use::Declare, pointer, &[][..])
             }
-            (_, Effect::Note, _) => return,
+            (_, Effect::Debug, _) => return,
             // These touch only the ray query that they point to, so the parts beside it are free.
             (op, _, [query, rest @ ..]) if op.uses_ray_query() => {
                 self.target(*query).into_iter().for_each(|target| self.pin(target.part));
@@ -222,7 +222,7 @@ impl Parts {
         self.enter(Access { inst, block, target, kind });
     }
 
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, access: Access) {
         let part = &mut self.all[access.target.part as usize];
         part.whole_loads += u32::from(access.kind == Use::Load);

@@ -8,7 +8,7 @@
 //! in memory the parts whose phis would cost more than their loads and stores do.
 
 use super::parts::{Fate, PartId, Parts, Use};
-use crate::analysis::{Cfg, Dominators, Joins, Lists};
+use crate::analysis::{Cfg, Dominators, Frontiers, Lists};
 use crate::grammar::limits::MAX_PHI_ENTRIES;
 use crate::ir::{Block, Editor, Function, Table, View};
 use crate::passes::Context;
@@ -40,7 +40,7 @@ struct Lives<'a> {
 }
 
 impl Lives<'_> {
-    #[inline(always)]
+    #[inline]
     fn record(&mut self, part: PartId, block: Block, loads: bool, stores: bool) {
         let life = &mut self.of_parts[part as usize];
         life.accesses += 1;
@@ -101,7 +101,7 @@ pub fn place_phis(ed: &Editor, cx: &Context, parts: &mut Parts) -> Lists<PartId>
         return Lists::default();
     }
     let mut placer = Placer {
-        joins: Joins::new(ed, &cfg, &dominators),
+        joins: Frontiers::new(ed, &cfg, &dominators),
         horizons: Horizons::of(ed, &cfg, &dominators),
         cfg: &cfg,
         dominators: &dominators,
@@ -134,7 +134,7 @@ pub fn place_phis(ed: &Editor, cx: &Context, parts: &mut Parts) -> Lists<PartId>
 struct Placer<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
-    joins: Joins,
+    joins: Frontiers,
     horizons: Horizons,
     /// Each block's number with a part that needs a phi there.
     phis: Vec<(u32, PartId)>,

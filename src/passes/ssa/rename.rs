@@ -17,7 +17,7 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
         dominators: &dominators,
         values: Scoped::new(parts.all.len()),
         homes: vec![Ref::NONE; parts.all.len()],
-        declarations: vec![SmallVec::new(); if ed.has_notes() { parts.all.len() } else { 0 }],
+        declarations: vec![SmallVec::new(); if ed.has_debug_insts() { parts.all.len() } else { 0 }],
     };
     let mut phis = Vec::new();
     for &block in dominators.preorder() {
@@ -39,7 +39,7 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
         let mut anchor = None;
         for &(part, phi) in phis_by_block.get(block.number()) {
             renamer.values.set(part, phi.into());
-            if ed.has_notes() {
+            if ed.has_debug_insts() {
                 let anchor = *anchor.get_or_insert_with(|| ed.after_phis(block));
                 renamer.announce(ed, part, anchor);
             }
@@ -69,7 +69,10 @@ fn remove_unused_phis(ed: &mut Editor, phis: impl Iterator<Item = Local> + Clone
     ed.resolve_uses().find_uses(first, uses.len(), |phi| uses[phi] += 1);
     let is_new = |local: &Local| (first..=last).contains(local);
     let new_phis_in = |user| ed.args(user).iter().filter_map(|arg| arg.local()).filter(is_new);
-    phis.clone().chain(ed.notes()).flat_map(new_phis_in).for_each(|phi| uses[offset(phi)] -= 1);
+    phis.clone()
+        .chain(ed.debug_insts())
+        .flat_map(new_phis_in)
+        .for_each(|phi| uses[offset(phi)] -= 1);
     let mut pending: Vec<Local> = phis.clone().filter(|&phi| uses[offset(phi)] > 0).collect();
     while let Some(user) = pending.pop() {
         let is_newly_used = |&phi: &Local| std::mem::replace(&mut uses[offset(phi)], 1) == 0;
@@ -275,7 +278,7 @@ impl Renamer<'_> {
         declarations.push(declaration);
         if declarations.len() > MOST_DECLARATIONS {
             let earliest = declarations.remove(1);
-            self.add_note(ed, earliest, part, part, (debug::VALUE, Ref::NONE), declaration);
+            self.add_debug_inst(ed, earliest, part, part, (debug::VALUE, Ref::NONE), declaration);
         }
         for leaf in self.parts.leaves(part) {
             let (kind, value) = match self.parts.get(leaf).fate {
@@ -287,7 +290,7 @@ impl Renamer<'_> {
                 _ => continue,
             };
             if !value.is_none() {
-                self.add_note(ed, declaration, part, leaf, (kind, value), declaration);
+                self.add_debug_inst(ed, declaration, part, leaf, (kind, value), declaration);
             }
         }
     }
@@ -307,12 +310,12 @@ impl Renamer<'_> {
                 let is_declared =
                     blocks.is_some_and(|(at, here)| self.dominators.dominates(at, here));
                 let value = if is_declared { self.values.get(leaf) } else { Ref::NONE };
-                self.add_note(ed, declaration, holder, leaf, (debug::VALUE, value), anchor);
+                self.add_debug_inst(ed, declaration, holder, leaf, (debug::VALUE, value), anchor);
             }
         }
     }
 
-    fn add_note(
+    fn add_debug_inst(
         &self,
         ed: &mut Editor,
         declaration: Local,
@@ -329,10 +332,10 @@ impl Renamer<'_> {
             leaf = parent;
         }
         let (set, ty) = (ed.inst(declaration).set, ed.type_of(declaration));
-        let note = ed.insert_before(anchor, Draft::extended(set, ty, &args, &[kind]));
+        let debug_inst = ed.insert_before(anchor, Draft::extended(set, ty, &args, &[kind]));
         // The scope says which inlined copy of the variable this is.
         let location = Location { scope: ed.location(declaration).scope, ..ed.location(anchor) };
-        ed.set_location(note, location);
+        ed.set_location(debug_inst, location);
     }
 
     fn remove_pointers(&self, ed: &mut Editor) {

@@ -8,7 +8,7 @@ use super::{Interface, Usage};
 use crate::analysis::{Features, root_of};
 use crate::grammar::Op;
 use crate::ir::{Draft, Editor, Globals, Intern, Local, Module, NameTarget, Ref, Type, View};
-use crate::passes::notes;
+use crate::passes::debug_info;
 
 /// How many leading parts of a variable the code needs, if it could do without the others.
 pub fn needed_parts(
@@ -69,12 +69,12 @@ pub fn shrink(
     for in_function in accesses.chunk_by(|a, b| a.function == b.function) {
         module.edit(in_function[0].function, |ed| {
             // A widened load no longer shows what the source read.
-            let stale = notes::naming(ed, |ed, value| {
+            let stale = debug_info::naming(ed, |ed, value| {
                 ed.op(value) == Op::Load
                     && ed.type_of(value) == wide
                     && root_of(ed, ed.arg(value, 0)) == it.global
             });
-            stale.into_iter().for_each(|note| notes::forget_value(ed, note));
+            stale.into_iter().for_each(|debug_inst| debug_info::forget_value(ed, debug_inst));
             for &Access { kind, inst, pointer, .. } in in_function {
                 let is_root = pointer.part == it.root;
                 match kind {

@@ -70,7 +70,7 @@ impl<'m> Stripper<'m> {
             }
         }
         for function in functions.iter_mut() {
-            let all = function.locals().chain(function.notes());
+            let all = function.locals().chain(function.debug_insts());
             let stripped = all.filter(|&local| is_stripped(globals, function.local(local)));
             for local in stripped.collect::<Vec<_>>() {
                 let inst = function.local(local);
@@ -116,7 +116,7 @@ pub fn has_forward_references(module: &Module) -> bool {
     let in_functions = module
         .functions
         .iter()
-        .flat_map(|f| f.locals().chain(f.notes()).map(|local| f.local(local)));
+        .flat_map(|f| f.locals().chain(f.debug_insts()).map(|local| f.local(local)));
     let mut all = module.globals.all().map(|g| module.globals.inst(g)).chain(in_functions);
     all.any(|inst| inst.op == Op::ExtInstWithForwardRefsKHR)
 }

@@ -69,7 +69,7 @@ pub fn insert(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     module.expect_type("the object", inst.inputs[0], part_type(module, result, &inst.inputs[2..])?)
 }
 
-#[inline(always)]
+#[inline]
 fn part_type(module: &Module, composite: &Ty, indexes: &[u32]) -> Check<Id> {
     if let (Form::Vector, &[lane]) = (composite.form, indexes)
         && lane < composite.lanes.into()

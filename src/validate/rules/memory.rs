@@ -26,7 +26,7 @@ pub fn variable_pointer(module: &Module, ty: &Ty) -> Check {
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn pointer<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
     let def = module.def(id);
     ensure!(def.ty.is_pointer(), "%{id} must be a pointer");
@@ -36,7 +36,7 @@ fn pointer<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
     Ok(&def.ty)
 }
 
-#[inline(always)]
+#[inline]
 pub fn load(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     let source = pointer(module, inst.inputs[0])?;
     ensure!(
@@ -56,7 +56,7 @@ pub fn load(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     access(module, source, &inst.inputs[1..], MemoryAccess::MAKE_POINTER_AVAILABLE)
 }
 
-#[inline(always)]
+#[inline]
 pub fn store(module: &Module, inst: &RawInst) -> Check {
     let (target, object) = (writable(module, inst.inputs[0])?, module.ty(inst.inputs[1]));
     if target.inner != object.id && target.inner != 0 {
@@ -85,7 +85,7 @@ pub fn copy(module: &Module, inst: &RawInst) -> Check {
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn writable<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
     use StorageClass::{Input, PushConstant, UniformConstant};
     let ty = pointer(module, id)?;
@@ -103,7 +103,7 @@ fn movable(module: &Module, ty: &Ty) -> Check {
     variable_pointer(module, ty)
 }
 
-#[inline(always)]
+#[inline]
 fn access(module: &Module, pointer: &Ty, operands: &[u32], forbidden: MemoryAccess) -> Check {
     if operands.is_empty() && !pointer.points_into(StorageClass::PhysicalStorageBuffer) {
         return Ok(());

@@ -31,7 +31,7 @@ use crate::grammar::Op;
 use crate::grammar::spirv::Capability;
 
 /// An instruction in a block that has a result.
-#[inline(always)]
+#[inline]
 pub fn value(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     use Op::*;
     match inst.op {
@@ -67,7 +67,7 @@ pub fn value(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 }
 
 /// An instruction in a block that has no result.
-#[inline(always)]
+#[inline]
 pub fn statement(module: &Module, inst: &RawInst) -> Check {
     match inst.op {
         Op::Store => memory::store(module, inst),

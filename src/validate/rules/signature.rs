@@ -36,7 +36,7 @@ macro_rules! signature {
 }
 pub(super) use signature;
 
-#[inline(always)]
+#[inline]
 pub fn check(module: &Module, signature: Signature, result: &Ty, operands: &[Id]) -> Check {
     let (pattern, wants) = signature;
     if !result.is(pattern) {

@@ -105,7 +105,7 @@ pub fn scan<'w>(module: &mut Module<'w>) -> Check<Outline<'w>> {
 
 impl<'w> Scan<'_, 'w> {
     /// As [`RawInst::read`], with the plan standing in for the slower grammar tables.
-    #[inline(always)]
+    #[inline]
     fn read(&mut self, words: &'w [u32], at: usize) -> Check<(RawInst<'w>, Plan, usize)> {
         let end = at + (words[at] >> 16) as usize;
         if let Some(op) = Op::from_code(words[at] & 0xffff)
@@ -138,7 +138,7 @@ impl<'w> Scan<'_, 'w> {
         Ok(*self.plans[op as usize].insert(Plan::of(op)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn instruction(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         match plan.class {
             Class::Code | Class::Call => self.code(inst, plan),
@@ -167,7 +167,7 @@ impl<'w> Scan<'_, 'w> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn code(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         self.layout.advance(Class::Code)?;
         self.operands(inst, plan)?;
@@ -351,14 +351,14 @@ impl<'w> Scan<'_, 'w> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn result_type(&self, inst: &RawInst) -> Check<&Ty> {
         let def = self.module.def(inst.result_type);
         ensure!(def.role == Role::Type, "the result type %{} is not a type", inst.result_type);
         Ok(&def.ty)
     }
 
-    #[inline(always)]
+    #[inline]
     fn define(&mut self, inst: &RawInst, role: Role, ty: Ty) -> Check {
         let def = Def { ty, at: inst.at as u32, block: self.block, op: inst.op, role };
         self.module.define(inst.result, def)
@@ -394,7 +394,7 @@ impl ForwardUse {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn value_role(ty: &Ty) -> Role {
     if ty.is_storage_only() { Role::StorageOnly } else { Role::Value }
 }

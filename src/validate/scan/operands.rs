@@ -45,7 +45,7 @@ impl Module<'_> {
 }
 
 impl<'w> Scan<'_, 'w> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn operands(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         match plan.plain_ids(inst.inputs) {
             Some(ids) => ids.iter().try_for_each(|&id| self.use_id(inst, id)),
@@ -63,7 +63,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     /// Checks a use by an instruction that computes something.
-    #[inline(always)]
+    #[inline]
     pub(super) fn use_id(&mut self, inst: &RawInst, id: Id) -> Check {
         let def = self.module.def(id);
         if def.role != Role::Value {
@@ -74,7 +74,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     /// Leaves the question to the end of the function, unless the answer is plain.
-    #[inline(always)]
+    #[inline]
     pub(super) fn require_dominance(&mut self, inst: &RawInst, id: Id, defined_in: u32) {
         if defined_in != self.block && defined_in != 0 && defined_in != self.entry_block {
             self.body.add_distant_use(inst.at, id);

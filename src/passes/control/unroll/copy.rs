@@ -111,7 +111,7 @@ impl Body {
         let mut inner_phis = SmallVec::<[Local; 8]>::new();
         for &block in blocks {
             let into = copies.block(block);
-            let mut cursor = ed.cursor_with_notes(block);
+            let mut cursor = ed.cursor_with_debug(block);
             while let Some(inst) = cursor.next(ed) {
                 let is_phi = ed.op(inst) == Op::Phi;
                 let names_blocks = is_phi || inst == ed.terminator(block);

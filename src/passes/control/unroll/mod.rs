@@ -28,7 +28,8 @@ pub const MOST_NESTING: u32 = 16;
 /// each may also reach `GROWTH_FACTOR` times its size.
 pub const MOST_INSTRUCTIONS: usize = 1 << 18;
 const GROWTH_FACTOR: usize = 2;
-/// The longest loops to unroll. Each limit is tried if the loops within the one before do not all fit.
+/// The longest loops to unroll. Each limit is tried if the loops within the one before do not all
+/// fit.
 const TRIP_LIMITS: [u32; 4] = [MOST_TRIPS, 256, 16, 1];
 
 /// How much a loop with early exits may grow when unrolling is `Thrifty`.
@@ -139,11 +140,11 @@ struct Budget {
     simulated: usize,
 }
 
-/// What one copy of a loop costs, in instructions. Notes and long operand lists count only where
-/// they dwarf the code.
+/// What one copy of a loop costs, in instructions. Debug instructions and long operand lists count
+/// only where they dwarf the code.
 fn cost_of(ed: &Editor, blocks: &[Block]) -> usize {
     let size: usize = blocks.iter().map(|&block| ed.insts(block).count()).sum();
-    let all = blocks.iter().flat_map(|&block| ed.insts_with_notes(block));
+    let all = blocks.iter().flat_map(|&block| ed.insts_with_debug(block));
     size.max(all.map(|inst| ed.inst(inst).arg_count()).sum::<usize>() / 32)
 }
 
@@ -274,7 +275,7 @@ impl Plan {
         exits.finish(ed);
 
         for &block in blocks {
-            let mut cursor = ed.cursor_with_notes(block);
+            let mut cursor = ed.cursor_with_debug(block);
             while let Some(inst) = cursor.next(ed) {
                 let copy = copies.of(inst.into());
                 if cfg.rank(block) <= cfg.rank(self.test) && copy != inst && !self.has_breaks {

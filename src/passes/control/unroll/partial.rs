@@ -114,7 +114,7 @@ impl Plan {
             let args: Vec<Ref> = entries.collect();
             ed.set_args(phi, &args);
         }
-        let old_code = ed.insts_with_notes(header).filter(|&inst| ed.op(inst) != Op::Phi);
+        let old_code = ed.insts_with_debug(header).filter(|&inst| ed.op(inst) != Op::Phi);
         old_code.collect::<Vec<_>>().into_iter().for_each(|inst| ed.remove(inst));
         blocks[1..].iter().for_each(|&block| ed.remove_block(block));
         ed.append_branch(header, first, location);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cue, Rule, Site, constant, lanes};
+use super::{Prefilter, Rule, Site, constant, lanes};
 use crate::grammar::Op::*;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
@@ -10,29 +10,29 @@ use crate::passes::simplify::Term;
 /// How many inserts an extract looks through.
 const MOST_INSERTS: usize = 64;
 
-const ASSEMBLY: Cue = Cue::BARE.or(Cue::from(&[
+const ASSEMBLY: Prefilter = Prefilter::BARE.or(Prefilter::from(&[
     CompositeInsert,
     CompositeConstruct,
     VectorShuffle,
     CompositeExtract,
     CopyLogical,
 ]));
-const PART: Cue = Cue::from(&[CompositeExtract]);
+const PART: Prefilter = Prefilter::from(&[CompositeExtract]);
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
     Rule::new("extract-from-source", extract_from_source, ASSEMBLY, &[CompositeExtract]),
-    Rule::new("insert-changes-nothing", insert_changes_nothing, Cue::ALWAYS, &[CompositeInsert]),
-    Rule::new("rebuild-vector", lanes::rebuild, Cue::ALWAYS,
+    Rule::new("insert-changes-nothing", insert_changes_nothing, Prefilter::ALWAYS, &[CompositeInsert]),
+    Rule::new("rebuild-vector", lanes::rebuild, Prefilter::ALWAYS,
         &[CompositeInsert, CompositeConstruct, VectorShuffle]),
-    Rule::new("inserts-fill-whole", inserts_fill_whole, Cue::ALWAYS, &[CompositeInsert]),
+    Rule::new("inserts-fill-whole", inserts_fill_whole, Prefilter::ALWAYS, &[CompositeInsert]),
     Rule::new("construct-restores-whole", construct_restores_whole, PART, &[CompositeConstruct]),
-    Rule::new("shuffle-of-one-source", lanes::shuffle_of_one_source, Cue::ALWAYS, &[VectorShuffle]),
-    Rule::new("constant-lane", constant_lane, Cue::GLOBAL,
+    Rule::new("shuffle-of-one-source", lanes::shuffle_of_one_source, Prefilter::ALWAYS, &[VectorShuffle]),
+    Rule::new("constant-lane", constant_lane, Prefilter::GLOBAL,
         &[VectorExtractDynamic, VectorInsertDynamic]),
-    Rule::new("copy-object", copy, Cue::ALWAYS, &[CopyObject]),
-    Rule::new("copy-of-copy", copy_of_copy, Cue::ALWAYS, &[CopyLogical]),
-    Rule::new("double-transpose", double_transpose, Cue::ALWAYS, &[Transpose]),
+    Rule::new("copy-object", copy, Prefilter::ALWAYS, &[CopyObject]),
+    Rule::new("copy-of-copy", copy_of_copy, Prefilter::ALWAYS, &[CopyLogical]),
+    Rule::new("double-transpose", double_transpose, Prefilter::ALWAYS, &[Transpose]),
 ];
 
 fn copy(it: &Site) -> Option<Term> {

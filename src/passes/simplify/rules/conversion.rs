@@ -1,17 +1,17 @@
 //! Casts and conversions.
 
-use super::{Cue, Rule, Site};
+use super::{Prefilter, Rule, Site};
 use crate::analysis::Float;
 use crate::grammar::Op::*;
 use crate::ir::View;
 use crate::passes::simplify::Term;
 
-const CONVERSION: Cue = Cue::from(&[UConvert, SConvert, FConvert]);
+const CONVERSION: Prefilter = Prefilter::from(&[UConvert, SConvert, FConvert]);
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    Rule::new("cast-to-own-type", cast_to_own_type, Cue::ALWAYS, &[Bitcast]),
-    Rule::new("cast-of-cast", cast_of_cast, Cue::ALWAYS, &[Bitcast]),
+    Rule::new("cast-to-own-type", cast_to_own_type, Prefilter::ALWAYS, &[Bitcast]),
+    Rule::new("cast-of-cast", cast_of_cast, Prefilter::ALWAYS, &[Bitcast]),
     Rule::new("narrow-after-widening", narrow_after_widening, CONVERSION,
         &[UConvert, SConvert, FConvert]),
 ];

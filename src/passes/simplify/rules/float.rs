@@ -1,6 +1,6 @@
 //! Floating-point arithmetic. No rule forms a fused multiply-add.
 
-use super::{Cue, Rule, Site};
+use super::{Prefilter, Rule, Site};
 use crate::analysis::Float;
 use crate::grammar::Op::*;
 use crate::ir::{Ref, View};
@@ -10,25 +10,25 @@ use crate::passes::simplify::Term;
 const DROPS_AN_OPERATION: Float = Float::empty();
 const FINITE: Float = Float::NO_NAN.union(Float::NO_INF);
 
-const NEGATION: Cue = Cue::from(&[FNegate]);
-const CONSTRUCT: Cue = Cue::from(&[CompositeConstruct]);
+const NEGATION: Prefilter = Prefilter::from(&[FNegate]);
+const CONSTRUCT: Prefilter = Prefilter::from(&[CompositeConstruct]);
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    Rule::new("add-float-zero", add_zero, Cue::NEUTRAL, &[FAdd, FSub]),
-    Rule::new("subtract-from-zero", sub_from_zero, Cue::NEUTRAL, &[FSub]),
-    Rule::new("subtract-itself", sub_self, Cue::TWINS, &[FSub]),
+    Rule::new("add-float-zero", add_zero, Prefilter::NEUTRAL, &[FAdd, FSub]),
+    Rule::new("subtract-from-zero", sub_from_zero, Prefilter::NEUTRAL, &[FSub]),
+    Rule::new("subtract-itself", sub_self, Prefilter::TWINS, &[FSub]),
     Rule::new("add-float-negation", add_negation, NEGATION, &[FAdd, FSub]),
-    Rule::new("gather-float-terms", gather_terms, Cue::NESTED, &[FAdd, FSub]),
-    Rule::new("scale-by-constant", scale_by_constant, Cue::NEUTRAL,
+    Rule::new("gather-float-terms", gather_terms, Prefilter::NESTED, &[FAdd, FSub]),
+    Rule::new("scale-by-constant", scale_by_constant, Prefilter::NEUTRAL,
         &[FMul, VectorTimesScalar, MatrixTimesScalar]),
-    Rule::new("divide-float-by-one", divide_by_one, Cue::NEUTRAL, &[FDiv]),
-    Rule::new("gather-factors", gather_factors, Cue::NESTED, &[FMul, FDiv]),
+    Rule::new("divide-float-by-one", divide_by_one, Prefilter::NEUTRAL, &[FDiv]),
+    Rule::new("gather-factors", gather_factors, Prefilter::NESTED, &[FMul, FDiv]),
     Rule::new("cancel-negations", cancel_negations, NEGATION, &[FMul, FDiv]),
     Rule::new("multiply-by-splat", multiply_by_splat, CONSTRUCT, &[FMul]),
-    Rule::new("scale-twice", scale_twice, Cue::NESTED, &[VectorTimesScalar, MatrixTimesScalar]),
+    Rule::new("scale-twice", scale_twice, Prefilter::NESTED, &[VectorTimesScalar, MatrixTimesScalar]),
     Rule::new("double-float-negation", double_negation, NEGATION, &[FNegate]),
-    Rule::new("dot-with-axis", dot_with_axis, Cue::GLOBAL, &[Dot]),
+    Rule::new("dot-with-axis", dot_with_axis, Prefilter::GLOBAL, &[Dot]),
 ];
 
 /// `x + 0` is `x`, except that `-0 + 0` is `+0`.

@@ -1,14 +1,14 @@
 //! Integer and bit arithmetic. Integers wrap, so these hold for every input.
 
-use super::{Cue, Rule, Site, bits};
+use super::{Prefilter, Rule, Site, bits};
 use crate::grammar::Op::{self, *};
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
-const SUM: Cue = Cue::from(&[IAdd]);
-const DIFFERENCE: Cue = Cue::from(&[ISub]);
-const NEGATION: Cue = Cue::from(&[SNegate, Not]);
-const CAST: Cue = Cue::from(&[Bitcast]);
+const SUM: Prefilter = Prefilter::from(&[IAdd]);
+const DIFFERENCE: Prefilter = Prefilter::from(&[ISub]);
+const NEGATION: Prefilter = Prefilter::from(&[SNegate, Not]);
+const CAST: Prefilter = Prefilter::from(&[Bitcast]);
 
 const SHIFTS: &[Op] = &[ShiftLeftLogical, ShiftRightLogical, ShiftRightArithmetic];
 #[rustfmt::skip]
@@ -19,29 +19,29 @@ const COMPARISONS: &[Op] = &[
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    Rule::new("integer-identity", identity, Cue::NEUTRAL,
+    Rule::new("integer-identity", identity, Prefilter::NEUTRAL,
         &[IAdd, ISub, IMul, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeftLogical,
             ShiftRightLogical, ShiftRightArithmetic]),
-    Rule::new("absorbing-constant", absorbing, Cue::NEUTRAL,
+    Rule::new("absorbing-constant", absorbing, Prefilter::NEUTRAL,
         &[IMul, BitwiseAnd, BitwiseOr, BitwiseXor]),
-    Rule::new("same-integer-operands", same_operands, Cue::TWINS,
+    Rule::new("same-integer-operands", same_operands, Prefilter::TWINS,
         &[ISub, BitwiseAnd, BitwiseOr, BitwiseXor]),
-    Rule::new("gather-integer-terms", gather_constants, Cue::NESTED, &[IAdd, ISub]),
-    Rule::new("regroup-constants", regroup_constants, Cue::NESTED,
+    Rule::new("gather-integer-terms", gather_constants, Prefilter::NESTED, &[IAdd, ISub]),
+    Rule::new("regroup-constants", regroup_constants, Prefilter::NESTED,
         &[IMul, BitwiseAnd, BitwiseOr, BitwiseXor]),
-    Rule::new("constant-last", constant_last, Cue::GLOBAL_FIRST, &[IAdd]),
+    Rule::new("constant-last", constant_last, Prefilter::GLOBAL_FIRST, &[IAdd]),
     Rule::new("add-undoes-sub", add_undoes_sub, DIFFERENCE, &[IAdd]),
     Rule::new("sub-undoes-add", sub_undoes_add, SUM, &[ISub]),
     Rule::new("add-integer-negation", add_negation, NEGATION, &[IAdd, ISub]),
-    Rule::new("divide-integer-by-one", by_one, Cue::NEUTRAL, &[UDiv, UMod, SDiv, SMod, SRem]),
-    Rule::new("small-dividend", bits::small_dividend, Cue::GLOBAL, &[UDiv, UMod]),
-    Rule::new("idle-mask", bits::idle_mask, Cue::GLOBAL, &[BitwiseAnd]),
-    Rule::new("shift-of-zero", shift_of_zero, Cue::NEUTRAL, SHIFTS),
-    Rule::new("shift-twice", shift_twice, Cue::NESTED, SHIFTS),
-    Rule::new("shifted-out", bits::shifted_out, Cue::GLOBAL, &[ShiftRightLogical]),
+    Rule::new("divide-integer-by-one", by_one, Prefilter::NEUTRAL, &[UDiv, UMod, SDiv, SMod, SRem]),
+    Rule::new("small-dividend", bits::small_dividend, Prefilter::GLOBAL, &[UDiv, UMod]),
+    Rule::new("idle-mask", bits::idle_mask, Prefilter::GLOBAL, &[BitwiseAnd]),
+    Rule::new("shift-of-zero", shift_of_zero, Prefilter::NEUTRAL, SHIFTS),
+    Rule::new("shift-twice", shift_twice, Prefilter::NESTED, SHIFTS),
+    Rule::new("shifted-out", bits::shifted_out, Prefilter::GLOBAL, &[ShiftRightLogical]),
     Rule::new("double-integer-negation", undoes_itself, NEGATION, &[SNegate, Not]),
-    Rule::new("compare-with-itself", compare_with_itself, Cue::TWINS, COMPARISONS),
-    Rule::new("decided-comparison", bits::decided_comparison, Cue::GLOBAL,
+    Rule::new("compare-with-itself", compare_with_itself, Prefilter::TWINS, COMPARISONS),
+    Rule::new("decided-comparison", bits::decided_comparison, Prefilter::GLOBAL,
         &[IEqual, INotEqual, ULessThan, UGreaterThan, ULessThanEqual, UGreaterThanEqual]),
     Rule::new("skip-sign-casts", skip_sign_casts, CAST,
         &[IAdd, ISub, IMul, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeftLogical,

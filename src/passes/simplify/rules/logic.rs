@@ -1,25 +1,25 @@
 //! Booleans and selects. A select stops the poison of the value that it does not choose, and
 //! logical operations do not, so a select goes only if that value cannot be poison.
 
-use super::{Cue, Rule, Site};
+use super::{Prefilter, Rule, Site};
 use crate::grammar::Op::{self, *};
 use crate::grammar::Version;
 use crate::ir::{Ref, View};
 use crate::passes::simplify::Term;
 
-const NEGATION: Cue = Cue::from(&[LogicalNot]);
-const CHOICE: Cue = Cue::from(&[Select]);
-const CONSTRUCT: Cue = Cue::from(&[CompositeConstruct]);
+const NEGATION: Prefilter = Prefilter::from(&[LogicalNot]);
+const CHOICE: Prefilter = Prefilter::from(&[Select]);
+const CONSTRUCT: Prefilter = Prefilter::from(&[CompositeConstruct]);
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    Rule::new("negate-condition", negate_operand, Cue::ALWAYS, &[LogicalNot]),
-    Rule::new("logic-with-constant", with_constant, Cue::GLOBAL, &[LogicalAnd, LogicalOr]),
-    Rule::new("logic-with-itself", with_itself, Cue::ALWAYS, &[LogicalAnd, LogicalOr]),
-    Rule::new("equals-boolean-constant", equals_constant, Cue::GLOBAL,
+    Rule::new("negate-condition", negate_operand, Prefilter::ALWAYS, &[LogicalNot]),
+    Rule::new("logic-with-constant", with_constant, Prefilter::GLOBAL, &[LogicalAnd, LogicalOr]),
+    Rule::new("logic-with-itself", with_itself, Prefilter::ALWAYS, &[LogicalAnd, LogicalOr]),
+    Rule::new("equals-boolean-constant", equals_constant, Prefilter::GLOBAL,
         &[LogicalEqual, LogicalNotEqual]),
-    Rule::new("decided-select", decided_select, Cue::ALWAYS, &[Select]),
-    Rule::new("select-of-booleans", select_of_booleans, Cue::ALWAYS, &[Select]),
+    Rule::new("decided-select", decided_select, Prefilter::ALWAYS, &[Select]),
+    Rule::new("select-of-booleans", select_of_booleans, Prefilter::ALWAYS, &[Select]),
     Rule::new("select-on-negation", select_on_negation, NEGATION, &[Select]),
     Rule::new("select-twice", select_twice, CHOICE, &[Select]),
     Rule::new("scalar-condition", scalar_condition, CONSTRUCT, &[Select]),

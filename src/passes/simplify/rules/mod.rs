@@ -8,19 +8,19 @@ mod bits;
 mod composite;
 mod constant;
 mod conversion;
-mod cue;
 mod float;
 mod glsl;
 mod integer;
 mod lanes;
 mod logic;
 mod pointer;
+mod prefilter;
 mod site;
 
 use std::sync::LazyLock;
 
 pub use constant::fold;
-use cue::Cue;
+use prefilter::Prefilter;
 use site::Site;
 
 use super::term::Term;
@@ -37,18 +37,23 @@ struct Rule {
     name: &'static str,
     rewrite: Rewrite,
     /// What the operands must show for the rule to be worth asking.
-    cue: Cue,
+    prefilter: Prefilter,
     ops: &'static [Op],
     glsl: &'static [Glsl],
 }
 
 impl Rule {
-    const fn new(name: &'static str, rewrite: Rewrite, cue: Cue, ops: &'static [Op]) -> Self {
-        Self { name, rewrite, cue, ops, glsl: &[] }
+    const fn new(
+        name: &'static str,
+        rewrite: Rewrite,
+        prefilter: Prefilter,
+        ops: &'static [Op],
+    ) -> Self {
+        Self { name, rewrite, prefilter, ops, glsl: &[] }
     }
 
     const fn glsl(name: &'static str, rewrite: Rewrite, glsl: &'static [Glsl]) -> Self {
-        Self { name, rewrite, cue: Cue::ALWAYS, ops: &[], glsl }
+        Self { name, rewrite, prefilter: Prefilter::ALWAYS, ops: &[], glsl }
     }
 }
 
@@ -90,22 +95,22 @@ struct Index {
     /// For each opcode, its rules in order, each with its number.
     by_op: Lists<(u32, &'static Rule)>,
     by_glsl: Lists<(u32, &'static Rule)>,
-    /// For each opcode, all the cues of its rules.
-    cues: [Cue; Op::ALL.len()],
+    /// For each opcode, all the prefilters of its rules.
+    prefilters: [Prefilter; Op::ALL.len()],
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let (mut by_op, mut by_glsl, mut cues) = (Vec::new(), Vec::new(), [Cue::NONE; _]);
-    cues[Op::ExtInst as usize] = Cue::ALWAYS;
+    let (mut by_op, mut by_glsl, mut prefilters) = (Vec::new(), Vec::new(), [Prefilter::NONE; _]);
+    prefilters[Op::ExtInst as usize] = Prefilter::ALWAYS;
     for (number, (_, rule)) in (0..).zip(all_rules()) {
         assert!(number < RuleSet::BITS, "a set must hold every rule");
         by_glsl.extend(rule.glsl.iter().map(|&glsl| (glsl as u32, (number, rule))));
         for &op in rule.ops {
             by_op.push((op as u32, (number, rule)));
-            cues[op as usize] = rule.cue.or(cues[op as usize]);
+            prefilters[op as usize] = rule.prefilter.or(prefilters[op as usize]);
         }
     }
-    Index { by_op: Lists::group(&by_op), by_glsl: Lists::group(&by_glsl), cues }
+    Index { by_op: Lists::group(&by_op), by_glsl: Lists::group(&by_glsl), prefilters }
 });
 
 /// The rules that the settings leave on.
@@ -113,24 +118,28 @@ pub struct Enabled {
     index: &'static Index,
     disabled: RuleSet,
     /// What every instruction is taken to show. With fast paths off, that is everything.
-    assumed: Cue,
+    assumed: Prefilter,
     freedoms: Float,
 }
 
 impl Enabled {
     pub fn new(cx: &Context) -> Self {
         let disabled = cx.settings.disabled_rules;
-        let assumed = if cx.settings.fast_paths == FastPaths::On { Cue::NONE } else { Cue::ALWAYS };
+        let assumed = if cx.settings.fast_paths == FastPaths::On {
+            Prefilter::NONE
+        } else {
+            Prefilter::ALWAYS
+        };
         Self { index: &INDEX, disabled, assumed, freedoms: cx.float_freedoms() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, it: Inst) -> Option<Term> {
-        let cue = Cue::of(ed, it).or(self.assumed);
+        let prefilter = Prefilter::of(ed, it).or(self.assumed);
         let [a, b, _] = it.first_args();
         let may_fold = a.local().is_none() & b.local().is_none() & !it.op.is_access_chain();
-        if may_fold | cue.meets(self.index.cues[it.op as usize]) {
-            return self.ask(ed, cx, inst, cue, may_fold);
+        if may_fold | prefilter.meets(self.index.prefilters[it.op as usize]) {
+            return self.ask(ed, cx, inst, prefilter, may_fold);
         }
         None
     }
@@ -141,7 +150,7 @@ impl Enabled {
         ed: &Editor,
         cx: &Context,
         inst: Local,
-        cue: Cue,
+        prefilter: Prefilter,
         may_fold: bool,
     ) -> Option<Term> {
         let draft = ed.local(inst).draft(ed.local_type(inst));
@@ -159,10 +168,12 @@ impl Enabled {
         if rules.is_empty() || ed.traits(inst).contains(Traits::NON_UNIFORM) {
             return None;
         }
-        let cue = cue.refined(self.index.cues[draft.op as usize], ed, draft.args).or(self.assumed);
+        let prefilter = prefilter
+            .refined(self.index.prefilters[draft.op as usize], ed, draft.args)
+            .or(self.assumed);
         let site = Site::new(ed, cx, self.freedoms, inst, draft);
         rules.iter().find_map(|&(number, rule)| {
-            let is_asked = cue.meets(rule.cue) && self.disabled >> number & 1 == 0;
+            let is_asked = prefilter.meets(rule.prefilter) && self.disabled >> number & 1 == 0;
             is_asked.then(|| (rule.rewrite)(&site))?.filter(|term| site.can_hold(term))
         })
     }

@@ -1,6 +1,6 @@
 //! Access chains and images.
 
-use super::{Cue, Rule, Site};
+use super::{Prefilter, Rule, Site};
 use crate::grammar::Op;
 use crate::ir::View;
 use crate::passes::simplify::Term;
@@ -12,9 +12,9 @@ const CHAINS: &[Op] = &[Op::AccessChain, Op::InBoundsAccessChain];
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    Rule::new("chain-without-indices", chain_without_indices, Cue::BARE, CHAINS),
-    Rule::new("chain-of-chain", chain_of_chain, Cue::from(CHAINS), CHAINS),
-    Rule::new("image-of-pair", image_of_pair, Cue::ALWAYS, &[Op::Image]),
+    Rule::new("chain-without-indices", chain_without_indices, Prefilter::BARE, CHAINS),
+    Rule::new("chain-of-chain", chain_of_chain, Prefilter::from(CHAINS), CHAINS),
+    Rule::new("image-of-pair", image_of_pair, Prefilter::ALWAYS, &[Op::Image]),
 ];
 
 fn chain_without_indices(it: &Site) -> Option<Term> {

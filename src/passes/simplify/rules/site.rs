@@ -78,7 +78,7 @@ fn only_moves_values(op: Op) -> bool {
 }
 
 impl View for Site<'_> {
-    #[inline(always)]
+    #[inline]
     fn inst(&self, value: impl Into<Ref>) -> Inst<'_> {
         let value = value.into();
         if self.has_marks && value.local().is_some_and(|local| self.is_opaque(local)) {
@@ -87,7 +87,7 @@ impl View for Site<'_> {
         self.ed.inst(value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn head(&self, value: impl Into<Ref>) -> Head {
         self.ed.head(value)
     }
@@ -118,18 +118,18 @@ impl Site<'_> {
     }
 
     /// The operands of a binary `op`, with a constant one last if it commutes.
-    #[inline(always)]
+    #[inline]
     pub fn with_constant(&self, value: Ref, op: Op) -> Option<(Ref, Ref)> {
         self.constant_last(self.defined_by(value, op)?, op)
     }
 
     /// As `with_constant`, of the site itself.
-    #[inline(always)]
+    #[inline]
     pub fn own_constant(&self) -> Option<(Ref, Ref)> {
         self.constant_last(self.operands()?, self.op)
     }
 
-    #[inline(always)]
+    #[inline]
     fn constant_last(&self, [a, b]: [Ref; 2], op: Op) -> Option<(Ref, Ref)> {
         if self.is_constant(b) {
             Some((a, b))
@@ -158,7 +158,7 @@ impl Site<'_> {
     }
 
     /// The value of a float constant that is the same in every lane.
-    #[inline(always)]
+    #[inline]
     pub fn float_value(&self, value: Ref) -> Option<f64> {
         let bits = self.splat_bits(value)?;
         let scalar = self.inst(self.scalar_type(self.type_of(value)));

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use super::prose::Prose;
 use crate::grammar::spirv::{AddressingModel, Capability};
-use crate::grammar::{Context, Entry, Enumeration, Kind, Op, walk_operands, weave};
+use crate::grammar::{Context, Entry, Enumeration, Kind, Op, interleave, walk_operands};
 use crate::hash::HashSet;
 use crate::ir::{Decorations, Inst, Module, Ref, View};
 
@@ -57,7 +57,7 @@ impl Needs {
             prose.add_declaration(&mut needs, globals, global.into());
         }
         for f in (0..module.functions.len()).map(|index| module.view(index)) {
-            f.notes().for_each(|note| needs.add_instruction(f.inst(note)));
+            f.debug_insts().for_each(|debug_inst| needs.add_instruction(f.inst(debug_inst)));
             for inst in f.locals() {
                 needs.add_instruction(f.inst(inst));
                 prose.add_code(&mut needs, &f, inst.into());
@@ -88,7 +88,13 @@ impl Needs {
             }
         } else if inst.op.inputs().iter().any(|input| matches!(input.kind, Kind::Enum(_))) {
             let mut operands = Vec::new();
-            weave(inst.op, inst.set, &vec![0; inst.args().len()], inst.literals(), &mut operands);
+            interleave(
+                inst.op,
+                inst.set,
+                &vec![0; inst.args().len()],
+                inst.literals(),
+                &mut operands,
+            );
             self.add_enumerants(inst.op, &operands);
         }
     }

@@ -3,15 +3,16 @@
 use super::{Count, Enumeration, ExtSet, Kind, Op, Operand};
 
 /// Appends an instruction's operands. Whatever the grammar does not place goes last, ids first.
-pub fn weave(op: Op, set: ExtSet, ids: &[u32], literals: &[u32], out: &mut Vec<u32>) {
+pub fn interleave(op: Op, set: ExtSet, ids: &[u32], literals: &[u32], out: &mut Vec<u32>) {
     let cases = ids.len().saturating_sub(2).max(1);
-    let mut weave = Weave { ids, literals, set, case_width: literals.len() / cases, out };
-    weave.list(op.inputs());
-    let Weave { ids, literals, out, .. } = weave;
+    let mut interleaver =
+        Interleaver { ids, literals, set, case_width: literals.len() / cases, out };
+    interleaver.list(op.inputs());
+    let Interleaver { ids, literals, out, .. } = interleaver;
     out.extend(ids.iter().chain(literals));
 }
 
-struct Weave<'a> {
+struct Interleaver<'a> {
     ids: &'a [u32],
     literals: &'a [u32],
     set: ExtSet,
@@ -19,7 +20,7 @@ struct Weave<'a> {
     out: &'a mut Vec<u32>,
 }
 
-impl Weave<'_> {
+impl Interleaver<'_> {
     /// Stops as soon as either supply runs out, since the order of the rest is then plain.
     fn list(&mut self, operands: &[Operand]) -> Option<()> {
         for operand in operands {

@@ -16,7 +16,7 @@ impl Reader<'_> {
         while self.fast_paths == FastPaths::On && self.constant().is_some() {}
     }
 
-    #[inline(always)]
+    #[inline]
     fn constant(&mut self) -> Option<()> {
         let [first, ty, id, a, b, c, d] = *self.words.get(self.at..)?.first_chunk()?;
         let (op, length) = (Op::from_code(first & 0xffff)?, first >> 16);
@@ -44,29 +44,29 @@ impl Reader<'_> {
     }
 
     /// Whether the id is possible, and has been neither defined nor named.
-    #[inline(always)]
+    #[inline]
     fn is_new(&self, id: u32) -> bool {
         id != 0 && id < self.module.input_bound() && self.ids.get(id).value.is_none()
     }
 
-    /// Reads routine instructions into `block` for as long as they come.
+    /// Reads instructions that have a fast path into `block` for as long as they come.
     #[inline(never)]
-    pub(super) fn routines(&mut self, function: &mut Function, block: Block) {
-        while self.fast_paths == FastPaths::On && self.routine(function, block).is_some() {}
+    pub(super) fn common_insts(&mut self, function: &mut Function, block: Block) {
+        while self.fast_paths == FastPaths::On && self.common_inst(function, block).is_some() {}
     }
 
     /// Reads the next instruction, or else leaves all as it was.
-    #[inline(always)]
-    fn routine(&mut self, function: &mut Function, block: Block) -> Option<()> {
+    #[inline]
+    fn common_inst(&mut self, function: &mut Function, block: Block) -> Option<()> {
         let words: &[u32; 16] = self.words.get(self.at..)?.first_chunk()?;
-        let (routine, length) = (FastPath::of(words[0] & 0xffff)?, words[0] >> 16);
-        let (arg_count, literal_count) = routine.split(length)?;
-        let few =
+        let (path, length) = (FastPath::of(words[0] & 0xffff)?, words[0] >> 16);
+        let (arg_count, literal_count) = path.split(length)?;
+        let padded =
             |start: usize, count| Some(Padded::new(*words.get(start..)?.first_chunk()?, count));
-        let start = if routine.has_result { 3 } else { 1 };
-        let mut ids = few(start, arg_count)?;
-        let mut literals = few(start + arg_count as usize, literal_count)?;
-        let (op, mut set, mut its_effect) = (routine.op, ExtSet::Unknown, routine.effect);
+        let start = if path.has_result { 3 } else { 1 };
+        let mut ids = padded(start, arg_count)?;
+        let mut literals = padded(start + arg_count as usize, literal_count)?;
+        let (op, mut set, mut its_effect) = (path.op, ExtSet::Unknown, path.effect);
         if op == Op::ExtInst {
             let [.., import, number, a, b, c] = *words.first_chunk::<8>()?;
             set = Some(ExtSet::Glsl).filter(|_| Some(import) == self.glsl_import)?;
@@ -80,14 +80,14 @@ impl Reader<'_> {
         (args.count(Ref::is_value) == args.len && is_in_place).then_some(())?;
 
         let (mut ty, mut id, mut decorations) = (Ref::NONE, 0, Decorations::NONE);
-        if routine.has_result {
+        if path.has_result {
             (ty, id) = (self.ids.get_if_dense(words[1]).value, words[2]);
             (self.is_new(id) && ty.global().is_some()).then_some(())?;
             decorations = self.take_decorations(id);
         }
         let head = Head::new(ty, op, its_effect, decorations);
         let local = Packed { head, set, decorations, id, args, literals }.add_to(function, block);
-        if routine.has_result {
+        if path.has_result {
             self.ids.entry(id).value = local.into();
         }
         if self.location != Location::NONE {

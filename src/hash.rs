@@ -3,11 +3,9 @@
 //! The low bits of fxhash ignore the high bits of the last word fed, and `HashMap` picks buckets by
 //! the low bits. A final multiply, with its halves XORed, spreads them.
 
-mod roomy;
-
 use std::hash::{BuildHasherDefault, Hasher};
 
-pub use roomy::RoomyTable;
+use hashbrown::hash_table::{Entry, HashTable};
 
 pub type Hashing = BuildHasherDefault<MixedFx>;
 pub type HashMap<K, V> = std::collections::HashMap<K, V, Hashing>;
@@ -47,6 +45,47 @@ impl Hasher for MixedFx {
         let product = u128::from(self.0.finish()) * 0x9e37_79b9_7f4a_7c15;
         (product >> 64) as u64 ^ product as u64
     }
+}
+
+/// A table whose entries name things that lie elsewhere, so the caller hashes and compares them.
+/// Each entry keeps its hash, because what it names may have changed when the table grows.
+#[derive(Clone, Debug)]
+pub struct HandleTable<T>(HashTable<(u32, T)>);
+
+impl<T> Default for HandleTable<T> {
+    fn default() -> Self {
+        Self(HashTable::new())
+    }
+}
+
+impl<T> HandleTable<T> {
+    pub fn with_capacity(expected: usize) -> Self {
+        Self(HashTable::with_capacity(expected))
+    }
+
+    #[inline]
+    pub fn find(&self, hash: u32, test: impl Fn(&T) -> bool) -> Option<&T> {
+        let found = self.0.find(widen(hash), |(other, entry)| *other == hash && test(entry));
+        found.map(|(_, entry)| entry)
+    }
+
+    /// As `find`, but if there is no such entry, `new` is added.
+    #[inline]
+    pub fn find_or_add(&mut self, hash: u32, new: T, test: impl Fn(&T) -> bool) -> Option<&mut T> {
+        let is_it = |(other, entry): &(u32, T)| *other == hash && test(entry);
+        match self.0.entry(widen(hash), is_it, |&(other, _)| widen(other)) {
+            Entry::Occupied(found) => Some(&mut found.into_mut().1),
+            Entry::Vacant(slot) => {
+                slot.insert((hash, new));
+                None
+            }
+        }
+    }
+}
+
+/// hashbrown picks a bucket by the low bits, and tags the entry with the top ones.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 #[cfg(test)]

@@ -5,11 +5,12 @@ use std::hint::select_unpredictable;
 use crate::grammar::Op;
 use crate::ir::{Editor, Function, Inst, Ref, View};
 
-/// A set of things that arguments can be. Opcodes share bits, so a cue may show more than is there.
+/// A set of things that arguments can be. Opcodes share bits, so a prefilter may show more than is
+/// there.
 #[derive(Clone, Copy)]
-pub struct Cue(u64);
+pub struct Prefilter(u64);
 
-impl Cue {
+impl Prefilter {
     pub const NONE: Self = Self(0);
     pub const ALWAYS: Self = Self(u64::MAX);
     /// A constant, or any other global.
@@ -41,12 +42,12 @@ impl Cue {
         Self(self.0 | other.0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn of(f: &Function, inst: Inst) -> Self {
         let ([a, b, c], len) = (inst.first_args(), inst.arg_count());
         let unless_local = |arg: Ref| u64::from(!arg.is_none()) * Self::GLOBAL.or(Self::DETAILS).0;
@@ -62,8 +63,9 @@ impl Cue {
         Self(select_unpredictable(is_unknown, u64::MAX, known))
     }
 
-    /// The cue after a closer look at a pair of arguments, if a rule that is `wanted` asks for one.
-    #[inline(always)]
+    /// The prefilter after a closer look at a pair of arguments, if a rule that is `wanted` asks
+    /// for one.
+    #[inline]
     pub fn refined(self, wanted: Self, ed: &Editor, args: &[Ref]) -> Self {
         let (&[a, b], true) = (args, Self(self.0 & wanted.0).meets(Self::DETAILS)) else {
             return self;
@@ -80,7 +82,7 @@ impl Cue {
 }
 
 /// Whether the bits are neutral as a number of any type.
-#[inline(always)]
+#[inline]
 fn is_neutral(bits: u64) -> bool {
     const FLOAT_ONES: [u64; 3] = [0x3c00, 0x3f80_0000, 0x3ff0 << 48];
     const SIGNS: u64 = 1 << 15 | 1 << 31 | 1 << 63;

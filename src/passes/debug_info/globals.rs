@@ -33,12 +33,12 @@ impl Descriptions {
     }
 
     /// Declares each local that stands for a described global, under the same name and in the same
-    /// scope, and lets the function's notes name it too.
+    /// scope, and lets the function's debug instructions name it too.
     pub fn move_to_locals(&self, ed: &mut Editor, moved: &HashMap<Global, Local>) {
         let local_for = |arg: Ref| Some(Ref::from(*moved.get(&arg.global()?)?));
-        for note in ed.notes().collect::<Vec<_>>() {
-            if let Some(local) = local_for(ed.arg(note, SUBJECT)) {
-                ed.set_arg(note, SUBJECT, local);
+        for debug_inst in ed.debug_insts().collect::<Vec<_>>() {
+            if let Some(local) = local_for(ed.arg(debug_inst, SUBJECT)) {
+                ed.set_arg(debug_inst, SUBJECT, local);
             }
         }
         let described = |(global, &local)| Some((local, *self.0.get(global)?));
@@ -49,7 +49,7 @@ impl Descriptions {
         described.sort_unstable();
         let anchor = ed.after_phis(Block::ENTRY);
         let location = ed
-            .insts_with_notes(Block::ENTRY)
+            .insts_with_debug(Block::ENTRY)
             .map(|inst| ed.location(inst))
             .find(|it| ed.is_live(it.scope))
             .unwrap_or_default();
@@ -69,6 +69,6 @@ fn declare(ed: &mut Editor, local: Local, description: Global, anchor: Local, lo
     let variable = ed.intern(Draft::extended(set, ty, &args, &literals));
     let expression = ed.intern(Draft::extended(set, ty, &[import], &[debug::EXPRESSION]));
     let args = [import, variable, local.into(), expression];
-    let note = ed.insert_before(anchor, Draft::extended(set, ty, &args, &[debug::DECLARE]));
-    ed.set_location(note, location);
+    let debug_inst = ed.insert_before(anchor, Draft::extended(set, ty, &args, &[debug::DECLARE]));
+    ed.set_location(debug_inst, location);
 }

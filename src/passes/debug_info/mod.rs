@@ -1,7 +1,8 @@
-//! Keeps debug notes true. A note never shows a wrong value: when in doubt, it shows none.
+//! Keeps debug instructions true. A debug instruction never shows a wrong value: when in doubt, it
+//! shows none.
 //!
-//! A pass may delete or replace what a note names, and need not look. It must tell this module only
-//! when a value changes in place, or when it removes a block that could have run.
+//! A pass may delete or replace what a debug instruction names, and need not look. It must tell
+//! this module only when a value changes in place, or when it removes a block that could have run.
 
 mod globals;
 mod settle;
@@ -19,16 +20,17 @@ const VARIABLE: usize = 1;
 const SUBJECT: usize = 2;
 const EXPRESSION: usize = 3;
 
-/// Whether a note ties a source variable to a value or to memory.
-fn binds_variable(note: Inst) -> bool {
-    matches!(note.debug_kind(), Some(debug::VALUE | debug::DECLARE))
-        && note.arg_count() > EXPRESSION
+/// Whether a debug instruction ties a source variable to a value or to memory.
+fn binds_variable(debug_inst: Inst) -> bool {
+    matches!(debug_inst.debug_kind(), Some(debug::VALUE | debug::DECLARE))
+        && debug_inst.arg_count() > EXPRESSION
 }
 
-/// The expression, in the set of `note`, that reads through a pointer.
-fn dereference(ed: &mut Editor, note: Local) -> Ref {
+/// The expression, in the set of `debug_inst`, that reads through a pointer.
+fn dereference(ed: &mut Editor, debug_inst: Local) -> Ref {
     const DEREF: u32 = 0;
-    let (set, ty, import) = (ed.inst(note).set, ed.type_of(note), ed.arg(note, 0));
+    let (set, ty, import) =
+        (ed.inst(debug_inst).set, ed.type_of(debug_inst), ed.arg(debug_inst, 0));
     let operation = if set == ExtSet::ShaderDebugInfo {
         let args = [import, ed.uint(DEREF)];
         ed.intern(Draft::extended(set, ty, &args, &[debug::OPERATION]))
@@ -38,23 +40,26 @@ fn dereference(ed: &mut Editor, note: Local) -> Ref {
     ed.intern(Draft::extended(set, ty, &[import, operation], &[debug::EXPRESSION]))
 }
 
-/// The notes of the local values that pass the test.
+/// The debug instructions of the local values that pass the test.
 pub fn naming(ed: &Editor, test: impl Fn(&Editor, Local) -> bool) -> Vec<Local> {
-    let passes = |note| ed.arg(note, SUBJECT).local().is_some_and(|value| test(ed, value));
-    ed.notes().filter(|&note| binds_variable(ed.local(note)) && passes(note)).collect()
+    let passes =
+        |debug_inst| ed.arg(debug_inst, SUBJECT).local().is_some_and(|value| test(ed, value));
+    ed.debug_insts()
+        .filter(|&debug_inst| binds_variable(ed.local(debug_inst)) && passes(debug_inst))
+        .collect()
 }
 
 /// Makes a `DebugValue` say that its variable is optimized out.
-pub fn forget_value(ed: &mut Editor, note: Local) {
-    ed.set_arg(note, SUBJECT, Ref::NONE);
+pub fn forget_value(ed: &mut Editor, debug_inst: Local) {
+    ed.set_arg(debug_inst, SUBJECT, Ref::NONE);
 }
 
 /// Where a composite that is about to go was built of parts that stay, tells those by index.
 pub fn salvage(ed: &mut Editor, is_dead: impl Fn(Local) -> bool) {
     const MOST_PARTS: usize = 16;
     let is_lost = |ed: &Editor, value| ed.op(value) == Op::CompositeConstruct && is_dead(value);
-    for note in naming(ed, is_lost) {
-        let (it, whole) = (ed.local(note), ed.arg(note, SUBJECT));
+    for debug_inst in naming(ed, is_lost) {
+        let (it, whole) = (ed.local(debug_inst), ed.arg(debug_inst, SUBJECT));
         let parts = SmallVec::<[Ref; 4]>::from_slice(ed.args(whole));
         let can_split = it.debug_kind() == Some(debug::VALUE)
             && ed.args(it.arg(EXPRESSION)).len() == 1
@@ -64,25 +69,25 @@ pub fn salvage(ed: &mut Editor, is_dead: impl Fn(Local) -> bool) {
         if !can_split {
             continue;
         }
-        let (set, ty) = (it.set, ed.type_of(note));
+        let (set, ty) = (it.set, ed.type_of(debug_inst));
         let mut args = SmallVec::<[Ref; 8]>::from_slice(it.args());
         for (index, part) in (0..).zip(parts) {
             args[SUBJECT] = part;
             args.push(ed.uint(index));
-            ed.insert_before(note, Draft::extended(set, ty, &args, &[debug::VALUE]));
+            ed.insert_before(debug_inst, Draft::extended(set, ty, &args, &[debug::VALUE]));
             args.pop();
         }
-        ed.remove(note);
+        ed.remove(debug_inst);
     }
 }
 
-/// Moves the notes of a block that is about to go to before `anchor`. The variables that the block
-/// might have assigned are unknown from there on.
+/// Moves the debug instructions of a block that is about to go to before `anchor`. The variables
+/// that the block might have assigned are unknown from there on.
 pub fn forget_values_in(ed: &mut Editor, block: Block, anchor: Local) {
-    if !ed.has_notes() {
+    if !ed.has_debug_insts() {
         return;
     }
-    for inst in ed.insts_with_notes(block).collect::<Vec<_>>() {
+    for inst in ed.insts_with_debug(block).collect::<Vec<_>>() {
         if declares_memory(ed, inst) {
             // It would bring its variable to life on paths that never had it.
             ed.remove(inst);
@@ -95,8 +100,8 @@ pub fn forget_values_in(ed: &mut Editor, block: Block, anchor: Local) {
     }
 }
 
-fn declares_memory(ed: &Editor, note: Local) -> bool {
-    let subject = ed.arg(note, SUBJECT);
-    ed.inst(note).debug_kind() == Some(debug::DECLARE)
+fn declares_memory(ed: &Editor, debug_inst: Local) -> bool {
+    let subject = ed.arg(debug_inst, SUBJECT);
+    ed.inst(debug_inst).debug_kind() == Some(debug::DECLARE)
         && ed.storage_class(ed.type_of(subject)).is_some()
 }

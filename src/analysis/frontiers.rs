@@ -4,8 +4,9 @@
 use super::{Cfg, Dominators, Lists};
 use crate::ir::{Block, Function, Table};
 
-/// Finds iterated dominance frontiers.
-pub struct Joins {
+/// Finds iterated dominance frontiers, as Cytron et al. place phis. The frontiers themselves come
+/// from Cooper, Harvey and Kennedy's walk up the tree from each predecessor of a join.
+pub struct Frontiers {
     frontiers: Lists<Block>,
     /// The latest query that reported each block.
     stamps: Table<Block, u32>,
@@ -13,7 +14,7 @@ pub struct Joins {
     pending: Vec<Block>,
 }
 
-impl Joins {
+impl Frontiers {
     pub fn new(f: &Function, cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut entries = Vec::with_capacity(2 * cfg.order().len());
         let mut latest_join = f.block_table(None);
