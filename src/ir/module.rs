@@ -184,12 +184,12 @@ impl Module {
     }
 
     /// Deletes each first global, and lets the second stand for it everywhere.
-    pub fn replace_globals(&mut self, replacements: &[(Global, Ref)]) {
-        if replacements.is_empty() {
+    pub fn replace_globals(&mut self, pairs: &[(Global, Ref)]) {
+        if pairs.is_empty() {
             return;
         }
         let mut replacements = self.globals.table(Ref::NONE);
-        for &(global, replacement) in replacements {
+        for &(global, replacement) in pairs {
             replacements[global] = replacement;
             self.globals.remove(global);
         }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Reach;
 use super::deferred::{Deferred, Position};
 use super::scopes::CallSite;
-use super::survey::{Nesting, Summary, Survey};
+use super::survey::{Summary, Surroundings, Survey};
 use crate::analysis::CallGraph;
 use crate::grammar::{Effect, Op, debug};
 use crate::ir::{
@@ -32,7 +32,7 @@ pub fn copy_with_callees(
 ) -> Outcome {
     const LARGE: usize = 1 << 14;
     let mut frame =
-        Frame::new(&module.functions[index], &summaries[index], None, Nesting::default());
+        Frame::new(&module.functions[index], &summaries[index], None, Surroundings::default());
     for &parameter in frame.source.parameters() {
         let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
         frame.values.set(parameter, copy);
@@ -67,7 +67,7 @@ struct Frame<'m> {
     /// `None` for the function that is being built.
     call: Option<CallSite>,
     /// That of the call, in the function that is being built.
-    nesting: Nesting,
+    surroundings: Surroundings,
     /// Whether any copy can get a location.
     is_located: bool,
     /// How far the copy has got: the place in the summary's blocks, what comes next in that block,
@@ -86,7 +86,7 @@ impl<'m> Frame<'m> {
         source: &'m Function,
         summary: &'m Summary,
         call: Option<CallSite>,
-        nesting: Nesting,
+        surroundings: Surroundings,
     ) -> Self {
         let (values, blocks) = (source.empty_renaming(), source.block_table([Block::ENTRY; 2]));
         let is_located = source.has_locations() || call.as_ref().is_some_and(CallSite::is_located);
@@ -96,7 +96,7 @@ impl<'m> Frame<'m> {
             values,
             blocks,
             call,
-            nesting,
+            surroundings,
             is_located,
             place: 0,
             cursor: source.cursor_with_debug(Block::ENTRY),
@@ -107,8 +107,8 @@ impl<'m> Frame<'m> {
     }
 
     /// That of the block being copied, in the function that is being built.
-    fn current_setting(&self) -> Nesting {
-        self.summary.blocks[self.place].1.within(self.nesting)
+    fn current_surroundings(&self) -> Surroundings {
+        self.summary.blocks[self.place].1.within(self.surroundings)
     }
 
     #[inline]
@@ -185,17 +185,17 @@ impl<'m> Copier<'_, '_, 'm> {
     fn copy_to_next_call(&mut self, frame: &mut Frame<'m>) -> Option<(Local, usize)> {
         let source = frame.source;
         loop {
-            let (mut cursor, current, nesting) =
-                (frame.cursor, frame.current, frame.current_setting());
+            let (mut cursor, current, surroundings) =
+                (frame.cursor, frame.current, frame.current_surroundings());
             while let Some(inst) = cursor.next(source) {
                 let head = source.local_head(inst);
-                let position = Position { block: current, loop_start: nesting.loop_start };
+                let position = Position { block: current, loop_start: surroundings.loop_start };
                 let may_be_plain = head.effect <= Effect::Writes && head.effect != Effect::Debug;
                 if may_be_plain && head.op != Op::Phi && self.copy_plain(frame, inst, position) {
                     continue;
                 }
                 if head.op == Op::FunctionCall
-                    && let Some(callee) = self.callee_to_inline(frame, inst, nesting)
+                    && let Some(callee) = self.callee_to_inline(frame, inst, surroundings)
                 {
                     frame.cursor = cursor;
                     return Some((inst, callee));
@@ -231,7 +231,7 @@ impl<'m> Copier<'_, '_, 'm> {
         frame.place += 1;
         let &(next, _) = frame.summary.blocks.get(frame.place)?;
         (frame.cursor, frame.current) = (source.cursor_with_debug(next), frame.blocks[next][0]);
-        self.deferred.path.truncate(frame.current_setting().depth as usize);
+        self.deferred.path.truncate(frame.current_surroundings().depth as usize);
         self.deferred.path.push(frame.current);
         Some(())
     }
@@ -337,13 +337,18 @@ impl<'m> Copier<'_, '_, 'm> {
         frame.values.set(inst, self.ed.append(into, draft, origin));
     }
 
-    fn callee_to_inline(&self, frame: &Frame<'m>, call: Local, nesting: Nesting) -> Option<usize> {
+    fn callee_to_inline(
+        &self,
+        frame: &Frame<'m>,
+        call: Local,
+        surroundings: Surroundings,
+    ) -> Option<usize> {
         self.graph.index_of(frame.source.local(call).arg(0)).filter(|&index| {
             let callee @ &Summary { is_inlinable, can_abort, .. } = &self.summaries[index];
             let waits =
-                self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(nesting);
+                self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(surroundings);
             let is_kept = frame.summary.kept_calls.binary_search(&call).is_ok();
-            let is_barred = is_kept || (can_abort && nesting.in_continue);
+            let is_barred = is_kept || (can_abort && surroundings.in_continue);
             is_inlinable && !waits && !is_barred
         })
     }
@@ -354,7 +359,7 @@ impl<'m> Copier<'_, '_, 'm> {
         let location = frame.origin(self.ed, call).location;
         let (source, summary) = (&self.module.functions[callee], &self.summaries[callee]);
         let mut inner =
-            Frame::new(source, summary, Some(CallSite::at(location)), frame.current_setting());
+            Frame::new(source, summary, Some(CallSite::at(location)), frame.current_surroundings());
         let arguments = &frame.source.local(call).args()[1..];
         for (&parameter, &argument) in source.parameters().iter().zip(arguments) {
             let traits = self.ed.decoration_sets().traits(source.local(parameter).decorations);
@@ -373,7 +378,7 @@ impl<'m> Copier<'_, '_, 'm> {
             (self.ed.add_block(0), value)
         });
         frame.current = next;
-        self.deferred.path.truncate(frame.current_setting().depth as usize + 1);
+        self.deferred.path.truncate(frame.current_surroundings().depth as usize + 1);
         let it = frame.source.local(call);
         let traits = self.ed.decoration_sets().traits(it.decorations) | self.ed.traits(it.arg(0));
         let value = self.keeping_non_uniform(frame, value, traits, call);

@@ -33,7 +33,7 @@ pub struct Survey {
 
 /// Where a block is in its function.
 #[derive(Clone, Copy, Default)]
-pub struct Nesting {
+pub struct Surroundings {
     pub in_continue: bool,
     pub in_construct: bool,
     /// How many blocks the structure shows to dominate it, which may not be all that do.
@@ -42,7 +42,7 @@ pub struct Nesting {
     pub loop_start: u32,
 }
 
-impl Nesting {
+impl Surroundings {
     /// Where the block is once its function is copied to `call`. `in_construct` stays its own.
     pub fn within(self, call: Self) -> Self {
         let is_in_loop = self.loop_start > 0;
@@ -59,7 +59,7 @@ impl Nesting {
 #[derive(Default)]
 pub struct Summary {
     /// In structured order.
-    pub blocks: Vec<(Block, Nesting)>,
+    pub blocks: Vec<(Block, Surroundings)>,
     pub is_inlinable: bool,
     /// Whether some path through it, with its callees, ends in anything but a return.
     pub can_abort: bool,
@@ -78,7 +78,7 @@ pub struct Summary {
 
 impl Summary {
     /// Whether a callee's call of this function is left for a later stage.
-    pub fn waits(&self, call: Nesting) -> bool {
+    pub fn waits(&self, call: Surroundings) -> bool {
         call.in_construct && self.whole.size >= LEAST_SIZE_TO_WAIT
     }
 
@@ -93,10 +93,10 @@ impl Summary {
     }
 
     /// Counts in a call that is to be inlined under `nesting` constructs.
-    fn add_call(&mut self, callee: &Self, nesting: Nesting, nesting: usize) {
+    fn add_call(&mut self, callee: &Self, at: Surroundings, nesting: usize) {
         self.whole = self.whole + callee.whole;
         self.after_a_stage = self.after_a_stage + callee.within_a_stage;
-        if !callee.waits(nesting) {
+        if !callee.waits(at) {
             self.within_a_stage = self.within_a_stage + callee.within_a_stage;
         }
         self.call_depth = self.call_depth.max(callee.call_depth + 1);
@@ -198,7 +198,7 @@ fn prepare(
     let calls: Vec<_> = calls.filter_map(inlinable).collect();
     empty_loop_headers(ed, cx, calls.iter().map(|&(call, _)| call));
 
-    summary.blocks = nestings(ed, cx);
+    summary.blocks = surroundings(ed, cx);
     let structure = (!ed.is_one_block()).then(|| (cx.cfg(ed), cx.constructs(ed)));
     summary.nesting = structure.as_ref().map_or(0, |it| MAX_NESTING - spare_nesting(&it.0, &it.1));
     for (call, callee) in calls {
@@ -213,8 +213,8 @@ fn prepare(
             );
         }
         if fits && callee.is_satisfied_by(ed, call) {
-            let nesting = summary.blocks.get(rank).map_or(Nesting::default(), |&(_, it)| it);
-            summary.add_call(callee, nesting, nesting);
+            let at = summary.blocks.get(rank).map_or(Surroundings::default(), |&(_, it)| it);
+            summary.add_call(callee, at, nesting);
         } else {
             summary.kept_calls.push(call);
         }
@@ -224,12 +224,12 @@ fn prepare(
 }
 
 /// The blocks in structured order.
-fn nestings(ed: &Editor, cx: &Context) -> Vec<(Block, Nesting)> {
+fn surroundings(ed: &Editor, cx: &Context) -> Vec<(Block, Surroundings)> {
     if ed.is_one_block() {
-        return vec![(Block::ENTRY, Nesting::default())];
+        return vec![(Block::ENTRY, Surroundings::default())];
     }
     let (cfg, constructs) = (cx.cfg(ed), cx.constructs(ed));
-    let mut blocks: Vec<(Block, Nesting)> = Vec::with_capacity(cfg.order().len());
+    let mut blocks: Vec<(Block, Surroundings)> = Vec::with_capacity(cfg.order().len());
     for &block in cfg.order() {
         let nesting = constructs.nesting(block);
         let depth_of = |of: Block| blocks.get(cfg.rank(of) as usize).map_or(0, |(_, it)| it.depth);
@@ -240,7 +240,7 @@ fn nestings(ed: &Editor, cx: &Context) -> Vec<(Block, Nesting)> {
         let loop_start =
             if ed.is_loop_header(block) { depth } else { nesting.inner_loop.map_or(0, depth_of) };
         let (in_continue, in_construct) = (nesting.in_continue, nesting.parent.is_some());
-        blocks.push((block, Nesting { in_continue, in_construct, depth, loop_start }));
+        blocks.push((block, Surroundings { in_continue, in_construct, depth, loop_start }));
     }
     blocks
 }

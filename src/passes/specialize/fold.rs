@@ -19,7 +19,7 @@ pub fn fold_constants(module: &mut Module, cx: &ModuleContext) {
     let features = cx.features(module);
     let globals = &mut module.globals;
     let mut replacements = globals.table(None);
-    let mut replacements = Vec::new();
+    let mut pairs = Vec::new();
     cx.as_function_context(&features, |cx| {
         for global in globals.section(Section::Declarations).collect::<Vec<_>>() {
             let replacement_of = |arg: Ref| *replacements.get(arg.global()?)?;
@@ -30,11 +30,11 @@ pub fn fold_constants(module: &mut Module, cx: &ModuleContext) {
             }
             if let Some(replacement) = settle(globals, cx, global) {
                 replacements[global] = Some(replacement);
-                replacements.push((global, replacement));
+                pairs.push((global, replacement));
             }
         }
     });
-    module.replace_globals(&replacements);
+    module.replace_globals(&pairs);
     // Specializing can make two types equal, which is not allowed. So this is no optional pass.
     unify_constants(module);
 }
