@@ -1,7 +1,7 @@
 //! Analyses, cached by the stamp of what they were computed from.
 //!
-//! Nothing is invalidated by hand: a result is served only while its stamp still stands. It is served
-//! as a borrow of the function, so an edit ends it, unless the pass asks for a snapshot.
+//! Nothing is invalidated by hand: a result is served only while its stamp is current. It borrows
+//! the function, so using it after an edit does not compile, unless the pass takes a snapshot.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -15,7 +15,7 @@ use crate::ir::{Editor, Function, Stamp};
 pub struct Current<'f, T>(Snapshot<T>, PhantomData<&'f Function>);
 
 impl<T> Current<'_, T> {
-    /// Keeps the analysis across edits. It goes on describing the function as it is now.
+    /// Keeps the analysis across edits. It will still describe the function as it was at this call.
     pub fn snapshot(self) -> Snapshot<T> {
         self.0
     }

@@ -43,7 +43,7 @@ impl Cfg {
             latest: None,
         });
         (0..).zip(&order).for_each(|(rank, &block)| nodes[block].rank = rank);
-        // The others join the end of the order for a while, since their edges count too.
+        // Blocks outside the order are appended to it for now, since their edges count too.
         let ranked = order.len();
         for block in f.blocks().filter(|&block| nodes[block].rank == u32::MAX) {
             order.push(block);
@@ -114,13 +114,14 @@ impl Cfg {
         self.has_unreachable_blocks
     }
 
-    /// Each once, in order, unreachable ones too.
+    /// Returns the block's predecessors, once each and in order. Unreachable ones are included.
     #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         self.nodes.get(block).map_or(&[], |node| part(&self.predecessors, &node.predecessors))
     }
 
-    /// Each once, with the place that `block` has among its predecessors.
+    /// Returns the block's successors, once each, with the index of `block` among the predecessors
+    /// of each.
     #[inline]
     pub fn successors(&self, block: Block) -> &[(Block, u32)] {
         self.nodes.get(block).map_or(&[], |node| part(&self.successors, &node.successors))

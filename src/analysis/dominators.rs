@@ -88,7 +88,8 @@ impl Dominators {
 fn find_parents(cfg: &Cfg, nodes: &mut Table<Block, Node>) -> bool {
     let mut moved = false;
     for &block in cfg.order().iter().skip(1).filter(|&&block| cfg.is_reachable(block)) {
-        // Latest first: the running answer then only climbs, so many breaks cost one climb in all.
+        // Taking the latest predecessor first means that the common dominator only moves up the
+        // tree, so many breaks cost one climb in all.
         let mut parent = None;
         for &from in cfg.predecessors(block).iter().rev().filter(|&&from| cfg.is_reachable(from)) {
             if from == Block::ENTRY || nodes[from].parent.is_some() {

@@ -32,7 +32,7 @@ pub struct Features {
     extensions: Vec<Vec<u8>>,
     imports: Vec<(ExtSet, Global)>,
     models: Vec<u32>,
-    /// Whether no capability allows a number that is for storage only.
+    /// True unless a capability allows a number type that may only be loaded, converted and stored.
     computes_with_all: bool,
     /// What an instruction with no decoration of its own may assume.
     pub float_freedoms: Float,
@@ -85,9 +85,10 @@ impl Features {
         features
     }
 
-    /// Vulkan grants a shader every freedom until a mode withdraws it. An entry point that gives a
-    /// default for one type grants nothing for the types that it leaves out. Modes are per entry
-    /// point and per type; the module gets what all of them leave.
+    /// Works out the float freedoms. Vulkan grants a shader all of them until an execution mode
+    /// withdraws one. An entry point that gives a default for one type grants nothing for the types
+    /// that it leaves out. Modes are per entry point and per type, so the module gets their
+    /// intersection.
     fn read_float_controls(&mut self, module: &Module) {
         use Capability::{FloatingPointModeINTEL, FunctionFloatControlINTEL, RoundToInfinityINTEL};
         let globals = &module.globals;

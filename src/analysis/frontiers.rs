@@ -34,8 +34,8 @@ impl Frontiers {
         Self { frontiers, stamps: f.block_table(0), query: 0, pending: Vec::with_capacity(16) }
     }
 
-    /// Reports, once each, the blocks where a definition in `sources` meets another. If `report`
-    /// answers false, that block does not count as a definition in its turn.
+    /// Reports each block of the iterated dominance frontier of `sources` once. If `report` returns
+    /// false, that block's own frontier is not followed.
     pub fn of(&mut self, sources: &[Block], mut report: impl FnMut(Block) -> bool) {
         self.query += 1;
         sources.iter().for_each(|&source| self.pending.push(source));

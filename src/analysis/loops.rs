@@ -19,7 +19,7 @@ pub struct Loop {
 }
 
 impl Loop {
-    /// The header first, and the continue construct last.
+    /// Returns the loop's blocks, with the header first and the continue construct last.
     pub fn blocks<'c>(&self, cfg: &'c Cfg) -> &'c [Block] {
         cfg.run(self.header, self.merge)
     }

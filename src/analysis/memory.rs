@@ -1,4 +1,4 @@
-//! Where a pointer points, and whether two may meet.
+//! Alias analysis: where a pointer points, and whether two pointers may overlap.
 
 use smallvec::SmallVec;
 
@@ -119,7 +119,7 @@ pub struct Footprint {
     descriptor_indices: usize,
 }
 
-/// How the memory at one address lies to that at another of the same region.
+/// How the memory at one address relates to that at another of the same region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {
     None,

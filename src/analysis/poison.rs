@@ -3,8 +3,8 @@
 //! An operation outside its domain, such as a shift by the width or the root of a negative number,
 //! gives poison. That spreads through all arithmetic and logic, `false && poison` included. Only a
 //! phi or a select that chooses another value stops it. An undefined value is weaker: it is some
-//! number. So a rewrite must not let a value that may be poison reach where it did not, nor stand
-//! for an undefined one.
+//! number. So a rewrite must not let possible poison reach a use that it did not reach before, nor
+//! put it in place of an undefined value.
 
 use super::{Features, Region, root_of};
 use crate::grammar::Op;

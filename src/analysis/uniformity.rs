@@ -2,7 +2,8 @@
 //!
 //! An index into descriptors or push constants must be the same for all the invocations that use it
 //! together. That can hold in each arm of a branch, or on each trip of a loop, and fail in the code
-//! around. So such an instruction may change its company only if the index is uniform everywhere.
+//! around. So such an instruction may move to where other invocations run it together only if the
+//! index is uniform everywhere.
 //!
 //! The analysis spreads divergence forwards from what differs by invocation: to the users of a value,
 //! and from a branch to the phis where its paths meet. A loop that invocations leave on different
@@ -72,8 +73,9 @@ impl Uniformity {
         Self { is_uniform: spread.is_uniform }
     }
 
-    /// Whether all invocations that have the value have the same. Of a terminator, whether they all
-    /// go the same way. Nothing is known of an instruction that is newer than the analysis.
+    /// Whether the value is the same in all invocations that compute it. For a terminator, whether
+    /// they all take the same edge. An instruction that is newer than the analysis is not known to
+    /// be uniform.
     pub fn is_uniform(&self, value: Local) -> bool {
         self.is_uniform.get(value) == Some(&true)
     }
@@ -111,7 +113,7 @@ struct Spread<'a> {
     constructs: &'a Constructs,
     is_uniform: Table<Local, bool>,
     pending: Vec<Local>,
-    /// For each header, whether invocations may be apart somewhere in its construct.
+    /// For each header, whether invocations may diverge somewhere in its construct.
     is_split: Table<Block, bool>,
     /// For each header, whether a path leaves its construct other than through its merge.
     has_escape: Table<Block, bool>,
@@ -157,7 +159,7 @@ impl<'a> Spread<'a> {
         }
     }
 
-    /// Takes in that invocations may part at the end of the block.
+    /// Records that invocations may diverge at the end of the block.
     fn split(&mut self, block: Block) {
         let (ed, constructs) = (self.ed, self.constructs);
         let mut next =

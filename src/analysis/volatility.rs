@@ -1,7 +1,8 @@
 //! Which reads may see memory change under them.
 //!
-//! It can be said on a variable, a parameter, a struct member or an image, or in the mask of an
-//! access. Behind a pointer or an image of unknown origin may be any of those that the module has.
+//! `Volatile` or `Coherent` can be declared on a variable, a parameter, a struct member or an
+//! image, or in the mask of an access. A pointer or an image of unknown origin may lead to any such
+//! memory that the module has.
 
 use super::root_of;
 use crate::grammar::spirv::{ImageOperands, StorageClass};
@@ -25,7 +26,7 @@ impl Volatility {
         view.decoration_sets().all_traits().intersects(MARKS)
     }
 
-    /// Of all the memory that a root, as [`root_of`] gives it, leads into.
+    /// Returns the highest volatility of the memory behind a root, as [`root_of`] gives it.
     pub fn of_root(view: &impl View, root: Ref) -> Self {
         let declared = view.decoration_sets().all_traits() & MARKS;
         if declared.is_empty() {
@@ -50,8 +51,8 @@ impl Volatility {
         }
     }
 
-    /// Of what an instruction reads or writes through its pointers and images. A mask that says
-    /// `Volatile` shows in its effect instead.
+    /// Returns the volatility of what an instruction reads or writes through its pointers and
+    /// images. A mask that says `Volatile` shows in the instruction's effect instead.
     pub fn of_access(view: &impl View, inst: Local) -> Self {
         let it = view.inst(inst);
         let is_visible = |mask: u32| match it.op {

@@ -24,7 +24,7 @@ impl<V: Copy + Default> IdMap<V> {
         }
     }
 
-    /// Has no branch, but gives the default for an id that is very large for its module.
+    /// A branchless lookup. It returns the default for an id that is beyond the dense part.
     #[inline]
     pub fn get_if_dense(&self, id: u32) -> V {
         self.dense[(id as usize).min(self.dense.len() - 1)]

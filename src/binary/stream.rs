@@ -10,7 +10,7 @@ pub const HEADER_WORDS: usize = 5;
 /// 256 MiB, a thousand times a large real shader.
 pub const MAX_WORDS: usize = 1 << 26;
 
-/// The words with a byte-swapped module put right.
+/// Returns the words in native byte order, swapping them if necessary.
 pub fn native_order(words: &[u32]) -> Cow<'_, [u32]> {
     if words.first() == Some(&MAGIC.swap_bytes()) {
         words.iter().map(|word| word.swap_bytes()).collect()

@@ -1,8 +1,8 @@
 //! Aliases, as in Cranelift: a replaced value or block goes on standing for its replacement, so that
 //! no list of its uses is needed.
 //!
-//! Reading one operand follows them. A slice of operands cannot, so whoever reads slices while
-//! aliases are pending resolves that instruction's first, and checked runs assert it.
+//! Reading one operand follows aliases. Reading a slice of operands cannot, so while aliases are
+//! pending a pass must resolve the instruction's arguments first. Checked runs assert this.
 
 use super::refs::Handle;
 use super::{Block, Local, Ref, Renaming};
@@ -10,9 +10,10 @@ use super::{Block, Local, Ref, Renaming};
 /// What is asserted of a function while a pass edits it. Only debug builds look at this.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Checks {
-    /// That no pass reads a value that has been replaced.
+    /// Whether to assert that no pass reads a value that has been replaced.
     pub reads: bool,
-    /// That a replacement has the type of what it replaces. Input that awaits legalizing need not.
+    /// Whether to assert that a replacement has the type of what it replaces. That need not hold
+    /// for input that awaits legalizing.
     pub types: bool,
 }
 
@@ -23,7 +24,7 @@ pub(super) struct Aliases {
     pub checks: Checks,
 }
 
-/// Globals are replaced everywhere at once, and so have none.
+/// Globals have no aliases, since they are replaced everywhere at once.
 pub(super) static NO_ALIASES: Aliases = Aliases {
     values: AliasTable::NONE,
     blocks: AliasTable::NONE,
@@ -71,7 +72,8 @@ impl<K: Handle> AliasTable<K> {
         !self.pending.is_empty()
     }
 
-    /// `handles` is how many there are by now.
+    /// Makes `alias` stand for `replacement`. `handles` is the number of handles of this kind so
+    /// far.
     #[inline]
     pub fn add(&mut self, alias: K, replacement: Ref, handles: usize) {
         debug_assert!(replacement != alias.into(), "aliases must form no cycle");
@@ -112,11 +114,12 @@ impl<K: Handle> AliasTable<K> {
         }
     }
 
-    /// Returns a map that the caller must apply to all uses, unless no alias is pending.
+    /// Returns a map that the caller must apply to all uses, or `None` if no alias is pending.
     #[inline]
     pub fn flush(&mut self) -> Option<impl Fn(Ref) -> Ref> {
         self.is_pending().then_some(())?;
-        // A replacement is replaced only after its aliases are made, so this shortens every chain.
+        // The latest aliases go first. A replacement can only have been replaced later than its
+        // aliases were made, so one step takes each alias to the end of its chain.
         while let Some(alias) = self.pending.pop() {
             self.replacements.set(alias, self.replacements.of(self.replacements.of(alias)));
         }

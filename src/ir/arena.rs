@@ -14,7 +14,7 @@ slotmap::new_key_type! {
     pub struct GlobalKey;
 }
 
-/// `P` is where the instruction stands, if it stands anywhere.
+/// One instruction's entry. `P` is its place in a block, if it is in a function.
 #[derive(Clone, Copy, Debug)]
 struct Row<K, P> {
     key: K,
@@ -27,7 +27,7 @@ pub struct Arena<K: Key, P = ()> {
     records: SlotMap<K, Record>,
     /// Append-only, so an index never comes to name another instruction.
     rows: Vec<Row<K, P>>,
-    /// Only as far as the last instruction that has one.
+    /// The list ends at the last instruction that has a location.
     locations: Vec<Location>,
     overflows: Overflows,
 }
@@ -48,7 +48,7 @@ impl<K: Key, P> Arena<K, P> {
         self.rows.len()
     }
 
-    /// The words of the operand lists that are too long to lie in their rows.
+    /// Counts the words of the operand lists that are too long to fit in their rows.
     pub fn pooled_words(&self) -> usize {
         self.overflows.args.words.len() + self.overflows.literals.words.len()
     }
@@ -85,7 +85,8 @@ impl<K: Key, P> Arena<K, P> {
         self.rows.get_mut(index).map(|row| &mut row.place)
     }
 
-    /// Finds a local's opcode without a branch. Any other operand gets that of a deleted instruction.
+    /// Returns the opcode of a local, and `Nop` for any other operand. The lookup compiles to
+    /// branchless code.
     #[inline(always)]
     pub fn op_of_local(&self, operand: Ref) -> Op {
         let nearest = self.head(place::<Local>(operand, self.rows.len())).op;
@@ -105,26 +106,27 @@ impl<K: Key, P> Arena<K, P> {
             .position(|row| row.front.head.is_live() != self.records.contains_key(row.key))
     }
 
-    /// In order of creation, those of deleted instructions too.
+    /// Returns the heads of all instructions in order of creation, deleted ones included.
     #[inline]
     pub fn heads(&self) -> impl DoubleEndedIterator<Item = &Head> + ExactSizeIterator {
         self.rows.iter().map(|row| &row.front.head)
     }
 
-    /// As `heads`.
+    /// Returns all instructions in order of creation, deleted ones included.
     #[inline]
     pub fn insts(&self) -> impl Iterator<Item = Inst<'_>> {
         self.rows.iter().map(|row| self.view(row))
     }
 
-    /// Visits the arguments of all live instructions in runs, among operands that name nothing.
+    /// Visits the arguments of all live instructions, a slice at a time. The slices also hold
+    /// padding, which names nothing.
     #[inline(always)]
     pub fn for_all_args(&self, mut visit: impl FnMut(&[Ref])) {
         self.rows.iter().for_each(|row| visit(&row.front.args.words));
         visit(&self.overflows.args.words);
     }
 
-    /// `map` must leave an operand that names nothing as it is.
+    /// Maps every argument. `map` also sees the padding, and must return it unchanged.
     #[inline(always)]
     pub fn map_all_args(&mut self, map: impl Fn(Ref) -> Ref) {
         for row in &mut self.rows {
@@ -173,7 +175,8 @@ impl<K: Key, P> Arena<K, P> {
         let &Draft { set, args, literals, decorations, .. } = draft;
         let record =
             Record { set, decorations, id, literals: self.overflows.literals.store(literals) };
-        // A closure of its own gives each caller its own copy of the insertion, which is inlined.
+        // Each closure has its own type, so this instantiates the insertion anew and lets it be
+        // inlined.
         let key = self.records.insert_with_key(|_| record);
         (key, Front { head: Head::of(draft), args: self.overflows.args.store(args) })
     }
@@ -201,7 +204,7 @@ impl<K: Key, P> Arena<K, P> {
         self.push(key, Front { head, args: args.into() }, place)
     }
 
-    /// An index for an instruction that is named before it is defined.
+    /// Reserves an index for an instruction that is named before it is defined.
     #[inline]
     pub fn reserve(&mut self) -> u32
     where

@@ -20,8 +20,9 @@ impl Decorations {
     pub const NON_UNIFORM: Self = Self(2);
     const RELAXED_AND_NON_UNIFORM: Self = Self(3);
 
-    /// `RelaxedPrecision` and `NonUniform`, as far as the traits have them. A phi or a copy that
-    /// stands for a value keeps these, and may not be allowed the value's other decorations.
+    /// Returns the set with whichever of `RelaxedPrecision` and `NonUniform` the traits have. A phi
+    /// or a copy that stands for a value keeps these two; the value's other decorations may be
+    /// illegal on it.
     pub fn marks(traits: Traits) -> Self {
         match (traits.contains(Traits::RELAXED), traits.contains(Traits::NON_UNIFORM)) {
             (false, false) => Self::NONE,

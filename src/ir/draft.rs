@@ -74,7 +74,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// What is asked most often of an instruction, kept where one index finds it.
+/// The most often read fields of an instruction. They are stored in its row, so that reading them
+/// needs no arena lookup.
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
     /// It outlives the instruction, so that debug information can still tell what it has lost.

@@ -10,7 +10,7 @@ use super::{Block, Decorations, Draft, Function, Global, Head, Local};
 use super::{Location, Merge, Origin, Ref, Resolved};
 use crate::grammar::{Effect, Op};
 
-/// A place in a block, to come back to.
+/// An insertion point in a block, kept for later use.
 #[derive(Clone, Copy)]
 pub struct Gap {
     block: Block,
@@ -19,7 +19,7 @@ pub struct Gap {
 
 impl Function {
     pub fn new(declaration: Global, expected_insts: usize) -> Self {
-        // Room for what passes add, so that the tables seldom move.
+        // Leave room for what passes add, so that the tables are seldom reallocated.
         let expected_insts = expected_insts + expected_insts / 4;
         Self {
             declaration,
@@ -30,7 +30,7 @@ impl Function {
         }
     }
 
-    /// An empty body to be built in this one's stead. It counts as a later revision.
+    /// Returns an empty body that is to replace this one. It counts as a later revision.
     pub fn successor(&self, expected_insts: usize) -> Self {
         let mut successor =
             Self { edits: self.edits, ..Self::new(self.declaration, expected_insts) };
@@ -150,7 +150,7 @@ impl Function {
         inst
     }
 
-    /// The gap after all that the block holds so far.
+    /// Returns the insertion point after all that the block holds so far.
     #[inline]
     pub fn end_of(&self, block: Block) -> Gap {
         Gap { block, previous: self.record(block).last }
@@ -278,8 +278,8 @@ impl Function {
         }
     }
 
-    /// As `resolve_uses`, for a walk that has met all users but these after their operands, and has
-    /// resolved their arguments on its way.
+    /// Does the same as `resolve_uses`, but faster. The caller must already have resolved the
+    /// arguments of every instruction but `users`, each after its operands were last replaced.
     pub fn resolve_remaining_uses(&mut self, users: &[Local]) {
         if let Some(replacement) = self.aliases.values.flush() {
             for user in users {
@@ -392,7 +392,7 @@ impl Function {
         );
     }
 
-    /// Points a block's edges to `old` at `new`. Phis are the caller's business.
+    /// Points a block's edges to `old` at `new`. The caller must update the phis.
     pub fn retarget(&mut self, block: Block, old: Block, new: Block) {
         self.map_args(self.terminator(block), |arg| if arg == old { new.into() } else { arg });
     }

@@ -94,7 +94,8 @@ impl<'m> Editor<'m> {
         self.globals
     }
 
-    /// The new globals must then go to [`Globals::adopt`].
+    /// Ends the editing, and returns the new globals. The caller must pass them to
+    /// [`Globals::adopt`].
     pub fn finish(mut self) -> NewGlobals {
         let resolved = self.function.resolve_uses();
         if self.added.store.arena.bound() > 0 {
@@ -203,7 +204,7 @@ impl NewGlobals {
 }
 
 impl Editor<'_> {
-    /// The arena for a value that is not local, and its index there.
+    /// Returns the arena that holds a value that is not local, and the value's index there.
     #[inline]
     fn outside(&self, value: Ref) -> (&Arena<GlobalKey>, usize) {
         match value.offset_from(Global(0)) {
@@ -279,7 +280,8 @@ impl Globals {
         let rename = |adopted: &[Ref], value: Ref| {
             *adopted.get(value.offset_from(Global(added.first))).unwrap_or(&value)
         };
-        // The first function to be adopted from keeps its numbers, if the unused are left as gaps.
+        // While the new globals land at the numbers that the editor gave them, no use needs
+        // renaming. Unused ones are left as gaps to keep it so.
         let mut is_in_place = self.bound() == added.first as usize;
         for (index, number) in (0..arena.bound()).zip(added.first..) {
             if is_used[index] {

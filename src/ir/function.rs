@@ -80,8 +80,8 @@ pub struct Function {
     /// The blocks as the input had them, and the CFG revision at which that order held.
     pub(super) input_order: (Vec<Block>, u64),
     pub(super) debug_inst_count: usize,
-    /// How many edits there have been, by the effect of what was edited. One to blocks or merges
-    /// counts as one to a terminator.
+    /// Counts the edits, by the effect of the edited instruction. An edit to a block or a merge
+    /// counts as an edit to a terminator.
     pub(super) edits: [u64; Effect::Terminator as usize + 1],
 }
 
@@ -152,13 +152,14 @@ impl Function {
         self.arena.live_count() - self.debug_inst_count
     }
 
-    /// About how many plain instructions would take as much memory: debug instructions and long
-    /// lists count too.
+    /// Estimates the function's memory, in plain instructions. Unlike `size`, it counts debug
+    /// instructions and long operand lists.
     pub fn bulk(&self) -> usize {
         self.arena.live_count() + self.arena.pooled_words() / 8
     }
 
-    /// Finds a local's opcode without a branch. Any other operand gets that of a deleted instruction.
+    /// Returns the opcode of a local, and `Nop` for any other operand. The lookup compiles to
+    /// branchless code.
     #[inline]
     pub fn op_of_local(&self, operand: Ref) -> Op {
         self.arena.op_of_local(operand)
@@ -357,15 +358,15 @@ impl Function {
         Block(self.aliases.blocks.resolve(block.into()).offset_from(Block::ENTRY) as u32)
     }
 
-    /// What now stands for a value or block that a pass has held on to, and may have replaced.
+    /// Follows the aliases of a value or block that may have been replaced since it was read.
     #[inline]
     pub fn resolve(&self, value: impl Into<Ref>) -> Ref {
         self.aliases.resolve(value.into())
     }
 }
 
-/// Visits what was in the block when it got there. Instructions may be deleted on the way; one that
-/// is inserted before the next to be visited is not seen.
+/// Walks a block's instructions while the block is edited. Instructions may be deleted on the way;
+/// one that is inserted before the next to be visited is not seen.
 #[derive(Clone, Copy)]
 pub struct Cursor {
     next: Local,

@@ -68,14 +68,15 @@ impl InternedArena {
         Self { arena: Arena::with_capacity(insts), by_content: HandleTable::with_capacity(insts) }
     }
 
-    /// Entries are checked against the arena, so one that was deleted or rewritten never answers.
+    /// Looks up an entry by content. Candidates are compared with the arena, so one that was
+    /// deleted or rewritten is never found under its old content.
     #[inline]
     pub fn find(&self, draft: &Draft, hash: u32) -> Option<u32> {
         self.by_content.find(hash, |&index| holds(&self.arena, index, draft)).copied()
     }
 
-    /// Lets the entry at `index` be found, unless an equal one came before it, and returns whether
-    /// one did.
+    /// Indexes the entry at `index` by its content, unless an equal one is indexed already. Returns
+    /// whether there was such a duplicate.
     #[inline]
     pub fn remember(&mut self, index: u32, draft: &Draft) -> bool {
         let Self { arena, by_content } = self;
@@ -160,7 +161,7 @@ impl Globals {
         OperandTable::filled(self.store.arena.bound(), value)
     }
 
-    /// In order of creation, deleted ones too.
+    /// Returns the heads of all globals in order of creation, deleted ones included.
     #[inline]
     pub fn heads(&self) -> impl DoubleEndedIterator<Item = (Global, &Head)> {
         self.store.arena.heads().enumerate().map(|(index, head)| (Global(index as u32), head))

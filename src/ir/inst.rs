@@ -5,7 +5,7 @@ use super::operands::{List, Overflow, Padded};
 use super::{Decorations, Draft, Head, Ref, Type};
 use crate::grammar::{Effect, ExtSet, Glsl, Op};
 
-/// What walks and sweeps read, kept where one index finds it.
+/// The part of an instruction that walks and scans read. It is stored in the row.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Front {
     pub head: Head,
@@ -16,7 +16,7 @@ impl Front {
     pub const DEAD: Self = Self { head: Head::DEAD, args: List::EMPTY };
 }
 
-/// The rest of an instruction, which its key finds.
+/// The rest of an instruction. It is stored in the slotmap.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Record {
     pub set: ExtSet,
@@ -87,7 +87,7 @@ impl<'a> Inst<'a> {
         self.overflows.args.get(self.args)
     }
 
-    /// The arguments, whatever has been replaced so far.
+    /// Returns the arguments, with aliases followed.
     #[inline]
     pub fn resolved_args(self) -> impl DoubleEndedIterator<Item = Ref> + ExactSizeIterator + Clone {
         self.stored_args().iter().map(move |&arg| self.resolve(arg))
@@ -108,7 +108,8 @@ impl<'a> Inst<'a> {
         self.literals.len()
     }
 
-    /// The first of [`Self::args`], and [`Ref::NONE`] past their end, found without a branch.
+    /// Returns the first three of [`Self::args`], with [`Ref::NONE`] for those that are missing. It
+    /// compiles to branchless code.
     #[inline(always)]
     pub fn first_args(self) -> [Ref; 3] {
         let [a, b, c, _] = self.padded_args().padded;
@@ -138,8 +139,8 @@ impl<'a> Inst<'a> {
         self.args.is_inline() && self.literals.is_inline()
     }
 
-    /// Visits every argument, and up to four operands that name nothing. It pays if `visit` has no
-    /// branch.
+    /// Visits every argument, and up to four words of padding. This is faster than a loop over the
+    /// arguments if `visit` is branchless.
     #[inline(always)]
     pub(super) fn for_each_padded(self, mut visit: impl FnMut(Ref)) {
         self.aliases.assert_resolved(self.stored_args());
@@ -155,7 +156,7 @@ impl<'a> Inst<'a> {
         }
     }
 
-    /// One argument, whatever has been replaced so far, or [`Ref::NONE`] past the end.
+    /// Returns one argument with aliases followed, or [`Ref::NONE`] past the end.
     #[inline(always)]
     pub fn arg(self, index: usize) -> Ref {
         self.stored_args().get(index).map_or(Ref::NONE, |&arg| self.resolve(arg))

@@ -25,7 +25,7 @@ pub struct Names {
 }
 
 impl Names {
-    /// Room for `count` names, whose words are all in `text`.
+    /// Makes an empty list with room for `count` names, whose words are all in `text`.
     pub fn within(text: &[u32], count: usize) -> Self {
         Self { names: Vec::with_capacity(count), text: text.into() }
     }

@@ -13,7 +13,7 @@ pub const INLINE: usize = 4;
 
 /// An id operand or a literal.
 pub trait Word: Copy + Eq {
-    /// All ones.
+    /// Fills the unused places of a list. All of its bits are set.
     const PADDING: Self;
 
     fn from_bits(bits: u32) -> Self;
@@ -49,7 +49,7 @@ impl Word for Ref {
     }
 }
 
-/// For each length, all ones in the places past it.
+/// For each length of a list, a mask that is all ones in the unused places.
 static PAST: [[u32; INLINE]; INLINE + 1] =
     [[!0, !0, !0, !0], [0, !0, !0, !0], [0, 0, !0, !0], [0, 0, 0, !0], [0, 0, 0, 0]];
 
@@ -76,7 +76,7 @@ impl<T: Word> Padded<T> {
         Padded { padded: [map(a), map(b), map(c), map(d)], len: self.len }
     }
 
-    /// How many pass a test that the padding fails.
+    /// Counts the operands that pass `test`, which must be false for the padding.
     #[inline(always)]
     pub fn count(self, test: impl Fn(T) -> bool) -> u32 {
         let [a, b, c, d] = self.map(|word| u32::from(test(word))).padded;
@@ -126,7 +126,7 @@ impl<T> From<Padded<T>> for List<T> {
     }
 }
 
-/// The lists of more than four operands, end to end. All that is in no list is padding.
+/// The lists of more than four operands, end to end. A word that belongs to no list is padding.
 #[derive(Clone, Debug, Default)]
 pub struct Overflow<T> {
     pub words: Vec<T>,
@@ -149,7 +149,7 @@ impl<T: Word> Overflow<T> {
         if list.is_inline() { &mut list.words[..len] } else { &mut self.words[list.range()] }
     }
 
-    /// The list's first four.
+    /// Returns the first four operands of the list.
     #[inline(always)]
     pub fn padded(&self, list: &List<T>) -> Padded<T> {
         let words = if list.is_inline() { None } else { self.long(list).first_chunk() };
@@ -203,7 +203,7 @@ impl<T: Word> Overflow<T> {
         }
     }
 
-    /// Costs only the new words while the list is the last in the overflow.
+    /// Appends to a list. If it is the last in the overflow, its old words are not copied.
     pub fn extend(&mut self, list: &mut List<T>, more: &[T]) {
         if !list.is_inline() && list.range().end == self.words.len() {
             self.words.extend_from_slice(more);

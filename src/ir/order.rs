@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::{Block, Function, Table};
 
-/// The edges out of every block, gathered in one pass so that no search has to wait for them.
+/// The edges out of every block, gathered once so that graph searches need not read terminators.
 pub struct Edges {
-    /// For each block: where its targets start, where what its merge names starts, and the end.
+    /// For each block, three offsets: the start of its branch targets, the start of its merge and
+    /// continue target, and the end.
     bounds: Table<Block, [u32; 3]>,
     blocks: Vec<Block>,
 }

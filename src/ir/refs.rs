@@ -34,13 +34,13 @@ impl Ref {
         self.0.wrapping_sub(first.into().0) as usize
     }
 
-    /// A number below four for its kind, and its index among those.
+    /// Returns the tag, which is below four, and the index among the handles with that tag.
     #[inline(always)]
     pub fn kind_and_index(self) -> (usize, usize) {
         ((self.0 >> TAG_SHIFT) as usize, (self.0 & ((1 << TAG_SHIFT) - 1)) as usize)
     }
 
-    /// Offsets in the order that `kind_and_index` numbers the kinds in.
+    /// Arranges one offset for each kind of handle, so that the tag can index them.
     pub fn by_kind(locals: usize, globals: usize, blocks: usize) -> [usize; 4] {
         [locals, globals, blocks, usize::MAX / 2]
     }
@@ -145,7 +145,7 @@ handle!(
 );
 
 impl Local {
-    /// Dense, so that it can key a list.
+    /// Returns the handle's index. Indices are dense, so they can key a list.
     #[inline]
     pub fn number(self) -> u32 {
         self.0
@@ -155,7 +155,7 @@ impl Local {
 impl Block {
     pub const ENTRY: Self = Self(0);
 
-    /// Dense, so that it can key a list.
+    /// Returns the handle's index. Indices are dense, so they can key a list.
     #[inline]
     pub fn number(self) -> u32 {
         self.0

@@ -53,10 +53,11 @@ pub(super) fn place<K: Handle>(operand: Ref, len: usize) -> usize {
     operand.offset_from(K::FIRST).min(len.wrapping_sub(1))
 }
 
-/// What stands for each handle. Any other operand stands for itself.
+/// Maps each handle of one kind to an operand. An operand of another kind maps to itself.
 #[derive(Clone, Debug, Default)]
 pub struct Renaming<K> {
-    /// The bits in which each differs from its stand-in. The last is spare, and stays zero.
+    /// For each handle, its bits XOR those of the operand that it maps to. The last entry serves
+    /// all other operands, and stays zero.
     differences: Vec<u32>,
     keys: PhantomData<fn(K)>,
 }
@@ -64,7 +65,7 @@ pub struct Renaming<K> {
 impl<K: Handle> Renaming<K> {
     pub(super) const NONE: Self = Self { differences: Vec::new(), keys: PhantomData };
 
-    /// Makes room for `key`, and for all that is likely to follow `handles`.
+    /// Grows the table if it lacks `key`. `handles` is the number of handles so far.
     #[inline]
     pub(super) fn reserve(&mut self, key: K, handles: usize) {
         if key.index() + 1 >= self.differences.len() {
@@ -72,12 +73,12 @@ impl<K: Handle> Renaming<K> {
         }
     }
 
-    /// At first, each handle stands for itself.
+    /// Makes a renaming that maps each handle to itself.
     pub(super) fn identity(handles: usize) -> Self {
         Self { differences: vec![0; handles + 1], keys: PhantomData }
     }
 
-    /// At first, nothing stands for any handle.
+    /// Makes a renaming that maps each handle to [`Ref::NONE`].
     pub(super) fn empty(handles: usize) -> Self {
         let first = K::FIRST.into().bits();
         let mut differences: Vec<u32> = (first..first + handles as u32 + 1).map(|it| !it).collect();
@@ -96,7 +97,7 @@ impl<K: Handle> Renaming<K> {
         Ref::from_bits(operand.bits() ^ self.difference(operand))
     }
 
-    /// `of` for many operands, which then need no bounds checks.
+    /// Returns `of` as a closure that needs no bounds checks, or `None` if the table is empty.
     #[inline(always)]
     pub(super) fn as_map(&self) -> Option<impl Fn(Ref) -> Ref> {
         let differences @ [_, ..] = &self.differences[..] else { return None };

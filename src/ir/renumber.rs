@@ -11,7 +11,8 @@ pub struct NewId {
 }
 
 impl Module {
-    /// The ids must differ, and be given for all that has one. Names stay with what they name.
+    /// Gives out new ids. They must be distinct, and cover everything that has an id. Names stay
+    /// with what they name.
     pub fn renumber(&mut self, ids: &[NewId]) {
         let mut replacements = HashMap::default();
         let mut differs = !std::mem::replace(&mut self.keeps_ids, true);

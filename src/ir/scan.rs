@@ -26,17 +26,17 @@ impl Function {
         OperandTable::filled(self.arena.bound(), value)
     }
 
-    /// In which each local stands for itself.
+    /// Makes a renaming that maps each local to itself.
     pub fn identity_renaming(&self) -> Renaming<Local> {
         Renaming::identity(self.arena.bound())
     }
 
-    /// In which nothing stands for any local.
+    /// Makes a renaming that maps each local to [`Ref::NONE`].
     pub fn empty_renaming(&self) -> Renaming<Local> {
         Renaming::empty(self.arena.bound())
     }
 
-    /// The heads of all instructions and debug instructions, among those of deleted ones.
+    /// Returns the heads of all instructions, including debug instructions and deleted ones.
     #[inline]
     pub fn all_heads(&self) -> impl Iterator<Item = &Head> {
         self.arena.heads()
@@ -49,7 +49,7 @@ impl Function {
         rows.filter(move |(_, head)| test(head) && head.is_live()).map(|(local, _)| local)
     }
 
-    /// Every instruction and debug instruction, among deleted ones.
+    /// Returns all instructions, including debug instructions and deleted ones.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst<'_>> {
         self.arena.insts()

@@ -9,8 +9,8 @@ pub struct Stamp {
     revision: u64,
 }
 
-/// The identity of something that is edited. A clone is another owner, since its revisions go their
-/// own way.
+/// The identity of something that is edited. A clone gets a new identity, since the same revision
+/// of the clone and of the original may be different states.
 #[derive(Debug)]
 pub(super) struct Owner(u64);
 

@@ -1,8 +1,9 @@
-//! Sparse conditional constant propagation.
+//! Sparse conditional constant propagation, by Wegman and Zadeck's algorithm.
 //!
-//! It starts from the hope that no block runs and every value is constant, so it also finds the
-//! constants that go round a loop. Those that it meets on the way and gives up stay in the editor's
-//! new globals, and never reach the module. Branches are left for a later pass to fold.
+//! It starts from the optimistic assumption that no block runs and every value is constant, so it
+//! also finds the constants that go round a loop. Constants that it computes and then abandons stay
+//! among the editor's new globals, and never reach the module. Branches are left for a later pass
+//! to fold.
 
 use smallvec::SmallVec;
 

@@ -58,7 +58,8 @@ fn whole_scalar(view: &impl View, ty: Type) -> Option<Scalar> {
     scalar.is_supported().then_some(scalar)
 }
 
-/// A quick way for what unrolling leaves most of: one integer or truth from two such constants.
+/// A fast path for an operation on two integer or boolean constants, which unrolling leaves many
+/// of.
 #[inline]
 pub fn evaluate_integers(view: &impl View, inst: &Draft) -> Option<u64> {
     let &[a, b] = inst.args else { return None };
@@ -70,7 +71,8 @@ pub fn evaluate_integers(view: &impl View, inst: &Draft) -> Option<u64> {
     eval::core_lane(inst.op, whole_scalar(view, inst.ty)?, &[lane(a)?, lane(b)?]).ok()
 }
 
-/// The result of an arithmetic instruction, if it is defined and the device must be content with it.
+/// Returns the result of an arithmetic instruction, if it is defined and is one that any device
+/// could give.
 pub fn evaluate(
     view: &impl View,
     cx: &Context,

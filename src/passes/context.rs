@@ -44,7 +44,7 @@ pub enum Refusal {
     Usage(String),
     /// The module is one that it cannot transform.
     Unsupported(String),
-    /// The same, because of the instruction that has this result id.
+    /// The module cannot be transformed because of the instruction that has this result id.
     UnsupportedAt(u32, String),
 }
 
@@ -143,8 +143,8 @@ impl ModuleContext<'_> {
         }
     }
 
-    /// Edits each function, with its index and scratch memory, on any thread. What they ask of the
-    /// globals joins those in function order, so the result does not depend on threads.
+    /// Edits each function, with its index and scratch memory, on any thread. Their new globals
+    /// join the module in function order, so the result does not depend on the threads.
     pub fn edit_and_adopt<R: Send>(
         &self,
         module: &mut Module,

@@ -1,4 +1,4 @@
-//! Whether an instruction may come to run among other invocations than it did.
+//! Whether an instruction may move to where a different set of invocations runs it together.
 
 use super::Context;
 use crate::analysis::{Snapshot, Uniformity, uniform_operands};
@@ -14,7 +14,7 @@ impl Divergence {
         self.0.get_or_insert_with(|| cx.uniformity(ed, cx.features).snapshot()).is_uniform(value)
     }
 
-    /// Whether all that must be uniform for the instruction is so wherever it runs.
+    /// Whether every operand that the instruction needs uniform is uniform everywhere.
     pub fn is_indifferent(&mut self, ed: &Editor, cx: &Context, inst: Local) -> bool {
         uniform_operands(ed, inst).into_iter().all(|operand| self.is_uniform(ed, cx, operand))
     }

@@ -65,7 +65,7 @@ fn bring_handles_to_users(ed: &mut Editor) {
     }
 }
 
-/// A quick way past most instructions.
+/// A cheap test that rules out most instructions.
 fn may_take_handles(user: Head) -> bool {
     use Op::*;
     match user.op {
@@ -115,8 +115,8 @@ fn can_be_remade(ed: &Editor, value: Local) -> bool {
     }
 }
 
-/// Folding may show that an index is negative, in code that had better not run. An access chain can
-/// have no such constant, so it gets the same bits as an unsigned one.
+/// Folding may make an index a negative constant, in code that is undefined if it runs. That is
+/// invalid in an access chain, so the index becomes an unsigned constant with the same bits.
 fn unsign_negative_indices(module: &mut Module) {
     let globals = &module.globals;
     let has_negatives =

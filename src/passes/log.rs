@@ -11,8 +11,8 @@ pub enum Notice {
     Removed(String),
 }
 
-/// The runs of one pass, summed. A function pass runs once for each function. What a pass has others
-/// do is counted with those.
+/// The runs of one pass, summed. A function pass runs once for each function. The work of a nested
+/// pass is counted under that pass's own name.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub runs: u32,

@@ -1,4 +1,4 @@
-//! Frontiers the access chains of which one is an `OpPtrAccessChain`.
+//! Combines two access chains into one, where either is an `OpPtrAccessChain`.
 //!
 //! `simplify` joins plain chains, and leaves these alone because load forwarding can compare only
 //! the chains that share one base. A step to another element of a chain's result is not joined: its

@@ -68,7 +68,7 @@ pub fn private_to_local(module: &mut Module) {
 struct Uses(Vec<(Local, Global)>);
 
 impl Uses {
-    /// Also strikes the variables that this function keeps from moving.
+    /// Also clears `can_move` for the variables that this function keeps from moving.
     fn find(f: &Function, runs_once: bool, can_move: &mut Table<Global, bool>) -> Self {
         let mut roots: Table<Local, Option<Global>> = f.local_table(None);
         let mut uses = Vec::new();

@@ -30,7 +30,7 @@ pub fn vectorize(ed: &mut Editor, cx: &Context) {
     }
 }
 
-/// Lets each run of a construct's scalars that is cheaper as a vector be one.
+/// Replaces each run of a construct's scalars with one vector, where that is cheaper.
 fn gather_runs(ed: &mut Editor, uses: &OperandTable<Local, u32>, construct: Local) {
     let scalars = Scalars::from_slice(ed.args(construct));
     let mut parts = Scalars::new();
@@ -85,7 +85,7 @@ enum How {
 struct Planner<'a> {
     ed: &'a Editor<'a>,
     uses: &'a OperandTable<Local, u32>,
-    /// That of the construct. Work is taken from no other, so that none moves into a loop.
+    /// The construct's block. Work is taken from no other, so that none moves into a loop.
     block: Option<Block>,
 }
 

@@ -13,7 +13,7 @@ const MOST_DECORATIONS: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Pending {
-    /// Each with the previous one for the same target, counted from one.
+    /// Each decoration, with the one-based index of the previous one for the same target.
     chain: Vec<(Decoration, u32)>,
     scratch: Vec<u32>,
     pub forward_pointers: HashSet<Global>,

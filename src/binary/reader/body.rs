@@ -182,8 +182,7 @@ impl<'w> Reader<'w> {
         if globals.width(ty) > Some(32) { Context::WideSwitch } else { Context::None }
     }
 
-    /// Settles uses of blocks and functions that come later. Uses of later values stay in
-    /// `body.unknown`.
+    /// Resolves forward references to blocks and functions. Those to values stay in `body.unknown`.
     fn operands_ahead(
         &mut self,
         body: &mut Body<'w>,

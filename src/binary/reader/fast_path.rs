@@ -1,7 +1,7 @@
 //! Quick ways to read the commonest instructions: plain constants, and code that has a few known
 //! values and then a few literals.
 //!
-//! They refuse nothing. Whatever is unusual or wrong is left to the general way.
+//! They report no errors. Whatever is unusual or wrong is left to the general reader.
 
 use super::Reader;
 use crate::grammar::{ExtSet, FastPath, Op, effect};
@@ -10,7 +10,7 @@ use crate::ir::{Block, Decorations, Draft, FastPaths, Function, Head, Location};
 use crate::ir::{Origin, Ref, View};
 
 impl Reader<'_> {
-    /// Reads plain constants for as long as they come. They are most of some modules.
+    /// Reads a run of plain constants. Some modules consist mostly of those.
     #[inline(never)]
     pub(super) fn constants(&mut self) {
         while self.fast_paths == FastPaths::On && self.constant().is_some() {}

@@ -6,7 +6,7 @@ use crate::grammar::{ExtSet, Op, debug};
 use crate::ir::{Draft, Global, Intern, Ref, View};
 
 impl<'w> Reader<'w> {
-    /// Whether the instruction only sets the location of those after it, which it then has done.
+    /// If the instruction only sets the location of those after it, applies it and returns true.
     #[inline]
     pub(super) fn is_location(
         &mut self,
@@ -34,8 +34,8 @@ impl<'w> Reader<'w> {
         Ok(self.module.globals.intern(Draft { set, ..draft }))
     }
 
-    /// Frontiers a continuation, whose operands have just been split, to its source. Being one entry,
-    /// the two can never be parted.
+    /// Appends a continuation, whose operands have just been split, to its source. As one entry,
+    /// the two can never be separated.
     pub(super) fn continue_source(&mut self, inst: &RawInst, set: ExtSet) -> Option<Global> {
         let globals = &mut self.module.globals;
         let (source, more_args, more_literals) = match (inst.op, &self.literals[..]) {

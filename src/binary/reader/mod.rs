@@ -75,7 +75,7 @@ fn opcodes_until(end: Op, words: &[u32]) -> impl Iterator<Item = u32> {
 #[derive(Clone, Copy, Default)]
 struct Id {
     value: Ref,
-    /// The latest of its pending annotations, counted from one.
+    /// The one-based index of the id's latest pending decoration.
     annotation: u32,
 }
 
@@ -275,7 +275,8 @@ impl<'w> Reader<'w> {
         for (index, id) in unknown {
             self.args[index] = self.promise(id, inst);
         }
-        // Only a pointer may be named early by a type or constant, which keeps those acyclic.
+        // The only forward reference that a type or constant may make is to a pointer type, so
+        // every cycle goes through a pointer.
         let may_look_ahead = set != ExtSet::Unknown
             || matches!(inst.op, Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId)
             || matches!(inst.op, Op::TypeForwardPointer | Op::ConstantFunctionPointerINTEL);

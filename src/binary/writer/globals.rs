@@ -6,11 +6,11 @@ use crate::ir::{Draft, Global, Head, Location, OperandTable, Ref, Section, Trait
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
-    /// A declaration that no instruction so far may name.
+    /// A declaration that is not yet written, so nothing may name it yet.
     Awaited,
     /// A pointer type that is still to be written, but has had its `OpTypeForwardPointer`.
     Announced,
-    /// Written, on its way, or no declaration.
+    /// It is written, is being written, or is not a declaration.
     Settled,
 }
 
@@ -122,7 +122,8 @@ impl Writer<'_> {
         }
     }
 
-    /// A quick way for what some modules mostly are: one-word constants with nothing attached.
+    /// A fast path for one-word constants with nothing attached, which make up most of some
+    /// modules.
     #[inline]
     fn plain_constant(&mut self, global: Global, head: Head) -> Option<()> {
         let (globals, Head { op, ty, .. }) = (&self.module.globals, head);

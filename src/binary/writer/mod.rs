@@ -24,7 +24,7 @@ pub enum WriteError {
     Dangling(Op),
 }
 
-/// Writes the module with an id bound of at most `max_id_bound`, renumbering it if that takes it.
+/// Writes the module with an id bound of at most `max_id_bound`, renumbering it if necessary.
 pub fn write(
     module: &Module,
     max_id_bound: u32,
@@ -47,7 +47,7 @@ struct Writer<'m> {
     ids: Ids<'m>,
     out: Vec<u32>,
     annotations: annotations::Annotations,
-    /// The location that the words so far put the next instruction in.
+    /// The source location in force after the words written so far.
     location: Location,
     scratch: Vec<u32>,
     error: Option<WriteError>,
@@ -75,7 +75,8 @@ impl<'m> Writer<'m> {
         }
         self.section(ExecutionModes);
         self.sources();
-        // Names and decorations go here, but only the rest tells which targets exist.
+        // Names and decorations belong here, but are inserted last, when it is known which targets
+        // exist.
         let preamble_end = self.out.len();
         self.declarations();
         for function in self.module.functions.iter() {
@@ -129,7 +130,7 @@ impl<'m> Writer<'m> {
                 _ => return self.instruction(&inst.draft(ty), result),
             };
         }
-        // Each part is written whole, and the next begins where its padding does.
+        // Each operand list is written with its padding, which the next one overwrites.
         let start = self.out.len();
         self.out.extend_from_slice(&[0; 12]);
         let words = &mut self.out[start..start + 12];

@@ -1,4 +1,5 @@
-//! Lets a conditional branch or a switch skip a block that only branches on.
+//! Jump threading through empty blocks: a conditional branch or a switch skips a block that only
+//! branches on.
 //!
 //! A selection that is left with a `break` or `continue` as one arm needs no merge, and loses it.
 

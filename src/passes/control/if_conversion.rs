@@ -1,9 +1,8 @@
 //! If-conversion: runs both arms of a small selection, and turns its phis into selects.
 //!
-//! Only what is cheap and cannot fault is run without being asked for. Derivatives, samples and
-//! subgroup operations never are. An arm may well compute poison where it was not taken, since a
-//! select stops the poison of the value that it does not choose, as a phi does. `DontFlatten` is
-//! honoured.
+//! Only what is cheap and cannot fault is speculated, and never a derivative, a sample or a
+//! subgroup operation. An arm may well compute poison where it was not taken, since a select stops
+//! the poison of the value that it does not choose, as a phi does. `DontFlatten` is honoured.
 
 use smallvec::SmallVec;
 

@@ -1,4 +1,4 @@
-//! Frontiers a block to its only successor, when it is that block's only predecessor.
+//! Merges a block with its only successor, when it is that block's only predecessor.
 //!
 //! The joined block takes over the roles of both, so they must not clash: a block is the header of
 //! one construct at most, and the merge or continue target of one at most.

@@ -19,8 +19,8 @@ pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
     match it.op {
         _ if ed.traits(inst).intersects(Traits::NO_WRAP | Traits::UNIFORM) => None,
         _ if touches_cooperative_matrix(ed, inst) => None,
-        // An index out of bounds is undefined behaviour by itself, and so is a pointer cast from
-        // bits that were none.
+        // An index out of bounds is undefined behaviour by itself, and so is casting arbitrary bits
+        // to a pointer.
         AccessChain | InBoundsAccessChain => has_indices_in_bounds(ed, inst).then_some(0),
         Bitcast => is_plain().then_some(0),
         // So is a literal index past a length that specialization sets.

@@ -52,7 +52,8 @@ struct Wrapper<'a> {
     constructs: &'a Constructs,
     header: Block,
     merge: Merge,
-    /// Whether the function has the levels to spare that nesting may take.
+    /// Whether the function is far enough below the nesting limit to turn breaks into nested
+    /// selections.
     may_nest: bool,
 }
 

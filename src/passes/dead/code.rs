@@ -1,4 +1,5 @@
-//! Aggressive dead code removal: everything is dead until a side effect is shown to need it.
+//! Aggressive dead code elimination, after Cytron et al.: everything is dead until a side effect is
+//! shown to need it. The nesting of constructs takes the place of control dependence.
 //!
 //! A store to a local variable is needed only if something reads the variable. A construct is needed
 //! only if something in it is, and then so is every branch that leaves it. A loop that nothing needs
@@ -79,9 +80,9 @@ struct Marker<'a> {
     passed: u32,
     /// Live instructions behind the walk, whose needs are still to be marked.
     pending: BumpVec<'a, Local>,
-    /// What was not live when the walk passed it.
+    /// The instructions that were not live when the walk passed them.
     suspects: BumpVec<'a, Local>,
-    /// Those of them that store to a variable, by its number.
+    /// The suspects that store to a variable, each with that variable's number.
     stores: BumpVec<'a, (u32, Local)>,
 }
 

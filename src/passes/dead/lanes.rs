@@ -1,8 +1,8 @@
 //! Dead code removal by vector lane.
 //!
 //! Demand flows backwards from the instructions that are not understood, which need all of their
-//! operands. A scalar is a vector of one lane. Debug instructions demand nothing; a debug
-//! instruction on a value that has lost a lane is told so.
+//! operands. A scalar is a vector of one lane. Debug instructions demand nothing, and stop showing
+//! a value that has lost a lane.
 
 use crate::grammar::{Effect, Op, is_lanewise_glsl};
 use crate::ir::{Editor, Head, Intern, Local, OperandTable, Ref, Traits, View};

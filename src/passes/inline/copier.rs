@@ -66,7 +66,7 @@ struct Frame<'m> {
     blocks: Table<Block, [Block; 2]>,
     /// `None` for the function that is being built.
     call: Option<CallSite>,
-    /// That of the call, in the function that is being built.
+    /// The surroundings of the call, in the function that is being built.
     surroundings: Surroundings,
     /// Whether any copy can get a location.
     is_located: bool,
@@ -106,7 +106,7 @@ impl<'m> Frame<'m> {
         }
     }
 
-    /// That of the block being copied, in the function that is being built.
+    /// Returns the surroundings of the block being copied, in the function that is being built.
     fn current_surroundings(&self) -> Surroundings {
         self.summary.blocks[self.place].1.within(self.surroundings)
     }
@@ -385,7 +385,8 @@ impl<'m> Copier<'_, '_, 'm> {
         frame.values.set(call, value);
     }
 
-    /// What stands for a parameter or a result that had these traits.
+    /// Returns the value to use for a parameter or a result, keeping `NonUniform` if the traits
+    /// have it.
     #[inline]
     fn keeping_non_uniform(
         &mut self,

@@ -20,8 +20,8 @@ pub struct Deferred {
 }
 
 enum Variable {
-    /// No code has named it. A debug instruction may have made it, which must not change what
-    /// becomes of the code.
+    /// No code has named the variable. It may have been made for a debug instruction, but that must
+    /// not affect the code.
     Hidden {
         ty: Type,
         decorations: Decorations,
@@ -67,8 +67,9 @@ impl Variable {
 }
 
 impl Content {
-    /// Code that is yet to be met in a loop runs before the next trip. It may store to the variable,
-    /// or hand its address to a write that has been copied already.
+    /// Whether a load at this position is sure to see the content. In a loop, code that is not yet
+    /// copied runs before the next trip. It may store to the variable, or hand its address to a
+    /// write that has been copied already.
     #[inline]
     fn is_seen(self, ed: &Editor, path: &[Block], at: Position) -> bool {
         let (place, under) = self.under;

@@ -9,8 +9,8 @@
 //! caller would pass one of SPIR-V's limits.
 //!
 //! Growth is judged for the whole module, before anything is copied. If the result would be too
-//! large, only the functions with one call are inlined. To go on until the room is spent would
-//! leave a larger module with the same problem, for the next run to multiply.
+//! large, only the functions with one call are inlined. Inlining until the budget ran out would
+//! leave a larger module with the same problem, which the next run would multiply again.
 
 mod copier;
 mod cost;
@@ -31,7 +31,7 @@ use crate::ir::{Editor, Function, Global, Module};
 /// Gives a callee one exit, if it can.
 type Merger = fn(&mut Editor, &Context);
 
-/// Which of the calls that can be inlined are.
+/// Which of the inlinable calls are inlined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reach {
     All,
@@ -153,7 +153,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
         survey = survey_of(module);
     }
     if !survey.cost.is_within(limit) {
-        // The stages have folded too little, so what they copied goes again.
+        // The stages have folded too little, so the old bodies are restored.
         replaced
             .into_iter()
             .rev()

@@ -16,7 +16,7 @@ use crate::passes::{Context, ModuleContext, Notice};
 const MOST_CALL_DEPTH: u32 = 128;
 /// What a parameter may say of its memory that its argument does not.
 const ACCESS_TRAITS: Traits = Traits::VOLATILE.union(Traits::COHERENT);
-/// A smaller callee costs less to copy than to come back to.
+/// A smaller callee is cheaper to copy at once than to leave for a later stage.
 const LEAST_SIZE_TO_WAIT: usize = 128;
 /// A stage must leave so much for later that, if no branch folds, all stages add only half again.
 const LEAST_STAGE_RATIO: usize = 3;
@@ -24,7 +24,7 @@ const LEAST_STAGE_RATIO: usize = 3;
 pub struct Survey {
     pub graph: CallGraph,
     pub summaries: Vec<Summary>,
-    /// At most what the rebuilt functions come to.
+    /// An upper bound on the cost of the rebuilt functions.
     pub cost: Cost,
     /// Whether the copier may leave out the variables that it can see through.
     pub defers_variables: bool,
@@ -36,7 +36,7 @@ pub struct Survey {
 pub struct Surroundings {
     pub in_continue: bool,
     pub in_construct: bool,
-    /// How many blocks the structure shows to dominate it, which may not be all that do.
+    /// A lower bound on the number of blocks that dominate it, read off the constructs.
     pub depth: u32,
     /// The depth of the innermost loop's header, or zero outside loops.
     pub loop_start: u32,
@@ -67,7 +67,7 @@ pub struct Summary {
     pub kept_calls: Vec<Local>,
     /// The positions of the `Volatile` or `Coherent` parameters, with those traits.
     demands: Vec<(usize, Traits)>,
-    /// What it has with its own callees inlined.
+    /// The function's cost with its own callees inlined.
     pub whole: Cost,
     call_depth: u32,
     nesting: usize,
@@ -86,13 +86,13 @@ impl Summary {
         self.whole.size / LEAST_STAGE_RATIO > self.after_a_stage.size
     }
 
-    /// Whether the arguments say of their memory all that the parameters do.
+    /// Whether each argument is at least as volatile and coherent as its parameter.
     fn is_satisfied_by(&self, ed: &Editor, call: Local) -> bool {
         let traits_at = |position| ed.traits(root_of(ed, ed.arg(call, 1 + position)));
         self.demands.iter().all(|&(position, traits)| traits_at(position).contains(traits))
     }
 
-    /// Counts in a call that is to be inlined under `nesting` constructs.
+    /// Adds the cost of a call that is to be inlined under `nesting` constructs.
     fn add_call(&mut self, callee: &Self, at: Surroundings, nesting: usize) {
         self.whole = self.whole + callee.whole;
         self.after_a_stage = self.after_a_stage + callee.within_a_stage;

@@ -45,7 +45,8 @@ pub fn inline_illegal_calls(module: &mut Module, cx: &ModuleContext) {
             let Some(callee) = graph.index_of(f.arg(call, 0)) else { continue };
             let target = &module.functions[callee];
             for (&argument, &parameter) in f.args(call)[1..].iter().zip(target.parameters()) {
-                // A parameter that is given a misfit hands it on.
+                // A parameter that is given an illegal argument is illegal as an argument in its
+                // turn.
                 if f.type_of(argument) != target.local_type(parameter)
                     || !can_be_passed(&f, &features, argument)
                     || misfits.contains(&(index, argument))

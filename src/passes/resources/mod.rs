@@ -98,7 +98,7 @@ fn add_variable_like(globals: &mut Globals, model: Global, contents: Type) -> Gl
     globals.add(Draft::new(Op::Variable, ty, &[]).literals(&class).decorated(decorations))
 }
 
-/// Lets a variable hold another type. Its users are the caller's business.
+/// Lets a variable hold another type. The caller must update its users.
 fn set_contents(globals: &mut Globals, variable: Global, contents: Type) {
     let class = globals.literals(variable).to_vec();
     let ty = globals.intern(Draft::untyped(Op::TypePointer, &[contents]).literals(&class));

@@ -1,8 +1,8 @@
 //! Robust access: clamps every index and texel coordinate into the bounds of what it selects from.
 //!
 //! The indices are all found before any is clamped, so that what cannot be made safe is refused and
-//! a module that is safe already is left alone. An index is signed, as access chains read it. A
-//! runtime array of no elements is indexed at zero, which is for the device to survive.
+//! a module that is safe already is left alone. An index is signed, as access chains read it. An
+//! empty runtime array has no safe index, and is indexed at zero.
 
 mod clamp;
 mod sites;

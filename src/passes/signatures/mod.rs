@@ -113,7 +113,7 @@ impl Calls {
     }
 }
 
-/// Brings a changed function to where its unused values show.
+/// Cleans a changed function, so that its unused parameters and results become visible.
 fn clean(ed: &mut Editor, cx: &Context) {
     [PassId::Ssa, PassId::Simplify, PassId::DeadCode].into_iter().for_each(|pass| cx.run(ed, pass));
 }

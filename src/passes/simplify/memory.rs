@@ -1,4 +1,4 @@
-//! Load forwarding.
+//! Load forwarding, on a form of memory SSA.
 //!
 //! Each region of memory has a version, which a write to it advances. Two loads through one pointer
 //! at one version give one value, so the walk numbers a load like arithmetic. A load first steps
@@ -131,7 +131,7 @@ impl Memory {
         self.advance(EVERYTHING, None);
     }
 
-    /// Takes in a store or a copy.
+    /// Records a store or a copy.
     pub fn write(&mut self, ed: &Editor, cx: &Context, inst: Local) {
         let class = self.classes.of(ed, cx, inst);
         let store = Some(inst).filter(|_| class != EVERYTHING && ed.op(inst) == Op::Store);

@@ -304,7 +304,7 @@ impl Walk<'_> {
         self.number(ed, load, availability);
     }
 
-    /// A store of what is already there, or of nothing in particular, goes.
+    /// Removes a store of the value that is already there, or of an undefined value.
     #[inline(never)]
     fn store(&mut self, ed: &mut Editor, store: Local) {
         let Some(memory) = &mut self.memory else { return };

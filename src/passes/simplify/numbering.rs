@@ -1,4 +1,5 @@
-//! Value numbering: finds an earlier instruction that computes the same thing.
+//! Dominator-based value numbering, after Briggs, Cooper and Simpson: finds an earlier instruction
+//! that computes the same thing.
 //!
 //! The walk is in dominator preorder, so an entry that does not dominate the current block will
 //! never dominate another, and is simply overwritten. No scopes are needed.
@@ -7,14 +8,15 @@ use crate::analysis::Dominators;
 use crate::hash::HandleTable;
 use crate::ir::{Block, Editor, Local};
 
-/// Where an earlier result can stand in for a later one. It must be equal, as the operands must.
+/// Where an earlier result can stand in for a later one. Two instructions match only if their
+/// availabilities are equal, as well as their operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Availability {
     Anywhere,
     /// For a load: the latest write that it may see.
     Version(u32),
-    /// The same invocations must have come to both together. Past the end of a construct they may
-    /// not have: they leave a loop on different trips.
+    /// Available only where the same invocations have reached both instructions together. Past the
+    /// end of a construct they may not have, since they leave a loop on different trips.
     Converged,
     /// A stretch of one block in which the active invocations stay the same.
     Stretch(u32),
@@ -47,8 +49,8 @@ impl Numbering {
         ed.block_of(earlier).filter(|&home| dominators.dominates(home, block)).map(|_| earlier)
     }
 
-    /// An equal instruction in a block that `is_usable`. If there is none, `inst` is from now on the
-    /// one to be found.
+    /// Returns an equal instruction in a block that `is_usable`. If there is none, `inst` is
+    /// recorded for later lookups.
     #[inline]
     pub fn find_or_add(
         &mut self,

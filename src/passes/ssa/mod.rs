@@ -1,4 +1,4 @@
-//! Scalar replacement and SSA construction, in one pass.
+//! Scalar replacement of aggregates and SSA construction after Cytron et al., in one pass.
 //!
 //! Each variable is split along the constant access chains that lead into it (`parts`). A part that
 //! is indexed dynamically stays in memory as a variable of its own. Every other leaf becomes an SSA

@@ -329,8 +329,8 @@ pub fn is_relaxed_member(view: &impl View, ty: Type, member: u32) -> bool {
         && decorations.any(|it| it.member == Some(member) && it.is(Decoration::RelaxedPrecision))
 }
 
-/// Whether the variable or a member of it is `Volatile` or `Coherent`. Of a copy of a resource,
-/// `Coherent` speaks of the resource and not of the variable.
+/// Whether the variable or a member of it is `Volatile` or `Coherent`. On a copy of a resource,
+/// `Coherent` describes the resource and not the variable, and is ignored.
 pub fn is_accessed_as_written(view: &impl View, variable: impl Into<Ref>) -> bool {
     let variable = variable.into();
     let has = |wanted| {

@@ -1,8 +1,10 @@
-//! Decides which blocks need a phi for which parts.
+//! Decides which blocks need a phi for which parts. The candidates are the iterated dominance
+//! frontier of a part's stores.
 //!
-//! Three cheap facts prune most of them. A part that every block stores before loading needs none.
-//! A part whose first store dominates all its accesses needs none outside that store's subtree. No
-//! part needs one where control cannot get back to its last load.
+//! Three cheap facts prune most of them. A part that every block stores before loading needs none,
+//! as in Briggs et al.'s semi-pruned SSA. A part whose first store dominates all its accesses needs
+//! none outside that store's subtree. No part needs one where control cannot get back to its last
+//! load.
 //!
 //! Where many variables meet many predecessors, the rest is still quadratic. Such a function keeps
 //! in memory the parts whose phis would cost more than their loads and stores do.

@@ -60,7 +60,8 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
     remove_unused_phis(ed, phis.iter().map(|&(_, (_, phi))| phi));
 }
 
-/// Placement knows only roughly where a part is live.
+/// Removes the new phis that nothing needs, since placement knows only roughly where a part is
+/// live.
 fn remove_unused_phis(ed: &mut Editor, phis: impl Iterator<Item = Local> + Clone) {
     // The new phis were made in one run.
     let (Some(first), Some(last)) = (phis.clone().min(), phis.clone().max()) else { return };
@@ -271,8 +272,9 @@ impl Renamer<'_> {
     }
 
     fn declare(&mut self, ed: &mut Editor, declaration: Local, part: PartId) {
-        // Each inlined call that takes the variable declares it, and each store tells them all.
-        // Past a few, the earliest call has most likely returned, and its parameter is let go.
+        // Each inlined call that takes the variable declares it, and each store emits a
+        // `DebugValue` for every declaration. Past this limit the earliest call has most likely
+        // returned, so its declaration is dropped.
         const MOST_DECLARATIONS: usize = 8;
         let declarations = &mut self.declarations[part as usize];
         declarations.push(declaration);

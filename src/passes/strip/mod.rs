@@ -98,7 +98,7 @@ impl<'m> Stripper<'m> {
     }
 
     fn finish(mut self, settings: &Settings) {
-        // Another tool's remark on something stripped has lost its subject.
+        // A non-semantic instruction that names something stripped no longer describes anything.
         self.remove_where(|globals, inst| {
             let is_gone = |arg: &Ref| arg.global().is_some_and(|named| !globals.is_live(named));
             inst.set.is_non_semantic()

@@ -85,7 +85,7 @@ fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: 
         remove_unreachable(ed, cx);
         let cfg = cx.cfg(ed).snapshot();
         let room = share.min(MOST_INSTRUCTIONS).saturating_sub(ed.size());
-        // To unroll only some loops of a length would leave the others to each later run.
+        // Loops of one length are unrolled all or none, or a second run would unroll more of them.
         let plan_up_to =
             |&most_trips: &u32| plan_all(ed, cx, unrolling, is_wanted, most_trips, room);
         let plans = TRIP_LIMITS.iter().find_map(plan_up_to).unwrap_or_default();

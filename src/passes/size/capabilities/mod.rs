@@ -1,9 +1,9 @@
 //! Removes the capabilities, extensions and imports that the module can be shown not to need.
 //!
 //! The grammar says what each opcode and enumerant needs (`needs`), but many capabilities are also
-//! required by rules in the prose of the specifications (`prose`). So only those listed here ever
-//! go: for each, those two are the whole story. Nothing is added, so a capability that is not needed
-//! stays if it alone implies one that is.
+//! required by rules in the prose of the specifications (`prose`). So only those listed here are
+//! ever removed: for them, the two sources are known to be complete. Nothing is added, so a
+//! capability that is not needed stays if it alone implies one that is.
 
 mod needs;
 mod prose;
