@@ -5,6 +5,7 @@
 //! among the editor's new globals, and never reach the module. Branches are left for a later pass
 //! to fold.
 
+use bumpalo::collections::Vec as BumpVec;
 use smallvec::SmallVec;
 
 use super::Context;
@@ -37,7 +38,7 @@ pub fn propagate_constants(ed: &mut Editor, cx: &Context) {
         knowledge: ed.local_table(Knowledge::Unseen),
         runs: ed.block_table(false),
         edges: HashSet::default(),
-        pending: Vec::new(),
+        pending: BumpVec::new_in(cx.scratch),
     };
     for local in ed.parameters().iter().copied().chain(ed.variables()) {
         state.knowledge[local] = Knowledge::Varying;
@@ -61,14 +62,14 @@ pub fn propagate_constants(ed: &mut Editor, cx: &Context) {
     }
 }
 
-struct State {
+struct State<'a> {
     knowledge: Table<Local, Knowledge>,
     runs: Table<Block, bool>,
     edges: HashSet<(Block, Block)>,
-    pending: Vec<Local>,
+    pending: BumpVec<'a, Local>,
 }
 
-impl State {
+impl State<'_> {
     fn of(&self, ed: &Editor, value: Ref) -> Knowledge {
         match value.local() {
             Some(local) => self.knowledge[local],

@@ -4,6 +4,7 @@
 //! makes its own resource, derives from it what the use needs, and repeats the use. A phi gathers
 //! the results. The choice itself is left for dead code elimination.
 
+use bumpalo::collections::Vec as BumpVec;
 use smallvec::SmallVec;
 
 use super::holds_resource;
@@ -40,7 +41,8 @@ pub fn use_on_each_arm(ed: &mut Editor, cx: &Context, choices: &impl Choices, ro
         return;
     }
     // Taking the uses from the last to the first splits each block in linear time.
-    let mut pending: Vec<Local> = cx.cfg(ed).order().iter().flat_map(|&b| ed.insts(b)).collect();
+    let mut pending = BumpVec::new_in(cx.scratch);
+    pending.extend(cx.cfg(ed).order().iter().flat_map(|&block| ed.insts(block)));
     while let Some(user) = pending.pop() {
         let choice = ed.args(user).iter().find_map(|&arg| behind(ed, choices, arg, MOST_LINKS));
         if let Some(choice) = choice.filter(|it| (1..=MOST_ARMS.min(*room)).contains(&it.count))

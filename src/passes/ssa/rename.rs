@@ -2,6 +2,7 @@
 //!
 //! A `DebugDeclare` of a variable that goes becomes a `DebugValue` wherever a part changes.
 
+use bumpalo::collections::Vec as BumpVec;
 use smallvec::SmallVec;
 
 use super::parts::{Access, Fate, PartId, Parts, Target, Use};
@@ -57,12 +58,12 @@ pub fn rename(ed: &mut Editor, cx: &Context, parts: &Parts, placement: &Lists<Pa
         }
     }
     renamer.remove_pointers(ed);
-    remove_unused_phis(ed, phis.iter().map(|&(_, (_, phi))| phi));
+    remove_unused_phis(ed, cx, phis.iter().map(|&(_, (_, phi))| phi));
 }
 
 /// Removes the new phis that nothing needs, since placement knows only roughly where a part is
 /// live.
-fn remove_unused_phis(ed: &mut Editor, phis: impl Iterator<Item = Local> + Clone) {
+fn remove_unused_phis(ed: &mut Editor, cx: &Context, phis: impl Iterator<Item = Local> + Clone) {
     // The new phis were made in one run.
     let (Some(first), Some(last)) = (phis.clone().min(), phis.clone().max()) else { return };
     let offset = |phi: Local| phi.number().wrapping_sub(first.number()) as usize;
@@ -74,7 +75,8 @@ fn remove_unused_phis(ed: &mut Editor, phis: impl Iterator<Item = Local> + Clone
         .chain(ed.debug_insts())
         .flat_map(new_phis_in)
         .for_each(|phi| uses[offset(phi)] -= 1);
-    let mut pending: Vec<Local> = phis.clone().filter(|&phi| uses[offset(phi)] > 0).collect();
+    let mut pending = BumpVec::new_in(cx.scratch);
+    pending.extend(phis.clone().filter(|&phi| uses[offset(phi)] > 0));
     while let Some(user) = pending.pop() {
         let is_newly_used = |&phi: &Local| std::mem::replace(&mut uses[offset(phi)], 1) == 0;
         pending.extend(new_phis_in(user).filter(is_newly_used));

@@ -1,5 +1,7 @@
 //! Restores dominance after new edges have gone around definitions.
 
+use bumpalo::collections::Vec as BumpVec;
+
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Decorations, Draft, Editor, Local, Ref, Table, Traits, View};
 use crate::passes::Context;
@@ -24,8 +26,8 @@ pub fn spill_undominated(ed: &mut Editor, cx: &Context) -> Vec<Local> {
     let dominators = cx.dominators(ed).snapshot();
     let mut spills: Table<Local, Option<Local>> = ed.local_table(None);
     let mut variables = Vec::new();
-    let mut pending: Vec<Local> =
-        dominators.preorder().iter().flat_map(|&block| ed.insts(block)).collect();
+    let mut pending = BumpVec::new_in(cx.scratch);
+    pending.extend(dominators.preorder().iter().flat_map(|&block| ed.insts(block)));
     while let Some(user) = pending.pop() {
         for index in 0..ed.inst(user).arg_count() {
             let Some(value) = ed.arg(user, index).local() else { continue };
