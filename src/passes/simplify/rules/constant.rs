@@ -1,7 +1,7 @@
 //! Constant folding.
 
 use crate::grammar::Op;
-use crate::ir::{Draft, FastPaths, Ref, Type, View};
+use crate::ir::{Draft, FastPaths, Ref, Traits, Type, View};
 use crate::passes::Context;
 use crate::passes::constants::{evaluate, evaluate_integers, value_of};
 use crate::passes::simplify::Term;
@@ -43,6 +43,13 @@ pub(super) fn extract(view: &impl View, mut whole: Ref, path: &[u32], ty: Type) 
             // Its one constituent is in every element.
             Op::ConstantComposite if view.is_cooperative_matrix(view.type_of(whole)) => {
                 constant.arg(0)
+            }
+            // SPIRV-Cross declares the parts of the workgroup size only as lanes of the built-in.
+            Op::SpecConstantComposite
+                if view.traits(whole).contains(Traits::BUILT_IN)
+                    && !view.is_constant(constant.arg(index as usize)) =>
+            {
+                return None;
             }
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 *constant.args().get(index as usize)?

@@ -1,5 +1,6 @@
 //! Integer and bit arithmetic. Integers wrap, so these hold for every input.
 
+use super::conversion::under_cast;
 use super::{Prefilter, Rule, Site, bits};
 use crate::grammar::Op::{self, *};
 use crate::ir::{Ref, View};
@@ -47,7 +48,7 @@ pub const RULES: &[Rule] = &[
         &[IAdd, ISub, IMul, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeftLogical,
             ShiftRightLogical, ShiftRightArithmetic, IEqual, INotEqual, ULessThan, SLessThan,
             UGreaterThan, SGreaterThan, ULessThanEqual, SLessThanEqual, UGreaterThanEqual,
-            SGreaterThanEqual, ConvertSToF, ConvertUToF, AccessChain, InBoundsAccessChain]),
+            SGreaterThanEqual, AccessChain, InBoundsAccessChain]),
 ];
 
 pub(super) fn all_ones(it: &Site, value: Ref) -> Option<u64> {
@@ -163,17 +164,18 @@ fn compare_with_itself(it: &Site) -> Option<Term> {
 }
 
 /// The integer under a bitcast that only changes signedness.
-pub(super) fn under_sign_cast(it: &Site, value: Ref) -> Option<Ref> {
-    let [inner] = it.defined_by(value.local()?, Bitcast)?;
+fn under_sign_cast(it: &Site, value: Ref) -> Option<Ref> {
+    let inner = under_cast(it, value)?;
     let (from, to) = (it.type_of(inner), it.type_of(value));
     let is_integer = |ty| it.op(it.scalar_type(ty)) == TypeInt;
     (is_integer(from) && is_integer(to) && it.lanes(from) == it.lanes(to)).then_some(inner)
 }
 
-/// These opcodes take operands of either signedness.
+/// These opcodes take operands of either signedness. SPIR-V says the same of conversions, divisions
+/// and the value that is shifted, but naga goes by the type there, so those keep their casts.
 fn skip_sign_casts(it: &Site) -> Option<Term> {
-    it.args
-        .iter()
-        .any(|&arg| under_sign_cast(it, arg).is_some())
-        .then(|| it.make(it.op, it.args.iter().map(|&arg| under_sign_cast(it, arg).unwrap_or(arg))))
+    let (kept, free) = it.args.split_at_checked(usize::from(it.op.is_shift()))?;
+    let uncast = free.iter().map(|&arg| under_sign_cast(it, arg).unwrap_or(arg));
+    let has_cast = free.iter().any(|&arg| under_sign_cast(it, arg).is_some());
+    has_cast.then(|| it.make(it.op, kept.iter().copied().chain(uncast)))
 }

@@ -27,23 +27,26 @@ pub const RULES: &[Rule] = &[
     Rule::new("any-or-all-of-splat", of_one_condition, CONSTRUCT, &[Any, All]),
 ];
 
-/// The comparison that holds exactly when this one does not.
+/// The comparison that holds exactly when this one does not. It is never an unordered one, which
+/// naga reads as the ordered one, with another answer for NaN.
 fn opposite(op: Op) -> Option<Op> {
-    const PAIRS: [(Op, Op); 12] = [
+    const PAIRS: [(Op, Op); 6] = [
         (IEqual, INotEqual),
         (LogicalEqual, LogicalNotEqual),
         (ULessThan, UGreaterThanEqual),
         (SLessThan, SGreaterThanEqual),
         (UGreaterThan, ULessThanEqual),
         (SGreaterThan, SLessThanEqual),
-        (FOrdEqual, FUnordNotEqual),
-        (FOrdNotEqual, FUnordEqual),
-        (FOrdLessThan, FUnordGreaterThanEqual),
-        (FOrdGreaterThan, FUnordLessThanEqual),
-        (FOrdLessThanEqual, FUnordGreaterThan),
-        (FOrdGreaterThanEqual, FUnordLessThan),
     ];
-    PAIRS.iter().find_map(|&(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))
+    match op {
+        FUnordNotEqual => Some(FOrdEqual),
+        FUnordEqual => Some(FOrdNotEqual),
+        FUnordGreaterThanEqual => Some(FOrdLessThan),
+        FUnordLessThanEqual => Some(FOrdGreaterThan),
+        FUnordGreaterThan => Some(FOrdLessThanEqual),
+        FUnordLessThan => Some(FOrdGreaterThanEqual),
+        _ => PAIRS.iter().find_map(|&(a, b)| (op == a).then_some(b).or((op == b).then_some(a))),
+    }
 }
 
 fn negate_operand(it: &Site) -> Option<Term> {
