@@ -1,11 +1,13 @@
 //! Jump threading through empty blocks: a conditional branch or a switch skips a block that only
 //! branches on.
 //!
-//! A selection that is left with a `break` or `continue` as one arm needs no merge, and loses it.
+//! A selection that is left with a `break` or `continue` as one arm needs no merge, and loses it,
+//! except directly in a case of a switch.
 
 use smallvec::SmallVec;
 
 use super::is_left_in_order;
+use super::switches::is_directly_in_case;
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Ref, View};
@@ -71,7 +73,8 @@ fn shorten_conditional(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, bloc
     let (taken, not_taken) = (target_at(ed, 1), target_at(ed, 2));
     let leaves =
         |target| Some(target) != own_merge && is_break_or_continue(ed, constructs, block, target);
-    let needs_no_merge = taken == not_taken || leaves(taken) || leaves(not_taken);
+    let needs_no_merge = taken == not_taken
+        || ((leaves(taken) || leaves(not_taken)) && !is_directly_in_case(ed, constructs, block));
     if own_merge.is_some() && needs_no_merge && is_left_in_order(ed, cfg, constructs, block) {
         ed.set_merge(block, None);
     }
@@ -125,9 +128,10 @@ fn shorten_switch(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, block: Bl
     let cases = cases.iter().copied().zip(labels);
     let mut cases: Vec<_> = cases.filter(|&(case, _)| case != default || case != merge).collect();
     // The labels of one block must be listed together, and more of them may now lead to the merge.
+    // Those go first, since naga lets a case that shares the default's block run into the next one.
     let runs = cases.chunk_by(|a, b| a.0 == b.0);
     if runs.filter(|run| run[0].0 == merge).count() > 1 {
-        cases.sort_by_key(|&(case, _)| case == merge);
+        cases.sort_by_key(|&(case, _)| case != merge);
     }
     for (case, label) in cases {
         args.push(case.into());

@@ -2,10 +2,12 @@
 //!
 //! The body goes inside a wrapper, and each return becomes a break from it. The wrapper is a
 //! one-case switch, or a one-trip loop if a break must cross a switch. No break can cross a loop: a
-//! return in one sets a flag and leaves the loop, and the flag is tested just after it.
+//! return in one sets a flag and leaves the loop, and the flag is tested just after it. In the
+//! end a switch gets such a test too, for the sake of translators.
 //!
 //! A kernel needs none of this, since it may branch anywhere.
 
+use super::switches::break_one_level_at_a_time;
 use super::{match_phis_to_edges, remove_unreachable, spare_nesting};
 use super::{split_block, split_predecessors};
 use crate::analysis::{Constructs, Loop};
@@ -159,6 +161,7 @@ fn merge(ed: &mut Editor, cx: &Context, Exits { returns, loops, crosses_switch }
         temporaries.extend(ssa::spill_undominated(ed, cx));
     }
     ssa::promote_only(ed, cx, &temporaries, ssa::SplitLimit::USUAL);
+    break_one_level_at_a_time(ed, cx);
 }
 
 /// Makes `exit` return what `returns` do. Gives the variable that they must store it in, unless

@@ -8,6 +8,7 @@ mod if_conversion;
 mod merge_blocks;
 mod merge_return;
 mod speculation;
+mod switches;
 mod trip_count;
 mod unreachable;
 mod unroll;
@@ -49,6 +50,7 @@ pub fn clean_cfg(ed: &mut Editor, cx: &Context) {
             break;
         }
     }
+    switches::add_merges_in_cases(ed, cx);
 }
 
 /// Whether the header's merge could become an ordinary block: no path leaves for it early, from a

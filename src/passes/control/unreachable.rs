@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::switches::is_directly_in_case;
 use crate::analysis::Constructs;
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Intern, Ref, View};
@@ -31,7 +32,8 @@ pub fn remove_unreachable(ed: &mut Editor, cx: &Context) {
             if let Some(header) = reachable(constructs.continue_of(block)) {
                 make_stub(ed, block, Some(header));
             } else if reachable(constructs.merge_of(block)).is_some() {
-                let onward = way_to_back_edge(ed, &constructs, block);
+                let onward = way_to_back_edge(ed, &constructs, block)
+                    .or_else(|| way_out_of_case(ed, &constructs, block));
                 make_stub(ed, block, onward);
             } else {
                 ed.remove_block(block);
@@ -50,6 +52,12 @@ fn way_to_back_edge(ed: &Editor, constructs: &Constructs, stub: Block) -> Option
     let merge = ed.merge(parent)?;
     let is_own_continue = !constructs.nesting(parent).in_continue;
     Some(if is_own_continue { parent } else { merge.block })
+}
+
+/// naga takes a case that ends in `OpUnreachable` to fall through.
+fn way_out_of_case(ed: &Editor, constructs: &Constructs, stub: Block) -> Option<Block> {
+    let switch = constructs.parent(stub).filter(|_| is_directly_in_case(ed, constructs, stub))?;
+    Some(ed.merge(switch)?.block)
 }
 
 fn make_stub(ed: &mut Editor, block: Block, target: Option<Block>) {

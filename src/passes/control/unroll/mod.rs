@@ -12,6 +12,7 @@ mod partial;
 use copy::{Body, Copies, ExitPhis, LiveOut, live_out, route_live_values};
 pub use partial::unroll_partially;
 
+use super::switches::break_one_level_at_a_time;
 use super::trip_count::{Trips, bound_trips, count_trips, is_counted_within};
 use super::{remove_unreachable, spare_nesting};
 use crate::analysis::{Cfg, Loop};
@@ -96,6 +97,9 @@ fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: 
         let mut copies = Copies::new(ed);
         plans.iter().for_each(|plan| plan.unroll(ed, &cfg, &mut copies));
         ed.resolve_uses();
+        if plans.iter().any(|plan| plan.body.has_continues) {
+            break_one_level_at_a_time(ed, cx);
+        }
     }
 }
 
