@@ -3,6 +3,9 @@
 //!
 //! A struct stays whole if anything sees it other than member by member: another stage, the host
 //! through a buffer that can be written, or an instruction that is not modelled here.
+//!
+//! A block loses only members at its end. WGSL and GLSL ES work out each offset from the members
+//! before, and no GLSL can give an offset or a stride inside a block's member.
 
 use smallvec::SmallVec;
 
@@ -20,7 +23,9 @@ pub fn remove_dead_members(module: &mut Module, cx: &ModuleContext) {
     if !features.is_shader() || features.has(Capability::Linkage) {
         return;
     }
-    let places = Usage::of(module, cx.settings).places();
+    let mut usage = Usage::of(module, cx.settings);
+    usage.fill_gaps();
+    let places = usage.places();
     if places.0.is_empty() {
         return;
     }
@@ -151,6 +156,21 @@ impl<'m> Usage<'m> {
         while let Some(ty) = pending.pop() {
             if ty.global().is_some() && self.whole.insert(ty) {
                 pending.extend_from_slice(self.globals.args(ty));
+            }
+        }
+    }
+
+    /// Keeps the members of each block up to the last one that is used, and keeps those whole.
+    fn fill_gaps(&mut self) {
+        let globals = self.globals;
+        let is_block = |&ty: &Global| globals.traits(ty).contains(Traits::BLOCK);
+        for block in globals.with_op(Op::TypeStruct).filter(is_block).map(Ref::from) {
+            let types = globals.args(block);
+            let is_used = |&member: &u32| self.members.contains(&(block, member));
+            let last = (0..types.len() as u32).rfind(is_used).unwrap_or(0);
+            for (member, &ty) in (0..=last).zip(types) {
+                self.members.insert((block, member));
+                self.keep_whole(ty);
             }
         }
     }
