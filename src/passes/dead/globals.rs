@@ -12,7 +12,7 @@ use crate::ir::{
     View,
 };
 use crate::passes::Settings;
-use crate::passes::debug_info::described_variable;
+use crate::passes::debug_info::{declaring_scope, described_variable};
 
 pub fn remove_dead_globals(module: &mut Module, settings: &Settings) {
     sweep(module, settings, |_| false);
@@ -92,6 +92,7 @@ fn sweep(module: &mut Module, settings: &Settings, is_spared: impl Fn(Global) ->
             }
         }
     }
+    marker.drain();
     for global in globals.debug_insts() {
         if is_debug_root(globals, &marker.is_live, global) {
             marker.mark(global.into());
@@ -254,6 +255,8 @@ fn is_debug_root(globals: &Globals, is_live: &OperandTable<Global, bool>, global
     let inst = globals.inst(global);
     match inst.debug_kind() {
         Some(debug::GLOBAL_VARIABLE) => described_variable(inst).is_some_and(|v| is_live[v]),
+        // A debugger lists the variables of a scope, even those that are optimized out.
+        Some(debug::LOCAL_VARIABLE) => declaring_scope(inst).is_some_and(|scope| is_live[scope]),
         Some(kind) => matches!(
             kind,
             debug::COMPILATION_UNIT

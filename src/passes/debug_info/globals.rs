@@ -8,9 +8,15 @@ use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Global, Globals, Inst, Intern, Local, Location, Ref};
 use crate::ir::{Section, View};
 
-/// Where a `DebugGlobalVariable` has its parent scope. The older sets make line and column literals.
+/// Where a global or local variable's description has its parent scope. The older sets make line and
+/// column literals.
 fn parent_operand(description: Inst) -> usize {
     if description.set == ExtSet::ShaderDebugInfo { 6 } else { 4 }
+}
+
+/// The scope that a `DebugLocalVariable` is declared in.
+pub fn declaring_scope(description: Inst) -> Option<Global> {
+    description.arg(parent_operand(description)).global()
 }
 
 /// The variable that a `DebugGlobalVariable` describes.

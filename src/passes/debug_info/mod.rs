@@ -7,7 +7,7 @@
 mod globals;
 mod settle;
 
-pub use globals::{Descriptions, described_variable};
+pub use globals::{Descriptions, declaring_scope, described_variable};
 pub use settle::settle;
 
 use smallvec::SmallVec;
