@@ -24,5 +24,6 @@ mod sandbox;
 mod size;
 mod specialization;
 mod stages;
+mod translators;
 mod validation;
 mod verification;
