@@ -65,6 +65,10 @@ impl Layout {
         self.position != Position::Outside
     }
 
+    pub fn in_block(&self) -> bool {
+        !matches!(self.position, Position::Outside | Position::Parameters | Position::BetweenBlocks)
+    }
+
     /// Accepts the next instruction, if one of its class may stand here. Callers pass a constant
     /// where they can, which leaves a single comparison.
     #[inline]

@@ -98,7 +98,7 @@ fn sink_stores(
         && !(ed.is_special_conversion(a_value) || ed.is_special_conversion(b_value))
     {
         let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);
-        let decorations = precision::of_choice(ed, [a_value, b_value]);
+        let decorations = precision::of_stored_choice(ed, root_of(ed, pointer), [a_value, b_value]);
         let value = ed.add_phi(merge, Draft::new(Op::Phi, ty, &args).decorated(decorations));
         let anchor = ed.after_phis(merge);
         let location = ed.location(ed.terminator(header));

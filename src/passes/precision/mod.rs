@@ -45,6 +45,16 @@ pub fn of_choice(view: &impl View, values: impl IntoIterator<Item = Ref>) -> Dec
     relaxed
 }
 
+/// As [`of_choice`], for values that are only stored into `root`. A relaxed variable may cut what it
+/// is given, so there any constant will do.
+pub fn of_stored_choice(view: &impl View, root: Ref, values: [Ref; 2]) -> Decorations {
+    let is_cut = view.op(root) == Op::Variable && is_relaxed(view, root);
+    if is_cut && values.iter().all(|&value| view.is_constant(value) || is_relaxed(view, value)) {
+        return Decorations::RELAXED;
+    }
+    of_choice(view, values)
+}
+
 fn is_exact_in_16_bits(view: &impl View, value: Ref) -> bool {
     let ty = view.type_of(value);
     let is_exact = |scalar: Ref| {

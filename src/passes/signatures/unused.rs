@@ -5,7 +5,7 @@ use super::{
     Calls, Output, Signatures, has_few_parts, is_at_most_relaxed, new_call, result_of, returns_of,
     set_results,
 };
-use crate::analysis::{CallGraph, Users, root_of};
+use crate::analysis::{CallGraph, Users, Volatility, root_of};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Draft, Editor, FunctionView, Intern, Local, Module, Ref, Traits, View};
 use crate::passes::ModuleContext;
@@ -212,6 +212,7 @@ fn goes_unseen(f: FunctionView, inst: Local) -> bool {
     let may_be_volatile = f.decoration_sets().all_traits().contains(Traits::VOLATILE);
     match it.effect {
         Effect::Reads => !may_be_volatile,
+        Effect::Observes => Volatility::of_access(&f, inst) != Volatility::Volatile,
         Effect::Writes => {
             let root = root_of(&f, it.arg(0));
             !may_be_volatile && root.local().is_some() && f.op(root) == Op::Variable

@@ -102,7 +102,9 @@ impl Term {
                 ed.composite(ty, &parts)
             }
             Self::Undef(ty) => ed.undef(ty),
-            Self::Null(ty) if ed.is_scalar(ty) => ed.scalar(ty, 0),
+            Self::Null(ty) if ed.is_scalar(ty) && ed.width(ty) <= Some(u64::BITS) => {
+                ed.scalar(ty, 0)
+            }
             Self::Null(ty) => ed.null(ty),
             Self::Inst(_) => return None,
         })

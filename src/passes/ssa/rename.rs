@@ -198,14 +198,18 @@ impl Renamer<'_> {
         let (mut value, lane) = (ed.arg(store, 1), ed.resolve(lane));
         if !lane.is_none() {
             let (old, ty) = (self.read(ed, part, store), self.parts.get(part).ty);
+            let precision = self.precision(ed, part);
             value = match self.literal_lane(ed, part, lane) {
                 Some(index) => ed.insert_before(
                     store,
-                    Draft::new(Op::CompositeInsert, ty, &[value, old]).literals(&[index]),
+                    Draft::new(Op::CompositeInsert, ty, &[value, old])
+                        .literals(&[index])
+                        .decorated(precision),
                 ),
                 None => ed.insert_before(
                     store,
-                    Draft::new(Op::VectorInsertDynamic, ty, &[old, value, lane]),
+                    Draft::new(Op::VectorInsertDynamic, ty, &[old, value, lane])
+                        .decorated(precision),
                 ),
             }
             .into();

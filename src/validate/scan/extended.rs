@@ -99,7 +99,7 @@ impl<'w> Scan<'_, 'w> {
             Role::GlobalVariable | Role::SampledImage | Role::StorageOnly => {
                 self.use_id(inst, id)?
             }
-            _ if self.layout.in_function() => self.require_dominance(inst, id, def.block),
+            _ if self.layout.in_block() => self.require_dominance(inst, id, def.block),
             _ => {}
         }
         Ok(())
