@@ -28,6 +28,7 @@ fn an_output_that_leads_to_an_input_is_refused() {
         (to_a, "batch -O out -o src"),
         ("ln -s ../src/sub out/sub", "batch -O src -o out"),
         ("ln -s ../src/sub/b.spv out/a.spv", "batch -O src -o out --shard 1/9"),
+        ("ln -s ../src/sub/b.spv out/a.spv", "batch -O src -o out --exclude sub"),
         ("", "batch -O src/a.spv -o src/new/.."),
         ("ln -s src alias", "batch -O src -o new/../alias"),
         ("ln -s src/a.spv r.json", "batch -O src -o out --report r.json"),
@@ -47,6 +48,14 @@ fn an_output_that_leads_to_an_input_is_refused() {
     ] {
         assert_refused(setup, args, "would overwrite this input");
     }
+}
+
+#[test]
+fn an_earlier_result_that_is_left_out_may_be_replaced() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.write("out/0.spv", module(7));
+    sandbox.succeed("batch -O in/0.spv out/0.spv --exclude out -o out");
+    assert_eq!(sandbox.read("out/0.spv"), optimized("-O", &module(0)));
 }
 
 #[test]

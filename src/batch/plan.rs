@@ -12,7 +12,7 @@ use super::memo::{MEMO_BYTES, Memo};
 use super::shard::Shard;
 use crate::hash::{HashMap, HashSet};
 use crate::support::atomic::{create_folder, remove_abandoned};
-use crate::support::inputs::{Input, Kind};
+use crate::support::inputs::{Input, Kind, is_shader_file};
 use crate::support::overwrite::{self, Clash};
 use crate::support::paths::folder_of;
 use crate::support::{At, Failure, ReportFile, Workers};
@@ -21,6 +21,21 @@ use crate::support::{At, Failure, ReportFile, Workers};
 pub enum Destination<'a> {
     Folder(&'a Path),
     InPlace,
+}
+
+impl Destination<'_> {
+    /// A shader that the run leaves out is still an original, unless it lies among the results.
+    fn must_spare(self, input: &Input) -> bool {
+        let is_below = |root: &Path| {
+            let real = root.canonicalize().ok().zip(input.path.canonicalize().ok());
+            real.is_some_and(|(root, path)| path.starts_with(root))
+        };
+        match (&input.kind, self) {
+            (Kind::Skipped, Self::Folder(root)) => is_shader_file(&input.path) && !is_below(root),
+            (Kind::Skipped, Self::InPlace) => false,
+            _ => true,
+        }
+    }
 }
 
 pub struct Job {
@@ -61,7 +76,7 @@ impl<'a> Plan<'a> {
         let mut jobs = assign_outputs(inputs, destination)?;
 
         let kept = jobs.iter().filter(|job| !job.is_in_place).map(|job| &job.input);
-        let kept = kept.chain(others.iter().filter(|input| input.kind != Kind::Skipped));
+        let kept = kept.chain(others.iter().filter(|input| destination.must_spare(input)));
         let kept = kept.map(|input| &input.path).chain(lists).map(PathBuf::as_path);
         let written = jobs.iter().map(|job| &*job.output).chain(ReportFile::paths(reports));
         overwrite::check(kept, written).map_err(|clash| explain(clash, &jobs))?;
