@@ -153,6 +153,40 @@ fn a_file_past_the_size_limit_is_refused_unread() {
     sandbox.fail("batch a.spv --in-place", "larger than the limit of 256 MiB");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn empty_entry_points_take_memory_in_proportion() {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    let sandbox = Sandbox::new();
+    let size_and_peak = |count: usize| {
+        let each = |text: &str| -> String {
+            (0..count).map(|index| text.replace('#', &index.to_string())).collect()
+        };
+        let parts = [
+            "OpCapability Shader  OpMemoryModel Logical GLSL450\n".to_owned(),
+            each("OpEntryPoint GLCompute %f# \"main#\"\n"),
+            each("OpExecutionMode %f# LocalSize 1 1 1\n"),
+            "%void = OpTypeVoid  %fn = OpTypeFunction %void\n".to_owned(),
+            each("%f# = OpFunction %void None %fn  %top# = OpLabel  OpReturn  OpFunctionEnd\n"),
+        ];
+        sandbox.write("a.spvasm", parts.concat());
+        sandbox.succeed("asm a.spvasm -o a.spv");
+
+        // The output is too long for a pipe, so the program is still there to be asked.
+        let mut command = sandbox.command("-O a.spv -o -");
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        expect_status(0, child.wait_with_output().unwrap());
+        let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+        (sandbox.read("a.spv").len(), 1024 * peak.unwrap().parse::<usize>().unwrap())
+    };
+    let ((small, least), (large, most)) = (size_and_peak(1000), size_and_peak(15_000));
+    assert!(most - least < 20 * (large - small), "{large} bytes take {most}, and {small} {least}");
+}
+
 #[cfg(unix)]
 #[test]
 fn links_pipes_and_permissions_survive_as_outputs() {

@@ -124,9 +124,10 @@ impl ModuleContext<'_> {
 
     /// Whether to spread the module's functions over threads.
     fn is_parallel(&self, module: &Module) -> bool {
-        let largest = module.functions.iter().map(Function::size).max().unwrap_or(0);
+        // A function's last instruction gives the passes no work.
+        let work = module.functions.iter().map(|f| f.size().saturating_sub(1));
         !self.is_serial
-            && module.code_size() - largest > PARALLEL_THRESHOLD
+            && work.clone().sum::<usize>() - work.max().unwrap_or(0) > PARALLEL_THRESHOLD
             && rayon::current_num_threads() > 1
     }
 

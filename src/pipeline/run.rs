@@ -92,9 +92,7 @@ impl<'a> Run<'a> {
         // The reader copes with anything, so it need not wait for the verdict.
         let (verdict, early) = match skips_validation {
             true => (Ok(()), None),
-            false if self.has_threads_to_spare() && !has_tiny_functions(input) => {
-                rayon::join(validate, || Some(read()))
-            }
+            false if self.has_threads_to_spare() => rayon::join(validate, || Some(read())),
             false => (self.stats.time("(validate)", validate), None),
         };
         match verdict {
@@ -120,6 +118,7 @@ impl<'a> Run<'a> {
         self.input.len() > LARGE
             && !is_serial
             && !settings.reports_stats
+            && !has_tiny_functions(self.input)
             && rayon::current_num_threads() > 1
     }
 
@@ -286,7 +285,8 @@ fn beyond_the_ir(error: ReadError) -> Error {
 }
 
 /// The validator and the IR each keep much for every function. Where those are tiny, the two together
-/// would take memory out of proportion to the module.
+/// would take memory out of proportion to the module. So would freeing the IR on other threads,
+/// since the validator cannot reuse that memory at once.
 fn has_tiny_functions(words: &[u32]) -> bool {
     const LEAST_AVERAGE_WORDS: usize = 64;
     let functions = binary::instructions(words).flatten().filter(|inst| inst.op == Op::Function);

@@ -24,7 +24,8 @@ struct Body<'w> {
 impl<'w> Reader<'w> {
     #[inline(never)]
     pub(super) fn function(&mut self, declaration: &RawInst<'w>) -> Result<(), ReadError> {
-        let length = opcodes_until(Op::FunctionEnd, &self.words[self.at..]).count();
+        // The first label takes no row, which matters to a module of many tiny functions.
+        let length = opcodes_until(Op::FunctionEnd, &self.words[self.at..]).skip(1).count();
         let mut body = Body {
             function: Function::new(self.global(declaration)?, length),
             current: None,
