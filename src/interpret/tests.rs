@@ -403,6 +403,18 @@ fn sizes_that_a_module_merely_claims_are_refused() {
 }
 
 #[test]
+fn operations_on_constants_count_as_results() {
+    let insert = |i| format!("%a{} = OpSpecConstantOp %array CompositeInsert %u1 %a{i} 0\n", i + 1);
+    let inserts: String = (0..100).map(insert).collect();
+    let globals = format!(
+        "%length = OpConstant %uint 10000  %array = OpTypeArray %uint %length
+         %a0 = OpConstantNull %array  {inserts}"
+    );
+    let module = compute_with(1, "", &globals, "%y = OpCompositeExtract %uint %a100 0");
+    assert!(dispatch(&module, &[0]).unwrap_err().contains("its results take more than"));
+}
+
+#[test]
 fn a_damaged_module_never_differs_from_itself() {
     let mut rng = fastrand::Rng::with_seed(3);
     let original = compute_with(2, "", "", SWAPS);

@@ -77,7 +77,10 @@ impl Decoder<'_> {
     }
 
     fn global_constant(&mut self, inst: &RawInst) -> Result<(), Stop> {
-        let value = self.declare(inst)?;
+        let value = match inst.op {
+            Op::SpecConstantOp => self.declare_result(inst)?,
+            _ => self.declare(inst)?,
+        };
         let literal = match (inst.op, inst.inputs) {
             (Op::Undef, _) => return Ok(()),
             (Op::ConstantNull | Op::ConstantFalse | Op::SpecConstantFalse, _) => 0,

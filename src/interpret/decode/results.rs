@@ -38,7 +38,7 @@ impl Decoder<'_> {
         }
     }
 
-    fn declare_result(&mut self, inst: &RawInst) -> Result<Typed, Stop> {
+    pub(super) fn declare_result(&mut self, inst: &RawInst) -> Result<Typed, Stop> {
         let limit = RESULT_CELLS.0 + RESULT_CELLS.1 * self.source.len() as u64;
         let cells = self.result_cells + u64::from(self.ty(inst.result_type)?.cells);
         if cells > limit {
