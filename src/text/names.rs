@@ -6,12 +6,12 @@ use super::scope::Scope;
 use crate::binary::RawInst;
 use crate::grammar::spirv::Decoration;
 use crate::grammar::{Enumeration, Op, decode_string};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 
 /// A name is repeated at each use of its id, so it is cut here.
 const MAX_NAME_LEN: usize = 1024;
-/// A type is described by the names of its parts. Past this length it goes by its number, so that
-/// the names of deeply nested types stay short.
+/// A type is described by the names of its parts. Past this length it goes by its number, as do
+/// the types around it, so that the names of deeply nested types stay short.
 const MAX_DESCRIPTION_LEN: usize = 200;
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Names {
     by_id: HashMap<u32, String>,
     /// Every name in use, with the next suffix to try when it is wanted again.
     taken: HashMap<String, u32>,
+    /// The ids whose descriptions would be too long.
+    too_long: HashSet<u32>,
 }
 
 impl Names {
@@ -43,11 +45,25 @@ impl Names {
                 }
             }
             _ if inst.op.has_result() => {
-                let name = self.describe(inst, scope).filter(|it| it.len() <= MAX_DESCRIPTION_LEN);
+                let mut name = self.describe(inst, scope);
+                if name.take_if(|name| self.is_too_long(inst, name)).is_some() {
+                    self.too_long.insert(inst.result);
+                }
                 let name = name.unwrap_or_else(|| inst.result.to_string());
                 self.suggest(inst.result, name.as_bytes());
             }
             _ => {}
+        }
+    }
+
+    fn is_too_long(&self, inst: &RawInst<'_>, description: &str) -> bool {
+        match (inst.op, inst.inputs) {
+            (Op::TypeArray | Op::TypeRuntimeArray, [part, ..]) | (Op::TypePointer, [_, part])
+                if self.too_long.contains(part) =>
+            {
+                true
+            }
+            _ => description.len() > MAX_DESCRIPTION_LEN,
         }
     }
 

@@ -215,5 +215,6 @@ fn the_names_of_nested_types_stay_short() {
     let module = words(format!("%t0 = OpTypeBool\n{}", (0..200).map(nest).collect::<String>()));
     let text = disassemble(&module, &DisassembleOptions::default()).unwrap();
     assert!(text.split_whitespace().all(|token| token.len() <= 201));
+    assert_eq!(text.matches("%_runtimearr_").count(), 2 * 16, "only the first are described");
     assert_eq!(round_trip(&module), module);
 }
