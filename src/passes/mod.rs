@@ -48,6 +48,7 @@ use pass::catalog;
 pub use pass::{Action, BoundAction, Pass, PassSet};
 use resources::Aggregates;
 use simplify::Work;
+use size::Gaps;
 use stages::Side;
 
 use crate::grammar::spirv::ExecutionModel;
@@ -191,8 +192,12 @@ catalog! {
         "Merge identical functions"),
     WrapKills: Pass::module("wrap-opkill", &|module, _| size::wrap_kills(module),
         "Move each OpKill that a continue construct can call into a function of its own"),
-    DeadMembers: Pass::module("eliminate-dead-members", &size::remove_dead_members,
-        "Remove unused struct members; the others keep their offsets and names"),
+    DeadMembers: Pass::module("eliminate-dead-members", &|module, cx| size::remove_dead_members(module, cx, Gaps::Allowed),
+        "Remove unused struct members; the others keep their offsets and names")
+        .disabling(&[DeadTrailingMembers]),
+    DeadTrailingMembers: Pass::module("eliminate-dead-members-without-gaps",
+        &|module, cx| size::remove_dead_members(module, cx, Gaps::Avoided),
+        "As --eliminate-dead-members, but a block loses only members at its end"),
     DeadConstants: Pass::module("eliminate-dead-const", &|module, cx| size::remove_dead_constants(module, cx.settings),
         "Remove unused constants")
         .disabling(&[DeadGlobals]),

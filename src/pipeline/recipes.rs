@@ -37,7 +37,7 @@ pub fn performance() -> Vec<Step> {
 const WEIGH_CALLS: &[PassId] =
     &[Signatures, MergeFunctions, InlineForSize, DeadFunctions, PrivateToLocal];
 
-const SHRINK_GLOBALS: &[PassId] = &[DeadGlobals, DeadMembers, UnifyTypes, MergeFunctions];
+const SHRINK_GLOBALS: &[PassId] = &[DeadGlobals, DeadTrailingMembers, UnifyTypes, MergeFunctions];
 
 /// These only ever remove, so they also serve a module that the rest would have made larger.
 const TRIM: &[PassId] = &[DeadFunctions, DeadGlobals, TrimCapabilities, CompactIds];

@@ -3,9 +3,6 @@
 //!
 //! A struct stays whole if anything sees it other than member by member: another stage, the host
 //! through a buffer that can be written, or an instruction that is not modelled here.
-//!
-//! A block loses only members at its end. WGSL and GLSL ES work out each offset from the members
-//! before, and no GLSL can give an offset or a stride inside a block's member.
 
 use smallvec::SmallVec;
 
@@ -17,14 +14,25 @@ use crate::ir::{Decoration, Draft, Editor, FunctionView, Global, Globals, Intern
 use crate::ir::{NameTarget, Ref, Section, Traits, Type, View};
 use crate::passes::{ModuleContext, Settings};
 
-pub fn remove_dead_members(module: &mut Module, cx: &ModuleContext) {
+/// Whether a block may lose members before its last used one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gaps {
+    Allowed,
+    /// WGSL and GLSL ES work out each offset from the members before, and no GLSL can give an offset
+    /// or a stride inside a block's member.
+    Avoided,
+}
+
+pub fn remove_dead_members(module: &mut Module, cx: &ModuleContext, gaps: Gaps) {
     // Without offsets, or with code that is not here, every member may matter.
     let features = cx.features(module);
     if !features.is_shader() || features.has(Capability::Linkage) {
         return;
     }
     let mut usage = Usage::of(module, cx.settings);
-    usage.fill_gaps();
+    if gaps == Gaps::Avoided {
+        usage.fill_gaps();
+    }
     let places = usage.places();
     if places.0.is_empty() {
         return;

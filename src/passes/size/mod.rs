@@ -20,6 +20,6 @@ pub use ids::canonicalize_ids;
 pub use inlining::inline_for_size;
 pub use interface::remove_unused_interface_variables;
 pub use kills::wrap_kills;
-pub use members::remove_dead_members;
+pub use members::{Gaps, remove_dead_members};
 pub use reach::operands_first;
 pub use weight::module_words;
