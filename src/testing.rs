@@ -68,7 +68,9 @@ pub fn verify_with(
         options.tolerance = 0.0;
     }
     let verdict = interpret::verify(before, after, &options);
-    let both_write_nothing = verdict.coverage.runs == options.seeds && verdict.coverage.values == 0;
+    // Each entry point is run on every seed.
+    let (runs, values) = (verdict.coverage.runs, verdict.coverage.values);
+    let both_write_nothing = runs > 0 && runs.is_multiple_of(options.seeds) && values == 0;
     match verdict.finding {
         Finding::Same => Verdict::Same,
         Finding::Different(_) => Verdict::Different(verdict.to_string()),
