@@ -16,7 +16,8 @@ pub fn cannot_be_poison(view: &impl View, features: &Features, value: Ref) -> bo
     is_sound(view, features, value, MOST_DEPTH)
 }
 
-/// Float arithmetic is not listed, since a device may assume that it meets no NaN or infinity.
+/// Float arithmetic is not listed, since a device may assume that it meets no NaN or infinity. Nor
+/// is `OpUndef`: `verify` spreads it as it does poison, and would take `true || undef` for a fault.
 #[rustfmt::skip]
 fn is_sound(view: &impl View, features: &Features, value: Ref, depth: u32) -> bool {
     use Op::*;
@@ -26,7 +27,7 @@ fn is_sound(view: &impl View, features: &Features, value: Ref, depth: u32) -> bo
     match it.op {
         _ if view.traits(value).contains(Traits::NO_WRAP) => false,
         Constant | ConstantTrue | ConstantFalse | ConstantNull | SpecConstant | SpecConstantTrue
-        | SpecConstantFalse | Undef => true,
+        | SpecConstantFalse => true,
         Load => Region::of(view, features, root_of(view, it.arg(0))) == Region::ReadOnly,
         ConstantComposite | CompositeConstruct | CompositeExtract | Select | LogicalNot
         | LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual | Any | All | IAdd | ISub | IMul
