@@ -124,6 +124,7 @@ fn disable(optimizer: &mut Optimizer, names: &str) -> Result<(), String> {
 }
 
 /// What `--disable` takes.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) fn switchable_names() -> impl Iterator<Item = &'static str> {
     PassId::listed().map(PassId::name).chain(family_names()).chain(rule_names())
 }
