@@ -70,7 +70,7 @@ impl<T> HandleTable<T> {
     }
 
     /// As `find`, but if there is no such entry, `new` is added.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(&mut self, hash: u32, new: T, test: impl Fn(&T) -> bool) -> Option<&mut T> {
         let is_it = |(other, entry): &(u32, T)| *other == hash && test(entry);
         match self.0.entry(widen(hash), is_it, |&(other, _)| widen(other)) {

@@ -69,12 +69,11 @@ pub fn verify_with(
     }
     let verdict = interpret::verify(before, after, &options);
     // Each entry point is run on every seed.
-    let (runs, values) = (verdict.coverage.runs, verdict.coverage.values);
-    let both_write_nothing = runs > 0 && runs.is_multiple_of(options.seeds) && values == 0;
-    match verdict.finding {
+    let has_run_whole = verdict.coverage.runs.is_multiple_of(options.seeds);
+    match &verdict.finding {
         Finding::Same => Verdict::Same,
         Finding::Different(_) => Verdict::Different(verdict.to_string()),
-        _ if both_write_nothing => Verdict::Same,
+        Finding::Inconclusive(why) if has_run_whole && why == interpret::NO_OUTPUT => Verdict::Same,
         _ => Verdict::Inconclusive(verdict.to_string()),
     }
 }

@@ -22,5 +22,6 @@ mod verify;
 #[cfg(any(feature = "cli", test))]
 pub use self::constants::parse_constant;
 pub use self::dispatch::dispatch;
+pub use self::trial::NO_OUTPUT;
 pub use self::verdict::{Finding, Options, Verdict};
 pub use self::verify::{verify, verify_stages};

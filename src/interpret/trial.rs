@@ -13,6 +13,9 @@ use crate::eval::Lane;
 use crate::grammar::ExtSet;
 use crate::hash::{HashMap, HashSet};
 
+/// Why an entry point that ran is inconclusive.
+pub const NO_OUTPUT: &str = "BEFORE has no defined, stable output";
+
 /// In step limits: what a workgroup may take, and after what no new seed is begun.
 pub const RUN_BUDGET: u64 = 4;
 const TOTAL_BUDGET: u64 = 8;
@@ -123,7 +126,7 @@ impl<'a> Trial<'a> {
             Err(Setback::Unusable(reason)) if coverage.runs == runs => {
                 Finding::Inconclusive(reason)
             }
-            _ => Finding::Inconclusive("BEFORE has no defined, stable output".to_owned()),
+            _ => Finding::Inconclusive(NO_OUTPUT.to_owned()),
         };
         let blocks = self.before.blocks_run.concat();
         coverage.blocks += blocks.len();

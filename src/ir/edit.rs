@@ -60,7 +60,7 @@ impl Function {
     }
 
     /// Makes an instruction that belongs to `block` but is not yet in its list.
-    #[inline]
+    #[inline(always)]
     fn create(&mut self, block: Block, previous: Local, draft: &Draft, origin: Origin) -> Local {
         let local = Local(self.arena.add(draft, origin, Place { block, previous, next: NO_LOCAL }));
         self.count_new(self.local_head(local).effect);
@@ -117,7 +117,7 @@ impl Function {
     }
 
     /// Appends an instruction to the block, or adds a variable to the function. It has no location.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_packed(&mut self, block: Block, packed: &Packed) -> Local {
         let is_variable = packed.head.op == Op::Variable;
         let (block, previous) =
@@ -268,7 +268,7 @@ impl Function {
     }
 
     /// Brings one instruction's arguments up to date with the replacements so far.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_args(&mut self, inst: Local) {
         if self.aliases.values.is_pending() {
             self.arena.resolve_args(inst.0 as usize, &self.aliases.values);

@@ -287,7 +287,7 @@ impl Globals {
         named.into_iter().for_each(|extension| self.remove(extension));
     }
 
-    #[inline]
+    #[inline(always)]
     fn index(&mut self, global: Global, draft: &Draft) {
         self.opcodes[draft.op as usize / 64] |= 1 << (draft.op as usize % 64);
         if !has_identity(draft) {

@@ -60,7 +60,7 @@ pub trait View {
     }
 
     /// The arguments of `value`, if it is an `op` with `N` of them.
-    #[inline]
+    #[inline(always)]
     fn defined_by<const N: usize>(&self, value: impl Into<Ref>, op: Op) -> Option<[Ref; N]> {
         let value = value.into();
         let inst = (self.op(value) == op).then(|| self.inst(value))?;

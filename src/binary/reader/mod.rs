@@ -268,7 +268,7 @@ impl<'w> Reader<'w> {
         !self.module.functions.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn global_operands(&mut self, inst: &RawInst<'w>, set: ExtSet) -> Result<(), ReadError> {
         let mut unknown = Vec::new();
         self.split_operands(inst, Context::Set(set), |use_| unknown.push(use_))?;

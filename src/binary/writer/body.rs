@@ -47,7 +47,7 @@ impl<'m> Writer<'m> {
         self.local(function, inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, function: &Function, local: Local) {
         let inst = function.local(local);
         let result = if inst.op.has_result() { self.ids.of_result(local, inst.id) } else { 0 };

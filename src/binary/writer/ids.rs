@@ -81,7 +81,7 @@ impl<'m> Ids<'m> {
     }
 
     /// The id of something live, which had the `original` one in the input.
-    #[inline]
+    #[inline(always)]
     pub fn of_result(&mut self, value: impl Into<Ref>, original: u32) -> u32 {
         let place = self.place(value);
         if self.known[place] == 0 {

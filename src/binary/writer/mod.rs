@@ -107,7 +107,7 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes an instruction of the module. `result` is ignored if the opcode has none.
-    #[inline]
+    #[inline(always)]
     fn stored(&mut self, inst: Inst, ty: Type, result: u32) {
         let (op, ty_id) = (inst.op, self.ids.known(ty));
         let Some((args, literals)) = Packed::operands_of(inst) else {
@@ -182,7 +182,7 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes an instruction whose operands are already words.
-    #[inline]
+    #[inline(always)]
     fn raw(&mut self, op: Op, parts: &[&[u32]]) {
         let start = self.out.len();
         self.out.push(0);

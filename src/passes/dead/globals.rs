@@ -165,7 +165,7 @@ impl<'m> Marker<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_operands(&mut self, global: Global, head: Head) {
         let Head { ty, op, effect, .. } = head;
         match op {

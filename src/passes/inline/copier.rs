@@ -129,7 +129,7 @@ impl<'m> Frame<'m> {
         if self.is_located { self.origin(ed, inst).location } else { Location::NONE }
     }
 
-    #[inline]
+    #[inline(always)]
     fn origin(&mut self, ed: &mut Editor, inst: Local) -> Origin {
         let origin = self.source.origin(inst);
         match &mut self.call {

@@ -51,7 +51,7 @@ struct Classes {
 }
 
 impl Classes {
-    #[inline]
+    #[inline(always)]
     fn of(&mut self, ed: &Editor, cx: &Context, access: Local) -> Class {
         let access = ed.local(access);
         if access.literal(0).is_some_and(|mask| !is_plain_access(mask)) {

@@ -132,7 +132,7 @@ impl Walk<'_> {
         self.dominators.dominates(scope, self.block).then_some(value.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let record = ed.local_head(inst);
         match (record.effect, record.op) {
@@ -182,7 +182,7 @@ impl Walk<'_> {
         self.number(ed, inst, availability);
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, ed: &mut Editor, inst: Local, availability: Availability) {
         if self.work.contains(Work::NUMBERING)
             && let Some(earlier) = self.numbering.find_or_add(ed, inst, availability, |home| {

@@ -51,7 +51,7 @@ impl Numbering {
 
     /// Returns an equal instruction in a block that `is_usable`. If there is none, `inst` is
     /// recorded for later lookups.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(
         &mut self,
         ed: &Editor,
@@ -77,7 +77,7 @@ impl Entry {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash_of(ed: &Editor, inst: Local, availability: Availability) -> u32 {
     let salt = match availability {
         Availability::Anywhere | Availability::Converged => 0,

@@ -42,7 +42,7 @@ struct Lives<'a> {
 }
 
 impl Lives<'_> {
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, part: PartId, block: Block, loads: bool, stores: bool) {
         let life = &mut self.of_parts[part as usize];
         life.accesses += 1;
