@@ -22,3 +22,11 @@ fn each_bad_file_is_named_with_its_rule_and_its_instruction() {
     assert_says(&output, "must have type");
     assert_says(&output, "\n    OpStore ");
 }
+
+#[test]
+fn text_without_a_version_is_validated_as_the_target_has_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.spvasm", SOURCE.replace("; Version: 1.0", ""));
+    let output = sandbox.succeed("validate --target-env=vulkan1.1 a.spvasm");
+    assert_eq!(output.stderr, b"");
+}

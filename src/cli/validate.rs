@@ -53,5 +53,6 @@ impl Args {
 }
 
 fn check(input: &Path, options: &Options) -> Result<(), Failure> {
-    validate(&native_order(&io::read_module(input)?), options).at(io::input_name(input))
+    let words = io::read_module_for(input, options.target_env)?;
+    validate(&native_order(&words), options).at(io::input_name(input))
 }
