@@ -15,6 +15,7 @@ mod pipeline;
 mod report;
 mod specialize;
 mod validate;
+mod validator_flags;
 mod verify;
 
 use std::ffi::OsString;

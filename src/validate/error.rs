@@ -3,20 +3,25 @@
 //! A rule states only what is wrong. Its caller adds the place, and the instruction is turned into
 //! text once, at the very end.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use crate::binary::{HEADER_WORDS, RawInst, ReadError};
 
 pub type Check<T = ()> = Result<T, Invalid>;
 
-/// Fails with the formatted rule.
+/// Fails with the formatted rule. A rule of Vulkan starts with its VUID, less the prefix `VUID-`:
+/// `fail!(vuid: "StandaloneSpirv-None-04633", "...")`.
 macro_rules! fail {
+    (vuid: $vuid:expr, $($rule:tt)+) => {
+        return Err($crate::validate::Invalid::rule(format_args!($($rule)+)).citing($vuid))
+    };
     ($($rule:tt)+) => {
         return Err($crate::validate::Invalid::rule(format_args!($($rule)+)))
     };
 }
 
-/// Fails with the formatted rule unless the condition holds.
+/// As `fail`, unless the condition holds.
 macro_rules! ensure {
     ($holds:expr, $($rule:tt)+) => {
         if !$holds {
@@ -45,6 +50,7 @@ pub struct Invalid(Box<Fault>);
 struct Fault {
     class: Class,
     rule: String,
+    vuid: Option<String>,
     /// The index of the first word of the instruction at fault.
     at: Option<usize>,
     id: Option<u32>,
@@ -90,6 +96,7 @@ impl Invalid {
         Self(Box::new(Fault {
             class,
             rule: rule.to_string(),
+            vuid: None,
             at: None,
             id: None,
             instruction: None,
@@ -106,6 +113,14 @@ impl Invalid {
         Self::new(Class::Unknown, what)
     }
 
+    /// An empty `vuid` stands for none, so that a table can have rows without one.
+    #[cold]
+    pub(super) fn citing(mut self, vuid: impl fmt::Display) -> Self {
+        let vuid = vuid.to_string();
+        self.0.vuid = (!vuid.is_empty()).then(|| format!("VUID-{vuid}"));
+        self
+    }
+
     pub(super) fn quoting(mut self, words: &[u32]) -> Self {
         const LONGEST_QUOTE: usize = 300;
         let start = self.0.at.filter(|&at| at >= HEADER_WORDS);
@@ -118,6 +133,27 @@ impl Invalid {
             if start.len() < text.trim().len() { start + " ..." } else { start }
         });
         self
+    }
+}
+
+/// The faults that the check has gone on after.
+#[derive(Default)]
+pub struct Faults {
+    /// How many may be noted.
+    room: usize,
+    noted: RefCell<Vec<Invalid>>,
+}
+
+impl Faults {
+    /// Gives the fault back if there is no room, which ends the check.
+    #[cold]
+    pub fn note(&self, fault: Invalid) -> Check {
+        let mut noted = self.noted.borrow_mut();
+        if noted.len() == self.room {
+            return Err(fault);
+        }
+        noted.push(fault);
+        Ok(())
     }
 }
 
@@ -160,11 +196,12 @@ impl From<ReadError> for Invalid {
 
 impl fmt::Display for Invalid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Fault { rule, at, instruction, .. } = &*self.0;
+        let Fault { rule, vuid, at, instruction, .. } = &*self.0;
         if let Some(at) = at {
             write!(f, "word {at}: ")?;
         }
         f.write_str(rule)?;
+        vuid.iter().try_for_each(|vuid| write!(f, " [{vuid}]"))?;
         instruction.iter().try_for_each(|text| write!(f, "\n    {text}"))
     }
 }

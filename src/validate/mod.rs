@@ -17,6 +17,7 @@ mod flow;
 mod layout;
 mod module;
 mod opcodes;
+mod options;
 mod rules;
 mod scan;
 #[cfg(test)]
@@ -24,38 +25,12 @@ mod tests;
 mod ty;
 
 pub use error::Invalid;
-
-use crate::grammar::TargetEnv;
+#[cfg(feature = "cli")]
+pub use options::FLAGS;
+pub use options::Options;
 
 /// The specification's universal limit on the id bound.
 pub const DEFAULT_MAX_ID_BOUND: u32 = crate::grammar::limits::MAX_ID_BOUND;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Options {
-    /// Adds the environment's own rules and its limit on the version.
-    pub target_env: Option<TargetEnv>,
-    /// Tolerates what HLSL front ends leave for legalization. Implies `relax_logical_pointer`.
-    pub before_hlsl_legalization: bool,
-    /// Leaves out the rules for the types of null constants and of instructions in blocks.
-    pub tolerates_wrong_types: bool,
-    /// Lets logical pointers be stored, loaded, selected and returned.
-    pub relax_logical_pointer: bool,
-    /// Lets a struct be stored through a pointer to another struct with the same members.
-    pub relax_struct_store: bool,
-    /// Lets `LocalSizeId` be used before Vulkan 1.3, as `VK_KHR_maintenance4` does.
-    pub allow_local_size_id: bool,
-    /// Replaces the universal limit on the id bound.
-    pub max_id_bound: Option<u32>,
-    /// Adds the rules of order that spirv-val lets pass: `DebugSourceContinued` directly follows what
-    /// it continues, and all parameters precede the first block.
-    pub is_strict: bool,
-}
-
-impl Options {
-    pub fn with_right_types(&self) -> Self {
-        Self { tolerates_wrong_types: false, ..self.clone() }
-    }
-}
 
 /// Checks a module whose words are in native byte order, and returns the first fault found.
 pub fn validate(words: &[u32], options: &Options) -> Result<(), Invalid> {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::error::{Check, within_limit};
+use super::error::{Check, Faults, within_limit};
 use super::features::Features;
 use super::ty::{Form, Id, Pattern, Scalar, Ty};
 use super::{DEFAULT_MAX_ID_BOUND, Options};
@@ -69,6 +69,8 @@ pub struct Module<'w> {
     pub features: Features,
     /// Pairs of types that have been compared by structure.
     pub matching_types: RefCell<HashSet<(Id, Id)>>,
+    pub faults: Faults,
+    is_vulkan: bool,
     bound: u32,
     /// No longer than the module, whatever the bound claims. Higher ids are in `sparse`.
     dense: Vec<Def>,
@@ -89,6 +91,8 @@ impl<'w> Module<'w> {
             options,
             features: Features::new(version),
             matching_types: RefCell::default(),
+            faults: Faults::default(),
+            is_vulkan: options.target_env.is_some_and(|env| env.is_vulkan()),
             bound,
             dense: vec![UNDEFINED; words.len().min(bound as usize)],
             sparse: HashMap::default(),
@@ -191,8 +195,27 @@ impl<'w> Module<'w> {
         self.features.version >= Version::v1(minor)
     }
 
+    #[inline]
     pub fn is_vulkan(&self) -> bool {
-        self.options.target_env.is_some_and(|env| env.is_vulkan())
+        self.is_vulkan
+    }
+
+    /// Whether the rules that the passes do not rely on apply too.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.options.is_full
+    }
+
+    #[inline]
+    pub fn is_full_vulkan(&self) -> bool {
+        self.is_full() && self.is_vulkan
+    }
+
+    /// Ends a unit that may fail alone, such as one decoration or one variable. When all faults are
+    /// wanted, its fault is noted and the check goes on, so nothing later may rely on its success.
+    #[inline]
+    pub fn unit(&self, verdict: Check) -> Check {
+        verdict.or_else(|fault| self.faults.note(fault))
     }
 
     /// Passes on the verdict of a rule for types, unless the options tolerate its fault.

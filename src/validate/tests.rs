@@ -6,8 +6,9 @@
 //! ```
 //!
 //! A twin replaces the instruction above it, with nothing or with instructions parted by ` / `.
-//! After `=>` comes `valid` or a part of the message, then perhaps `with` and a flag. When the tests
-//! may use outside tools, spirv-val must give the same verdict on each.
+//! After `=>` comes `valid` or a part of the message, then perhaps `with` and flags. A line
+//! `; flags: FLAGS` holds for the whole file. When the tests may use outside tools, spirv-val must
+//! give the same verdict on each.
 
 use std::fmt::Write as _;
 use std::io::Write as _;
@@ -23,32 +24,32 @@ fn assembled(source: &str) -> Vec<u32> {
     assemble(source, &options).unwrap_or_else(|error| panic!("{error} in\n{source}"))
 }
 
-/// The name and the text of each file.
+/// The name and the text of each file whose path holds `SPVOPT_FILE`.
 fn files() -> Vec<(String, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/validate");
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let read = |path: &Path| (path.display().to_string(), std::fs::read_to_string(path).unwrap());
     let mut files: Vec<_> = paths.map(|path| read(&path)).collect();
+    files.retain(|(name, _)| name.contains(&std::env::var("SPVOPT_FILE").unwrap_or_default()));
     files.sort();
     files
 }
 
-fn options_for(flag: Option<&str>) -> Options {
-    let env = flag.and_then(|flag| flag.strip_prefix("--target-env="));
-    Options {
-        target_env: env.map(|name| name.parse().unwrap()),
-        before_hlsl_legalization: flag == Some("--before-hlsl-legalization"),
-        relax_logical_pointer: flag == Some("--relax-logical-pointer"),
-        relax_struct_store: flag == Some("--relax-struct-store"),
-        is_strict: flag == Some("--strict"),
-        ..Options::default()
-    }
+fn options_for(flags: &[&str]) -> Options {
+    let mut options = Options::default();
+    flags.iter().for_each(|flag| options.apply(flag).unwrap());
+    options
 }
 
-fn spirv_val_accepts(words: &[u32], flag: Option<&str>) -> bool {
+fn flags_of(source: &str) -> Vec<&str> {
+    let lines = source.lines().filter_map(|line| line.strip_prefix("; flags:"));
+    lines.flat_map(str::split_whitespace).collect()
+}
+
+fn spirv_val_accepts(words: &[u32], flags: &[&str]) -> bool {
     let mut command = Command::new("spirv-val");
     command
-        .args(flag.iter().flat_map(|flag| flag.split('=')))
+        .args(flags.iter().filter(|flag| **flag != "--full").flat_map(|flag| flag.split('=')))
         .arg("-")
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
@@ -60,18 +61,18 @@ fn spirv_val_accepts(words: &[u32], flag: Option<&str>) -> bool {
 
 /// What is wrong with the verdict on `source`, if anything.
 fn misjudgement(source: &str, expectation: &str) -> Option<String> {
-    let (expected, flag) = match expectation.rsplit_once(" with ") {
-        Some((expected, flag)) if flag.starts_with("--") => (expected, Some(flag)),
-        _ => (expectation, None),
-    };
+    let (expected, added) =
+        expectation.split_at(expectation.find(" with --").unwrap_or(expectation.len()));
+    let mut flags = flags_of(source);
+    flags.extend(added.split_whitespace().skip(1));
     let words = assembled(source);
-    let verdict = validate(&words, &options_for(flag));
+    let verdict = validate(&words, &options_for(&flags));
     let said = verdict.as_ref().map_or_else(Invalid::to_string, |()| "valid".into());
     let asks_spirv_val =
-        std::env::var_os("SPVOPT_TEST_TOOLS").is_some() && flag != Some("--strict");
+        std::env::var_os("SPVOPT_TEST_TOOLS").is_some() && !flags.contains(&"--strict");
     if verdict.is_ok() != (expected == "valid") || !said.contains(expected) {
         Some(format!("expected `{expected}`, but got: {said}"))
-    } else if asks_spirv_val && spirv_val_accepts(&words, flag) != verdict.is_ok() {
+    } else if asks_spirv_val && spirv_val_accepts(&words, &flags) != verdict.is_ok() {
         Some(format!("spirv-val disagrees with: {said}"))
     } else {
         None
@@ -105,7 +106,7 @@ fn damaged_modules_get_a_verdict_and_cut_ones_are_rejected() {
     let mut random = fastrand::Rng::with_seed(7);
     for (name, source) in files() {
         let original = assembled(&source);
-        let options = Options::default();
+        let options = options_for(&flags_of(&source));
         for _ in 0..500 {
             let mut words = original.clone();
             let at = random.usize(..words.len());

@@ -14,7 +14,6 @@ use super::module::{Module, Role};
 use super::ty::{BOOL, Form, INT, Id};
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::grammar::limits::MAX_SWITCH_CASES;
 use crate::grammar::spirv::{Capability, LoopControl};
 
 struct Block<'w> {
@@ -123,7 +122,7 @@ impl<'w> Body<'w> {
             (Op::Switch, &[selector, ..]) => {
                 module.expect("the selector", selector, INT.scalar())?;
                 let cases = targets(module, inst).count() - 1;
-                within_limit("the number of cases", cases, MAX_SWITCH_CASES)?;
+                within_limit("the number of cases", cases, module.options.limits.switch_branches)?;
             }
             (Op::Return, _) => ensure!(returns_void(), "this function must return a value"),
             (Op::ReturnValue, &[value]) => {

@@ -12,7 +12,6 @@ use super::graph::{Dominators, ENTRY, Graph, Node};
 use super::{Body, targets};
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::grammar::limits::MAX_NESTING;
 use crate::validate::error::{Check, Locate, within_limit};
 use crate::validate::module::Module;
 
@@ -69,6 +68,7 @@ pub struct Structure {
     order: Vec<Node>,
     facts: Vec<Facts>,
     constructs: Vec<Construct>,
+    max_depth: usize,
 }
 
 impl Structure {
@@ -95,6 +95,7 @@ impl Structure {
     }
 
     pub fn check(&mut self, body: &Body, module: &Module) -> Check {
+        self.max_depth = module.options.limits.control_flow_nesting_depth;
         let mut order = std::mem::take(&mut self.order);
         order.clear();
         order.extend(self.dominators.reverse_postorder());
@@ -200,7 +201,7 @@ impl Structure {
                 .iter()
                 .for_each(|&case| self.facts[case].case_of = Some(node));
         }
-        within_limit("the nesting depth of control flow", around.depth, MAX_NESTING)
+        within_limit("the nesting depth of control flow", around.depth, self.max_depth)
     }
 
     fn construct_under(&mut self, dominator: Node, node: Node) -> usize {

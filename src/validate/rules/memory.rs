@@ -4,7 +4,6 @@ use super::composite::match_logically;
 use super::sync;
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::grammar::limits::MAX_INDEXES;
 use crate::grammar::spirv::{Capability, MemoryAccess, StorageClass};
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::Module;
@@ -162,7 +161,11 @@ pub fn access_chain(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         );
         indexes = &indexes[1..];
     }
-    within_limit("the number of indexes", indexes.len(), MAX_INDEXES)?;
+    within_limit(
+        "the number of indexes",
+        indexes.len(),
+        module.options.limits.access_chain_indexes,
+    )?;
 
     let mut reached = base.inner;
     for &index in indexes {

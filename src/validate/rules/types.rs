@@ -2,7 +2,6 @@
 
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::grammar::limits::{MAX_MEMBERS, MAX_PARAMETERS, MAX_STRUCT_DEPTH};
 use crate::grammar::spirv::{AddressingModel, Capability, Dim, StorageClass};
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::{Module, Role};
@@ -41,7 +40,11 @@ pub fn declare_type(module: &Module, inst: &RawInst) -> Check<Ty> {
         }
         (Op::TypeUntypedPointerKHR, &[class, ..]) => pointer(module, class),
         (Op::TypeFunction, &[returned, ref parameters @ ..]) => {
-            within_limit("the number of parameters", parameters.len(), MAX_PARAMETERS)?;
+            within_limit(
+                "the number of parameters",
+                parameters.len(),
+                module.options.limits.function_args,
+            )?;
             parameters.iter().try_for_each(|&parameter| data(module, parameter).map(drop))?;
             Ty { inner: named(module, returned)?.id, ..of_form(Form::Function) }
         }
@@ -203,7 +206,7 @@ fn array(module: &Module, element: Id, length: Option<Id>) -> Check<Ty> {
 }
 
 fn structure(module: &Module, members: &[Id]) -> Check<Ty> {
-    within_limit("the number of members", members.len(), MAX_MEMBERS)?;
+    within_limit("the number of members", members.len(), module.options.limits.struct_members)?;
     let (mut holds, mut depth) = (Holds::empty(), 0);
     for (index, &member) in members.iter().enumerate() {
         let ty = data(module, member)?;
@@ -216,7 +219,11 @@ fn structure(module: &Module, members: &[Id]) -> Check<Ty> {
         holds |= ty.holds;
         depth = depth.max(ty.struct_depth);
     }
-    within_limit("the nesting depth of structs", usize::from(depth) + 1, MAX_STRUCT_DEPTH.into())?;
+    within_limit(
+        "the nesting depth of structs",
+        usize::from(depth) + 1,
+        module.options.limits.struct_depth.into(),
+    )?;
     Ok(Ty { form: Form::Struct, holds, struct_depth: depth + 1, ..Ty::NONE })
 }
 

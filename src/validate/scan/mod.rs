@@ -14,7 +14,6 @@ use super::opcodes::Plan;
 use super::rules;
 use super::ty::{Id, Ty};
 use crate::binary::{HEADER_WORDS, RawInst};
-use crate::grammar::limits::{MAX_GLOBAL_VARIABLES, MAX_LOCAL_VARIABLES};
 use crate::grammar::{Class, Context, Op};
 use crate::hash::HashSet;
 
@@ -252,7 +251,7 @@ impl<'w> Scan<'_, 'w> {
             within_limit(
                 "the number of local variables",
                 self.local_variables,
-                MAX_LOCAL_VARIABLES,
+                self.module.options.limits.local_variables,
             )?;
             return self.define(inst, Role::Value, ty);
         }
@@ -260,7 +259,7 @@ impl<'w> Scan<'_, 'w> {
         within_limit(
             "the number of global variables",
             self.global_variables,
-            MAX_GLOBAL_VARIABLES,
+            self.module.options.limits.global_variables,
         )?;
         self.define(inst, Role::GlobalVariable, ty)
     }
