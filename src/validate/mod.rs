@@ -20,6 +20,7 @@ mod opcodes;
 mod options;
 mod rules;
 mod scan;
+mod storage;
 #[cfg(test)]
 mod tests;
 mod ty;
@@ -41,5 +42,7 @@ fn check(words: &[u32], options: &Options) -> error::Check {
     let mut module = module::Module::new(words, options)?;
     let outline = scan::scan(&mut module)?;
     let decorations = annotations::check(&module, &outline)?;
-    entry::check(&module, &outline, &decorations)
+    let storage = || storage::check(&module, &outline, &decorations);
+    let storage = module.is_full().then(storage).transpose()?;
+    entry::check(&module, &outline, &decorations, storage.as_ref())
 }

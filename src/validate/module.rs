@@ -160,6 +160,11 @@ impl<'w> Module<'w> {
         }
     }
 
+    /// The element of an array, or else the type itself.
+    pub fn without_array<'t>(&'t self, ty: &'t Ty) -> &'t Ty {
+        if ty.is_array() { self.ty(ty.inner) } else { ty }
+    }
+
     /// How many parts a composite has, if that is known before specialization.
     pub fn part_count(&self, ty: &Ty) -> Option<u64> {
         match ty.form {

@@ -119,6 +119,10 @@ fn damaged_modules_get_a_verdict_and_cut_ones_are_rejected() {
                 assert!(!invalid.to_string().is_empty());
             }
         }
+        // A library needs no entry point, so its first part may be a whole module.
+        if source.contains("OpCapability Linkage") {
+            continue;
+        }
         for len in HEADER_WORDS..original.len() {
             assert!(validate(&original[..len], &options).is_err(), "{name} cut at word {len}");
         }

@@ -1,18 +1,23 @@
 //! Entry points: their functions, modes and interfaces, and what their call trees may do.
 
+mod builtins;
 mod calls;
+mod interface;
+mod locations;
 mod models;
 mod modes;
 
 pub use models::Models;
 
 use calls::{CallGraph, index_of};
+use interface::Interfaces;
 use modes::Modes;
 
 use super::annotations::Decorations;
 use super::error::{Check, Locate};
 use super::module::{Module, Role};
 use super::scan::{Function, Outline};
+use super::storage::Storage;
 use super::ty::{Form, Id};
 use crate::binary::RawInst;
 use crate::grammar::spirv::{Capability, StorageClass};
@@ -29,7 +34,13 @@ struct EntryPoint<'w> {
     interface: &'w [Id],
 }
 
-pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> Check {
+/// `storage` is known only in full mode.
+pub fn check(
+    module: &Module,
+    outline: &Outline,
+    decorations: &Decorations,
+    storage: Option<&Storage>,
+) -> Check {
     let functions = &outline.functions[..];
     let read = |inst| EntryPoint::read(module, functions, inst).at(inst.at);
     let entries = outline.entry_points.iter().map(read).collect::<Check<Vec<_>>>()?;
@@ -47,7 +58,8 @@ pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> C
         }
     }
     for function in functions {
-        check_linkage(function, decorations).at(function.inst.at)?;
+        let is_entry = models.contains_key(&function.inst.result);
+        module.unit(check_linkage(module, function, is_entry, decorations).at(function.inst.at))?;
         for call in &function.calls {
             check_callee(call.inputs[0], &models).at(call.at)?;
         }
@@ -58,7 +70,7 @@ pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> C
         modes.declare(module, inst, |function| models.get(&function).copied()).at(inst.at)?;
     }
     for entry in &entries {
-        modes.check_entry_point(module, entry, decorations).at(entry.at)?;
+        module.unit(modes.check_entry_point(module, entry, decorations).at(entry.at))?;
     }
 
     let mut graph = CallGraph::new(module, functions);
@@ -68,11 +80,19 @@ pub fn check(module: &Module, outline: &Outline, decorations: &Decorations) -> C
             .iter()
             .try_for_each(|entry| forbid_recursion(recursive[entry.index]).at(entry.at))?;
     }
+    if module.is_full() {
+        module.unit(check_models(module, &entries))?;
+    }
+    let interfaces = |storage| Interfaces::new(module, outline, decorations, storage, &modes);
+    let mut interfaces = storage.map(interfaces).transpose()?;
     for batch in entries.chunks(u64::BITS as usize) {
         let roots = batch.iter().enumerate().map(|(bit, entry)| (entry.index, 1 << bit));
         let reached = graph.reach(roots);
-        check_instructions(batch, functions, &reached)?;
-        check_interfaces(module, batch, functions, &reached)?;
+        module.unit(check_instructions(module, batch, &modes, functions, &reached))?;
+        module.unit(check_lists(module, batch, functions, &reached))?;
+        if let Some(interfaces) = &mut interfaces {
+            interfaces.check(batch, &reached)?;
+        }
     }
     Ok(())
 }
@@ -101,9 +121,44 @@ fn repeated_name(entry: &EntryPoint) -> Check {
     fail!("two {} entry points are named \"{}\"", entry.model, entry.name.escape_ascii())
 }
 
-fn check_linkage(function: &Function, decorations: &Decorations) -> Check {
-    let is_linked = || decorations.linked.contains(&function.inst.result);
-    ensure!(function.has_body || is_linked(), "a function without a body must be imported");
+/// Some models exclude each other or a capability.
+fn check_models(module: &Module, entries: &[EntryPoint]) -> Check {
+    let all = entries.iter().fold(Models::empty(), |all, entry| all | entry.model);
+    if module.is_vulkan() {
+        ensure!(
+            !(all.intersects(Models::TaskNV | Models::MeshNV)
+                && all.intersects(Models::TaskEXT | Models::MeshEXT)),
+            vuid: "StandaloneSpirv-MeshEXT-07102",
+            "a module cannot have both the NV and the EXT models of mesh shading"
+        );
+        ensure!(
+            (Models::Fragment | Models::GLCompute).contains(all)
+                || !module.has(Capability::TileShadingQCOM),
+            vuid: "StandaloneSpirv-TileShadingQCOM-10686",
+            "the capability TileShadingQCOM is only for fragment and compute shaders"
+        );
+    }
+    Ok(())
+}
+
+fn check_linkage(
+    module: &Module,
+    function: &Function,
+    is_entry: bool,
+    decorations: &Decorations,
+) -> Check {
+    let id = function.inst.result;
+    let is_imported = || decorations.is_imported(id);
+    let is_declared =
+        || if module.is_full() { is_imported() } else { decorations.linked.contains(&id) };
+    ensure!(function.has_body || is_declared(), "a function without a body must be imported");
+    if module.is_full() {
+        ensure!(!(function.has_body && is_imported()), "an imported function cannot have a body");
+        ensure!(
+            !(is_entry && decorations.linked.contains(&id)),
+            "an entry point cannot have LinkageAttributes"
+        );
+    }
     Ok(())
 }
 
@@ -113,20 +168,26 @@ fn check_callee(callee: Id, entry_functions: &HashMap<Id, Models>) -> Check {
 }
 
 fn forbid_recursion(is_recursive: bool) -> Check {
-    ensure!(!is_recursive, "Vulkan does not allow recursion, which this entry point reaches");
+    ensure!(
+        !is_recursive,
+        vuid: "StandaloneSpirv-None-04634",
+        "Vulkan does not allow recursion, which this entry point reaches"
+    );
     Ok(())
 }
 
 /// Some instructions are only for some execution models.
 fn check_instructions(
+    module: &Module,
     batch: &[EntryPoint],
+    modes: &Modes,
     functions: &[Function],
     reached: &[(usize, u64)],
 ) -> Check {
     let check = |inst: &RawInst, entry: &EntryPoint| {
         let (name, allowed) = (inst.op.name(), Models::running(inst.op).unwrap_or(Models::all()));
         ensure!(allowed.contains(entry.model), "a {} entry point cannot run Op{name}", entry.model);
-        Ok(())
+        if module.is_full() { modes.allow_instruction(entry, inst.op) } else { Ok(()) }
     };
     // For each opcode, the entry points that are known to allow it.
     let mut cleared = HashMap::<Op, u64>::default();
@@ -144,7 +205,7 @@ fn check_instructions(
 }
 
 /// Before SPIR-V 1.4 an interface lists the inputs and outputs used; since then, every global used.
-fn check_interfaces(
+fn check_lists(
     module: &Module,
     batch: &[EntryPoint],
     functions: &[Function],

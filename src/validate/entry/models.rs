@@ -32,10 +32,17 @@ bitflags! {
 }
 
 pub const TESSELLATION: Models = Models::TessellationControl.union(Models::TessellationEvaluation);
-const MESH: Models = Models::MeshNV.union(Models::MeshEXT);
+pub const MESH: Models = Models::MeshNV.union(Models::MeshEXT);
 /// The shaders that run in workgroups.
 pub const COMPUTE: Models =
     Models::GLCompute.union(MESH).union(Models::TaskNV).union(Models::TaskEXT);
+
+pub const RAY_TRACING: Models = Models::RayGenerationKHR
+    .union(Models::IntersectionKHR)
+    .union(Models::AnyHitKHR)
+    .union(Models::ClosestHitKHR)
+    .union(Models::MissKHR)
+    .union(Models::CallableKHR);
 
 impl Models {
     pub fn of(model: u32) -> Self {

@@ -3,10 +3,10 @@
 use super::EntryPoint;
 use super::models::{COMPUTE, Models, TESSELLATION};
 use crate::binary::RawInst;
-use crate::grammar::spirv::ExecutionMode;
-use crate::grammar::{Context, Enumeration, Kind, Op, Version};
+use crate::grammar::spirv::{ExecutionMode, FPFastMathMode};
+use crate::grammar::{Context, Enumeration, Flags, Kind, Op, Version};
 use crate::hash::{HashMap, HashSet};
-use crate::validate::annotations::Decorations;
+use crate::validate::annotations::{Decorations, check_fast_math};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
 use crate::validate::ty::{INT, Id};
@@ -28,20 +28,19 @@ const fn at_most_one(models: Models, modes: &'static [ExecutionMode]) -> Choice 
     Choice { models, is_required: false, modes }
 }
 
+const INTERLOCKS: &[ExecutionMode] = &[
+    PixelInterlockOrderedEXT,
+    PixelInterlockUnorderedEXT,
+    SampleInterlockOrderedEXT,
+    SampleInterlockUnorderedEXT,
+    ShadingRateInterlockOrderedEXT,
+    ShadingRateInterlockUnorderedEXT,
+];
+
 const CHOICES: &[Choice] = &[
     exactly_one(Models::Fragment, &[OriginUpperLeft, OriginLowerLeft]),
     at_most_one(Models::Fragment, &[DepthGreater, DepthLess, DepthUnchanged]),
-    at_most_one(
-        Models::Fragment,
-        &[
-            PixelInterlockOrderedEXT,
-            PixelInterlockUnorderedEXT,
-            SampleInterlockOrderedEXT,
-            SampleInterlockUnorderedEXT,
-            ShadingRateInterlockOrderedEXT,
-            ShadingRateInterlockUnorderedEXT,
-        ],
-    ),
+    at_most_one(Models::Fragment, INTERLOCKS),
     at_most_one(
         Models::Fragment,
         &[StencilRefUnchangedFrontAMD, StencilRefGreaterFrontAMD, StencilRefLessFrontAMD],
@@ -66,8 +65,10 @@ const CHOICES: &[Choice] = &[
 /// The modes of all entry points. A mode belongs to a function, whichever entry points share it.
 #[derive(Default)]
 pub struct Modes {
-    /// The function, the mode, and the float width or type for the modes that are set per type.
-    declared: HashSet<(Id, u32, u32)>,
+    /// The first operand of each mode of each function, or zero.
+    declared: HashMap<(Id, u32), u32>,
+    /// The function, the mode, and the float width or type of the modes that are set per type.
+    per_type: HashSet<(Id, u32, u32)>,
     sizes: HashMap<Id, WorkgroupSize>,
 }
 
@@ -79,8 +80,12 @@ fn fixed_size(module: &Module, constants: &[Id]) -> WorkgroupSize {
 }
 
 impl Modes {
-    fn has(&self, function: Id, mode: ExecutionMode) -> bool {
-        self.declared.contains(&(function, mode as u32, 0))
+    pub fn has(&self, function: Id, mode: ExecutionMode) -> bool {
+        self.operand(function, mode).is_some()
+    }
+
+    pub fn operand(&self, function: Id, mode: ExecutionMode) -> Option<u32> {
+        self.declared.get(&(function, mode as u32)).copied()
     }
 
     /// `models` are those of the entry points that start at the mode's function.
@@ -97,7 +102,7 @@ impl Modes {
             (Enumeration::ExecutionMode.find(value), ExecutionMode::from_u32(value))
         else {
             // Newer than rspirv, so nothing more is known of it.
-            return self.insert(function, value, 0);
+            return self.insert(function, value, operands, false);
         };
 
         let takes_ids = entry.operands.iter().any(|operand| operand.kind == Kind::Id);
@@ -119,7 +124,7 @@ impl Modes {
                 | FloatingPointModeIEEEINTEL
                 | FPFastMathDefault
         );
-        self.insert(function, value, if is_per_type { operands[0] } else { 0 })?;
+        self.insert(function, value, operands, is_per_type)?;
         check_operands(module, mode, operands)?;
         if mode == LocalSize {
             self.sizes.insert(function, [0, 1, 2].map(|axis| Some(operands[axis].into())));
@@ -132,10 +137,29 @@ impl Modes {
         Ok(())
     }
 
-    fn insert(&mut self, function: Id, mode: u32, ty: u32) -> Check {
+    fn insert(&mut self, function: Id, mode: u32, operands: &[u32], is_per_type: bool) -> Check {
+        let operand = operands.first().copied().unwrap_or(0);
+        let is_first = self.declared.insert((function, mode), operand).is_none();
+        let is_new =
+            if is_per_type { self.per_type.insert((function, mode, operand)) } else { is_first };
+        ensure!(is_new, "this mode is declared twice for %{function}");
+        Ok(())
+    }
+
+    /// Some instructions need one of several modes.
+    pub fn allow_instruction(&self, entry: &EntryPoint, op: Op) -> Check {
+        let modes = match op {
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => INTERLOCKS,
+            _ if op.has(Flags::IMPLICIT_LOD) && COMPUTE.contains(entry.model) => {
+                &[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR]
+            }
+            _ => return Ok(()),
+        };
         ensure!(
-            self.declared.insert((function, mode, ty)),
-            "this mode is declared twice for %{function}"
+            modes.iter().any(|&mode| self.has(entry.function, mode)),
+            "in a {} entry point, Op{} needs one of the execution modes {modes:?}",
+            entry.model,
+            op.name()
         );
         Ok(())
     }
@@ -158,6 +182,11 @@ impl Modes {
                 );
             }
         }
+        if module.is_full() && has(&FPFastMathDefault) {
+            for rival in [ContractionOff, SignedZeroInfNanPreserve] {
+                ensure!(!has(&rival), "FPFastMathDefault and {rival:?} exclude each other");
+            }
+        }
         self.check_workgroup(module, entry, decorations)
     }
 
@@ -170,7 +199,11 @@ impl Modes {
         let has = |mode| self.has(entry.function, mode);
         let declared = self.sizes.get(&entry.function).copied();
         if module.is_vulkan() && has(TileShadingRateQCOM) {
-            ensure!(declared.is_none(), "TileShadingRateQCOM excludes LocalSize and LocalSizeId");
+            ensure!(
+                declared.is_none(),
+                vuid: "StandaloneSpirv-TileShadingRateQCOM-10692",
+                "TileShadingRateQCOM excludes LocalSize and LocalSizeId"
+            );
             return Ok(());
         }
         let size = decorations.workgroup_size.map(|id| match module.def(id).op {
@@ -180,6 +213,7 @@ impl Modes {
         let Some(size) = size.or(declared) else {
             ensure!(
                 !(module.is_vulkan() && COMPUTE.contains(entry.model)),
+                vuid: "StandaloneSpirv-None-10685",
                 "in Vulkan, a {} entry point needs LocalSize, LocalSizeId or a WorkgroupSize constant",
                 entry.model
             );
@@ -194,12 +228,17 @@ impl Modes {
         if has(DerivativeGroupQuadsKHR) {
             ensure!(
                 x % 2 == 0 && y % 2 == 0,
+                vuid: "StandaloneSpirv-DerivativeGroupQuadsKHR-10151",
                 "DerivativeGroupQuadsKHR needs an even width and height"
             );
         }
         if has(DerivativeGroupLinearKHR) {
             let count = x.wrapping_mul(y).wrapping_mul(z);
-            ensure!(count % 4 == 0, "DerivativeGroupLinearKHR needs a multiple of 4 invocations");
+            ensure!(
+                count % 4 == 0,
+                vuid: "StandaloneSpirv-DerivativeGroupLinearKHR-10152",
+                "DerivativeGroupLinearKHR needs a multiple of 4 invocations"
+            );
         }
         Ok(())
     }
@@ -216,11 +255,16 @@ fn check_operands(module: &Module, mode: ExecutionMode, operands: &[u32]) -> Che
         FPFastMathDefault => {
             let is_float = module.def(operands[0]).op == Op::TypeFloat;
             ensure!(is_float, "%{} must be a float scalar type", operands[0]);
-            ensure!(
-                module.integer(operands[1]).is_some(),
-                "%{} must be an integer constant",
-                operands[1]
-            );
+            let Some(bits) = module.integer(operands[1]) else {
+                fail!("%{} must be an integer constant", operands[1]);
+            };
+            if module.is_full() {
+                let bits = bits as u32;
+                let is_known = bits < FPFastMathMode::ALLOW_TRANSFORM.bits() << 1;
+                ensure!(is_known, "{bits:#x} is not a fast math mode");
+                ensure!(bits & FPFastMathMode::FAST.bits() == 0, "the default mode cannot be Fast");
+                check_fast_math(bits)?;
+            }
         }
         _ => {}
     }
@@ -229,7 +273,10 @@ fn check_operands(module: &Module, mode: ExecutionMode, operands: &[u32]) -> Che
 
 fn check_vulkan(module: &Module, mode: ExecutionMode, models: Models, operands: &[u32]) -> Check {
     match mode {
-        OriginLowerLeft | PixelCenterInteger => fail!("Vulkan does not allow {mode:?}"),
+        OriginLowerLeft | PixelCenterInteger => {
+            let number = if mode == OriginLowerLeft { "04653" } else { "04654" };
+            fail!(vuid: format_args!("StandaloneSpirv-{mode:?}-{number}"), "Vulkan does not allow {mode:?}")
+        }
         LocalSizeId => {
             // Vulkan 1.3 brought both this mode and SPIR-V 1.6.
             let is_allowed = module.options.allow_local_size_id
@@ -243,7 +290,12 @@ fn check_vulkan(module: &Module, mode: ExecutionMode, models: Models, operands: 
             ensure!(models == Models::Fragment, "{mode:?} is only for Fragment")
         }
         OutputVertices | OutputPrimitivesEXT if models.contains(Models::MeshEXT) => {
-            ensure!(operands != [0], "in Vulkan, a mesh shader's {mode:?} must be above zero");
+            let number = if mode == OutputVertices { "07330" } else { "07331" };
+            ensure!(
+                operands != [0],
+                vuid: format_args!("StandaloneSpirv-MeshEXT-{number}"),
+                "in Vulkan, a mesh shader's {mode:?} must be above zero"
+            );
         }
         _ => {}
     }

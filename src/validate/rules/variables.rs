@@ -19,18 +19,24 @@ pub fn variable(module: &Module, inst: &RawInst, result: &Ty, is_local: bool) ->
         result.points_into(Function) == is_local,
         "the Function storage class is for the variables in functions, and for those alone"
     );
-    if inst.op.has(Flags::UNTYPED) {
-        return Ok(());
-    }
-    ensure!(result.inner != 0, "OpVariable needs a typed pointer");
-    let contents = module.ty(result.inner);
-    if is_local && contents.holds.is_empty() && inst.inputs.len() == 1 {
+    let (contents, initializer) = match &inst.inputs[1..] {
+        initializer if !inst.op.has(Flags::UNTYPED) => {
+            ensure!(result.inner != 0, "OpVariable needs a typed pointer");
+            (module.ty(result.inner), initializer)
+        }
+        &[data_type, ref initializer @ ..] if module.is_full() => {
+            ensure!(module.def(data_type).role == Role::Type, "%{data_type} is not a type");
+            (module.ty(data_type), initializer)
+        }
+        _ => return Ok(()),
+    };
+    if is_local && contents.holds.is_empty() && initializer.is_empty() {
         return Ok(());
     }
 
     let Some(class) = result.storage_class() else { return Ok(()) };
     ensure!(!matches!(class, Generic | PhysicalStorageBuffer), "no variable can be {class:?}");
-    if let Some(&initializer) = inst.inputs.get(1) {
+    if let Some(&initializer) = initializer.first() {
         check_initializer(module, class, contents, initializer)?;
     }
     if contents.holds.contains(Holds::LOGICAL_POINTER) {
@@ -52,7 +58,7 @@ pub fn variable(module: &Module, inst: &RawInst, result: &Ty, is_local: bool) ->
         check_narrow_storage(module, class, contents)?;
     }
     // Legalization splits structs of resources, and flattens arrays of arrays.
-    if module.is_vulkan() && !module.options.before_hlsl_legalization {
+    if module.is_vulkan() && (module.is_full() || !module.options.before_hlsl_legalization) {
         check_vulkan_contents(module, class, contents)?;
     }
     Ok(())
@@ -70,7 +76,12 @@ fn check_initializer(module: &Module, class: StorageClass, contents: &Ty, id: Id
         Workgroup if def.op == Op::ConstantNull => true,
         _ => !module.is_vulkan(),
     };
-    ensure!(is_allowed, "a {class:?} variable cannot have this initializer");
+    let vuid = match class {
+        _ if !module.is_vulkan() => "",
+        Workgroup => "StandaloneSpirv-OpVariable-04734",
+        _ => "StandaloneSpirv-OpVariable-04651",
+    };
+    ensure!(is_allowed, vuid: vuid, "a {class:?} variable cannot have this initializer");
     Ok(())
 }
 
@@ -96,18 +107,28 @@ fn check_narrow_storage(module: &Module, class: StorageClass, contents: &Ty) -> 
     Ok(())
 }
 
+fn is_other_resource(module: &Module, ty: &Ty) -> bool {
+    let op = module.def(ty.id).op;
+    matches!(op, Op::TypeAccelerationStructureKHR | Op::TypeTensorARM)
+        || (!module.is_full() && matches!(ty.form, Form::Opaque | Form::Cooperative))
+}
+
 fn check_vulkan_contents(module: &Module, class: StorageClass, contents: &Ty) -> Check {
-    let element = if contents.is_array() { module.ty(contents.inner) } else { contents };
+    let element = module.without_array(contents);
     match class {
         StorageClass::Uniform | StorageClass::StorageBuffer => ensure!(
             element.form == Form::Struct,
+            vuid: "StandaloneSpirv-Uniform-06807",
             "in Vulkan, a {class:?} variable must be a struct or an array of structs"
         ),
-        StorageClass::PushConstant => {
-            ensure!(contents.form == Form::Struct, "in Vulkan, push constants must be a struct");
-        }
+        StorageClass::PushConstant => ensure!(
+            contents.form == Form::Struct,
+            vuid: "StandaloneSpirv-PushConstant-06808",
+            "in Vulkan, push constants must be a struct"
+        ),
         StorageClass::UniformConstant => ensure!(
-            element.is_handle() || matches!(element.form, Form::Opaque | Form::Cooperative),
+            element.is_handle() || is_other_resource(module, element),
+            vuid: "StandaloneSpirv-UniformConstant-04655",
             "in Vulkan, a UniformConstant variable must be of an opaque type or an array of one"
         ),
         _ => {}

@@ -29,6 +29,9 @@ pub struct Outline<'w> {
     pub decorations: Vec<RawInst<'w>>,
     /// In the module's order.
     pub functions: Vec<Function<'w>>,
+    /// In the module's order, and only in full mode. The variables of functions are included.
+    pub types: Vec<Id>,
+    pub variables: Vec<Id>,
 }
 
 pub struct Function<'w> {
@@ -235,6 +238,9 @@ impl<'w> Scan<'_, 'w> {
                 self.module.features.has_extension("SPV_VALIDATOR_ignore_type_decl_unique");
             ensure!(is_waived, "this type is declared twice; only aggregates and pointers may be");
         }
+        if self.module.is_full() {
+            self.outline.types.push(inst.result);
+        }
         self.define(inst, Role::Type, ty)
     }
 
@@ -246,6 +252,9 @@ impl<'w> Scan<'_, 'w> {
         }
         let (ty, is_local) = (*self.result_type(inst)?, self.layout.in_function());
         rules::variable(self.module, inst, &ty, is_local)?;
+        if self.module.is_full() {
+            self.outline.variables.push(inst.result);
+        }
         if is_local {
             self.local_variables += 1;
             within_limit(

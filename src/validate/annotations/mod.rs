@@ -1,37 +1,35 @@
 //! Names and decorations: that their targets exist and are of the right kind.
 
+mod index;
+mod meaning;
+
+pub use index::{Applied, Decorations};
+pub use meaning::check_fast_math;
+
+use index::WHOLE;
+
 use super::error::{Check, Locate};
-use super::module::{Def, Module, Role};
+use super::module::{Module, Role};
 use super::scan::Outline;
 use super::ty::{Form, Id};
 use crate::binary::RawInst;
-use crate::grammar::spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use crate::grammar::spirv::{Capability, Decoration, StorageClass};
 use crate::grammar::{Context, Enumeration, Kind, Op};
-use crate::hash::HashSet;
+use crate::hash::HashMap;
 
-/// What later checks need to know of the decorations.
-#[derive(Default)]
-pub struct Decorations {
-    /// The object with the `WorkgroupSize` built-in, which overrides the execution modes.
-    pub workgroup_size: Option<Id>,
-    pub linked: HashSet<Id>,
-    /// Each target and member, with each of its decorations.
-    present: HashSet<(Id, u32, u32)>,
-}
-
-/// In place of a member's index, for a decoration of the target itself.
-const WHOLE: u32 = u32::MAX;
-
-pub fn check(module: &Module, outline: &Outline) -> Check<Decorations> {
+pub fn check<'w>(module: &Module, outline: &Outline<'w>) -> Check<Decorations<'w>> {
     for inst in &outline.names {
-        name(module, inst).at(inst.at)?;
+        module.unit(name(module, inst).at(inst.at))?;
     }
-    let mut decorations = Decorations::default();
-    decorations.present.reserve(outline.decorations.len());
+    let mut decorations = Decorations::with_capacity(outline.decorations.len());
     let mut approved = 0;
     for inst in &outline.decorations {
         check_operands(module, inst, &mut approved).at(inst.at)?;
         decorate(module, inst, &mut decorations).at(inst.at)?;
+    }
+    if module.is_full() {
+        apply_groups(module, outline, &mut decorations);
+        meaning::check(module, &decorations)?;
     }
     Ok(decorations)
 }
@@ -78,30 +76,44 @@ fn check_operands(module: &Module, inst: &RawInst, approved: &mut u128) -> Check
 }
 
 #[inline]
-fn decorate(module: &Module, inst: &RawInst, decorations: &mut Decorations) -> Check {
+fn decorate<'w>(module: &Module, inst: &RawInst<'w>, decorations: &mut Decorations<'w>) -> Check {
+    let applied = |target, member, value, parameters| {
+        let decoration = Decoration::from_u32(value)?;
+        Some(Applied { at: inst.at, target, member, decoration, parameters })
+    };
     match (inst.op, inst.inputs) {
         (
             Op::Decorate | Op::DecorateId | Op::DecorateString,
             &[target, value, ref parameters @ ..],
         ) => {
-            let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
+            let Some(applied) = applied(target, WHOLE, value, parameters) else { return Ok(()) };
             check_opcode(inst.op, value)?;
-            check_target(module, module.def(target), decoration, parameters)?;
-            if inst.op != Op::Decorate {
-                return Ok(());
+            check_target(module, &applied)?;
+            if module.is_vulkan() {
+                check_vulkan_class(module, &applied)?;
             }
-            decorations.add(target, WHOLE, decoration, parameters)
+            record(module, inst.op, applied, decorations)
         }
         (Op::MemberDecorateString, &[target, member, ..]) => {
             let exists = check_member(module, target, member).is_ok();
             rely_on!(exists, "%{target} must be a struct with a member {member}");
             Ok(())
         }
-        (Op::MemberDecorate, &[target, member, value, ref parameters @ ..]) => {
+        (Op::MemberDecorateIdEXT, _) if !module.is_full() => Ok(()),
+        (
+            Op::MemberDecorate | Op::MemberDecorateIdEXT,
+            &[target, member, value, ref parameters @ ..],
+        ) => {
             check_member(module, target, member)?;
-            let Some(decoration) = Decoration::from_u32(value) else { return Ok(()) };
-            ensure!(fits_member(decoration), "{decoration:?} cannot decorate a member");
-            decorations.add(target, member, decoration, parameters)
+            let Some(applied) = applied(target, member, value, parameters) else { return Ok(()) };
+            let decoration = applied.decoration;
+            let is_refused = module.is_full()
+                && matches!(decoration, Decoration::ArrayStrideIdEXT | Decoration::MaxByteOffsetId);
+            ensure!(
+                fits_member(decoration) && !is_refused,
+                "{decoration:?} cannot decorate a member"
+            );
+            record(module, inst.op, applied, decorations)
         }
         (Op::GroupDecorate | Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
             let is_group = |id: Id| module.def(id).op == Op::DecorationGroup;
@@ -119,6 +131,54 @@ fn decorate(module: &Module, inst: &RawInst, decorations: &mut Decorations) -> C
             Ok(())
         }
         _ => Ok(()),
+    }
+}
+
+#[inline]
+fn record<'w>(
+    module: &Module,
+    op: Op,
+    applied: Applied<'w>,
+    decorations: &mut Decorations<'w>,
+) -> Check {
+    use Decoration::*;
+    let may_repeat = matches!(
+        applied.decoration,
+        UserSemantic | FuncParamAttr | CacheControlLoadINTEL | CacheControlStoreINTEL
+    );
+    let is_listed = match op {
+        _ if may_repeat => false,
+        Op::Decorate | Op::MemberDecorate => {
+            decorations.add_once(&applied)?;
+            module.is_full()
+        }
+        _ => module.is_full() && decorations.add(&applied),
+    };
+    if is_listed {
+        decorations.list(applied);
+    }
+    Ok(())
+}
+
+/// Gives the decorations of each group to its targets, in place of the group.
+fn apply_groups(module: &Module, outline: &Outline, decorations: &mut Decorations) {
+    let is_use = |inst: &&RawInst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate);
+    let is_shared = |applied: &mut Applied| module.def(applied.target).op == Op::DecorationGroup;
+    let mut groups = HashMap::<Id, Vec<Applied>>::default();
+    for applied in decorations.applied.extract_if(.., is_shared) {
+        groups.entry(applied.target).or_default().push(applied);
+    }
+    for inst in outline.decorations.iter().filter(is_use) {
+        let words_per_target = if inst.op == Op::GroupDecorate { 1 } else { 2 };
+        for words in inst.inputs[1..].chunks(words_per_target) {
+            let (target, member) = (words[0], words.get(1).copied().unwrap_or(WHOLE));
+            for shared in groups.get(&inst.inputs[0]).into_iter().flatten() {
+                let applied = Applied { at: inst.at, target, member, ..*shared };
+                if decorations.add(&applied) {
+                    decorations.list(applied);
+                }
+            }
+        }
     }
 }
 
@@ -184,13 +244,10 @@ fn fits_member(decoration: Decoration) -> bool {
     )
 }
 
-fn check_target(
-    module: &Module,
-    target: &Def,
-    decoration: Decoration,
-    parameters: &[u32],
-) -> Check {
+#[inline]
+fn check_target(module: &Module, applied: &Applied) -> Check {
     use Decoration::*;
+    let (target, decoration) = (module.def(applied.target), applied.decoration);
     if target.op == Op::DecorationGroup {
         return Ok(());
     }
@@ -218,7 +275,7 @@ fn check_target(
             "an array or pointer type",
         ),
         RowMajor | ColMajor | MatrixStride => (false, "a struct's member"),
-        BuiltIn if names_workgroup_size(parameters) && module.has(self::Capability::Shader) => {
+        BuiltIn if applied.names_workgroup_size() && module.has(self::Capability::Shader) => {
             (target.is_constant(), "a constant")
         }
         BuiltIn => (target.is_variable(), "a variable"),
@@ -240,6 +297,9 @@ fn check_target(
             "integer arithmetic that can wrap",
         ),
         Uniform | UniformId => (target.is_value(), "a value"),
+        RelaxedPrecision if module.is_full() => (!is_type, "a value, a function or a member"),
+        OffsetIdEXT if module.is_full() => (false, "a struct's member"),
+        ArrayStrideIdEXT if module.is_full() => (is_type && target.ty.is_array(), "an array type"),
         RelaxedPrecision => {
             (!is_type || target.op == Op::TypeStruct, "a value, a function or a struct")
         }
@@ -247,59 +307,57 @@ fn check_target(
     };
     ensure!(fits, "{decoration:?} can decorate only {wanted}");
 
-    if matches!(decoration, Binding | DescriptorSet) && module.is_vulkan() {
-        let is_local = [
-            StorageClass::Function,
-            StorageClass::Private,
-            StorageClass::Input,
-            StorageClass::Output,
-        ]
-        .iter()
-        .any(|&class| target.ty.points_into(class));
-        ensure!(!is_local, "in Vulkan, {decoration:?} can decorate only a resource");
-    }
     Ok(())
 }
 
-fn names_workgroup_size(parameters: &[u32]) -> bool {
-    parameters == [BuiltIn::WorkgroupSize as u32]
-}
-
-impl Decorations {
-    fn add(
-        &mut self,
-        target: Id,
-        member: u32,
-        decoration: Decoration,
-        parameters: &[u32],
-    ) -> Check {
-        use Decoration::*;
-        let mut rival = None;
-        match decoration {
-            UserSemantic | FuncParamAttr | CacheControlLoadINTEL | CacheControlStoreINTEL => {
-                return Ok(());
-            }
-            BuiltIn if names_workgroup_size(parameters) => self.workgroup_size = Some(target),
-            LinkageAttributes => self.linked.extend([target]),
-            Block => rival = Some(BufferBlock),
-            BufferBlock => rival = Some(Block),
-            RowMajor => rival = Some(ColMajor),
-            ColMajor => rival = Some(RowMajor),
-            Restrict => rival = Some(Aliased),
-            Aliased => rival = Some(Restrict),
-            _ => {}
+/// Vulkan keeps some decorations to some storage classes.
+#[inline]
+fn check_vulkan_class(module: &Module, applied: &Applied) -> Check {
+    use StorageClass::*;
+    let Some(class) = module.ty(applied.target).storage_class() else { return Ok(()) };
+    let (fits, wanted, vuid) = match applied.decoration {
+        Decoration::Binding | Decoration::DescriptorSet => (
+            matches!(class, Uniform | StorageBuffer | UniformConstant | TileAttachmentQCOM)
+                || !(module.is_full() || matches!(class, Function | Private | Input | Output)),
+            "a resource",
+            "StandaloneSpirv-DescriptorSet-06491",
+        ),
+        _ if !module.is_full() => return Ok(()),
+        Decoration::Location | Decoration::Component => (
+            matches!(
+                class,
+                Input
+                    | Output
+                    | RayPayloadKHR
+                    | IncomingRayPayloadKHR
+                    | HitAttributeKHR
+                    | CallableDataKHR
+                    | IncomingCallableDataKHR
+                    | ShaderRecordBufferKHR
+                    | HitObjectAttributeNV
+                    | HitObjectAttributeEXT
+                    | TileImageEXT
+            ),
+            "an input, an output, a tile image or the data of a ray",
+            "StandaloneSpirv-Location-06672",
+        ),
+        Decoration::Flat
+        | Decoration::NoPerspective
+        | Decoration::Sample
+        | Decoration::Centroid => {
+            (matches!(class, Input | Output), "an input or an output", "StandaloneSpirv-Flat-04670")
         }
-        let key = |decoration: Decoration| (target, member, decoration as u32);
-        ensure!(
-            self.present.insert(key(decoration)),
-            "this target is already decorated {decoration:?}"
-        );
-        if let Some(rival) = rival {
-            ensure!(
-                !self.present.contains(&key(rival)),
-                "{decoration:?} and {rival:?} exclude each other"
-            );
+        Decoration::PerVertexKHR => {
+            (class == Input, "an input", "StandaloneSpirv-PerVertexKHR-06777")
         }
-        Ok(())
-    }
+        Decoration::Index => (class == Output, "an output", ""),
+        Decoration::InputAttachmentIndex => (
+            class == UniformConstant,
+            "a UniformConstant variable",
+            "StandaloneSpirv-InputAttachmentIndex-06678",
+        ),
+        _ => return Ok(()),
+    };
+    ensure!(fits, vuid: vuid, "in Vulkan, {:?} can decorate only {wanted}", applied.decoration);
+    Ok(())
 }
