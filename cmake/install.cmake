@@ -23,6 +23,7 @@ write_basic_package_version_file(spvopt-config-version.cmake COMPATIBILITY SameM
 install(FILES cmake/spvopt-targets.cmake cmake/spvopt-shaders.cmake
   "${PROJECT_BINARY_DIR}/spvopt-config.cmake" "${PROJECT_BINARY_DIR}/spvopt-config-version.cmake"
   DESTINATION "${package_dir}")
+install(DIRECTORY cmake/drop-in DESTINATION "${package_dir}")
 
 file(RELATIVE_PATH include_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 list(TRANSFORM _SPVOPT_SYSTEM_LIBRARIES PREPEND -l OUTPUT_VARIABLE private_libraries)

@@ -54,11 +54,17 @@ typedef struct spvopt_live_inputs spvopt_live_inputs;
 // A list of passes and options. It never changes, so any number of threads may use it at once.
 typedef struct spvopt_optimizer spvopt_optimizer;
 
-// An optimized module, with what there is to say about it.
+// An optimized or assembled module, with what there is to say about it.
 typedef struct spvopt_output spvopt_output;
 
 // An optimized module with its specialization constants open, to make variants from.
 typedef struct spvopt_specializer spvopt_specializer;
+
+// The text of a module.
+typedef struct spvopt_text spvopt_text;
+
+// A set of rules. It never changes, so any number of threads may use it at once.
+typedef struct spvopt_validator spvopt_validator;
 
 // A specialization constant of a module.
 typedef struct {
@@ -125,6 +131,27 @@ extern "C" {
 // The library's version, such as `1.2.3`.
 const char *spvopt_version(void);
 
+// Assembles `length` bytes in the syntax of spirv-as. The flags are `--target-env=ENV` and
+// `--preserve-numeric-ids`, as for `spvopt asm`.
+spvopt_error *spvopt_assemble(const char *text,
+                              size_t length,
+                              const char *const *flags,
+                              size_t flag_count,
+                              spvopt_output **output);
+
+// Disassembles a module of either byte order. The flags are those of `spvopt dis` that shape the
+// text, such as `--raw-id` and `--no-header`.
+spvopt_error *spvopt_disassemble(const uint32_t *words,
+                                 size_t word_count,
+                                 const char *const *flags,
+                                 size_t flag_count,
+                                 spvopt_text **text);
+
+// Empty for null.
+const char *spvopt_text_string(const spvopt_text *text);
+
+void spvopt_text_destroy(spvopt_text *text);
+
 // The class of an error, or `SPVOPT_STATUS_OK` for null.
 spvopt_status spvopt_error_status(const spvopt_error *error);
 
@@ -141,6 +168,19 @@ uint32_t spvopt_error_id(const spvopt_error *error);
 // The index of the module at fault among the stages of a pipeline. -1 if there is none, and for
 // null. The message counts stages from one.
 ptrdiff_t spvopt_error_stage(const spvopt_error *error);
+
+// Vulkan's name for the rule that is broken, such as `VUID-StandaloneSpirv-None-04633`. Null if it
+// has none, and for null.
+const char *spvopt_error_vuid(const spvopt_error *error);
+
+// The line of the fault in the text given to `spvopt_assemble`, from one. Otherwise 0.
+size_t spvopt_error_line(const spvopt_error *error);
+
+// As `spvopt_error_line`, for the column.
+size_t spvopt_error_column(const spvopt_error *error);
+
+// The next fault that `spvopt_validator_run_all` found, or null. It is freed with the first.
+const spvopt_error *spvopt_error_next(const spvopt_error *error);
 
 void spvopt_error_destroy(spvopt_error *error);
 
@@ -219,6 +259,28 @@ spvopt_numbers spvopt_live_inputs_locations(const spvopt_live_inputs *live);
 spvopt_numbers spvopt_live_inputs_built_ins(const spvopt_live_inputs *live);
 
 void spvopt_live_inputs_destroy(spvopt_live_inputs *live);
+
+// Makes a validator from the flags of `spvopt validate` that choose rules, such as `--full`,
+// `--target-env=vulkan1.3` and `--scalar-block-layout`.
+spvopt_error *spvopt_validator_create(const char *const *flags,
+                                      size_t flag_count,
+                                      spvopt_validator **validator);
+
+// Says so if `--full` was given for an environment whose rules are known only in part. Otherwise
+// null.
+const char *spvopt_validator_warning(const spvopt_validator *validator);
+
+// Returns null for a valid module of either byte order, and otherwise its first fault.
+spvopt_error *spvopt_validator_run(const spvopt_validator *validator,
+                                   const uint32_t *words,
+                                   size_t word_count);
+
+// As `spvopt_validator_run`, but goes on as `--all` does. `spvopt_error_next` gives the later faults.
+spvopt_error *spvopt_validator_run_all(const spvopt_validator *validator,
+                                       const uint32_t *words,
+                                       size_t word_count);
+
+void spvopt_validator_destroy(spvopt_validator *validator);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -65,4 +65,4 @@ pub use grammar::{TargetEnv, UnknownTargetEnv};
 pub use pipeline::{Error, ErrorKind, Optimized, Optimizer, Recipe, Warning};
 pub use pipeline::{LiveInputs, Specializer, live_inputs};
 pub use pipeline::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
-pub use pipeline::{Verdict, assemble, disassemble, validate, verify};
+pub use pipeline::{Validator, Verdict, assemble, disassemble, validate, verify};

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use spvopt::Optimizer;
+use spvopt::{Error, Optimizer, Validator};
 
 use crate::sandbox::{Sandbox, has_tools};
 
@@ -21,8 +21,10 @@ fn names_in_headers() -> Vec<&'static str> {
 #[test]
 fn the_header_names_only_flags_that_exist() {
     let is_unknown = |name: &&str| {
-        let refusal = Optimizer::new().flag(&format!("--{name}")).err();
-        refusal.is_some_and(|error| error.to_string().contains("no such flag"))
+        let flag = format!("--{name}");
+        let lacks = |error: Error| error.to_string().contains("no such flag");
+        Optimizer::new().flag(&flag).is_err_and(lacks)
+            && Validator::new().flags([flag]).is_err_and(lacks)
     };
     let unknown: Vec<_> = names_in_headers().into_iter().filter(is_unknown).collect();
     assert_eq!(unknown, [""; 0]);

@@ -20,14 +20,16 @@ struct Destroy {
     void operator()(spvopt_optimizer* object) const { spvopt_optimizer_destroy(object); }
     void operator()(spvopt_output* object) const { spvopt_output_destroy(object); }
     void operator()(spvopt_specializer* object) const { spvopt_specializer_destroy(object); }
+    void operator()(spvopt_text* object) const { spvopt_text_destroy(object); }
+    void operator()(spvopt_validator* object) const { spvopt_validator_destroy(object); }
 };
 
 template <typename Object>
 using Owned = std::unique_ptr<Object, Destroy>;
 
 inline void Tell(const MessageConsumer& consumer, spv_message_level_t level, const char* message,
-                 std::size_t word_offset = 0) {
-    if (consumer) consumer(level, "", spv_position_t{0, 0, word_offset}, message);
+                 const spv_position_t& position = spv_position_t{0, 0, 0}) {
+    if (consumer) consumer(level, "", position, message);
 }
 
 inline bool Fail(const MessageConsumer& consumer, const std::string& message) {
@@ -41,8 +43,12 @@ inline bool Succeeded(const MessageConsumer& consumer, spvopt_error* result) {
     if (!error) return true;
     const bool is_ours = spvopt_error_status(error.get()) == SPVOPT_STATUS_INTERNAL;
     const auto offset = spvopt_error_word_offset(error.get());
-    Tell(consumer, is_ours ? SPV_MSG_INTERNAL_ERROR : SPV_MSG_ERROR, spvopt_error_message(error.get()),
-         offset < 0 ? 0 : static_cast<std::size_t>(offset));
+    spv_position_t at{0, 0, offset < 0 ? 0 : static_cast<std::size_t>(offset)};
+    if (spvopt_error_line(error.get()) > 0) {
+        at.line = spvopt_error_line(error.get()) - 1;
+        at.column = spvopt_error_column(error.get()) - 1;
+    }
+    Tell(consumer, is_ours ? SPV_MSG_INTERNAL_ERROR : SPV_MSG_ERROR, spvopt_error_message(error.get()), at);
     return false;
 }
 
@@ -54,8 +60,8 @@ Owned<Object> Make(const MessageConsumer& consumer, Function function, Arguments
     return Owned<Object>(object);
 }
 
-inline Owned<spvopt_optimizer> MakeOptimizer(const MessageConsumer& consumer,
-                                             const std::vector<std::string>& flags) {
+template <typename Object, typename Function>
+Owned<Object> MakeFromFlags(const MessageConsumer& consumer, Function create, const std::vector<std::string>& flags) {
     std::vector<const char*> pointers;
     for (const std::string& flag : flags) {
         if (flag.find('\0') != std::string::npos) {
@@ -64,7 +70,12 @@ inline Owned<spvopt_optimizer> MakeOptimizer(const MessageConsumer& consumer,
         }
         pointers.push_back(flag.c_str());
     }
-    return Make<spvopt_optimizer>(consumer, spvopt_optimizer_create, pointers.data(), pointers.size());
+    return Make<Object>(consumer, create, pointers.data(), pointers.size());
+}
+
+inline Owned<spvopt_optimizer> MakeOptimizer(const MessageConsumer& consumer,
+                                             const std::vector<std::string>& flags) {
+    return MakeFromFlags<spvopt_optimizer>(consumer, spvopt_optimizer_create, flags);
 }
 
 // Passes an output's warnings on, and gives its module.

@@ -19,6 +19,7 @@
 #include "options.hpp"
 #include "passes.hpp"
 #include "specializer.hpp"
+#include "tools.hpp"
 #include "types.hpp"
 
 namespace spvopt {
@@ -173,10 +174,10 @@ private:
     }
 
     bool AppendOptions(const OptimizerOptions& options, Flags& flags) const {
-        if (options.validator_.moves_fixed_limit_) {
+        if (!options.validator_.fixed_limits_.IsEmpty()) {
             return detail::Fail(consumer_, "SetUniversalLimit: only the id bound can be set");
         }
-        flags.push_back(std::string("--target-env=") + detail::EnvironmentName(env_));
+        flags.push_back(detail::TargetFlag(env_));
         options.validator_.settings_.AppendTo(flags);
         options.settings_.AppendTo(flags);
         if (print_all_) flags.push_back("--print-all");

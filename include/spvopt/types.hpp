@@ -1,4 +1,4 @@
-// The types that SPIRV-Tools' optimizer interface borrows from its C header.
+// The types that SPIRV-Tools' C++ interface borrows from its C header.
 //
 // They live in the global namespace, so a program can have only one definition of them. Where
 // <spirv-tools/libspirv.h> is already included or can be, that one is used, and the two headers
@@ -11,9 +11,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 
 #if !defined(SPVOPT_OWN_TYPES) && defined(__has_include)
-#if __has_include(<spirv-tools/libspirv.h>)
+#if __has_include(<spirv-tools/libspirv.h>) && !__has_include(<spirv-tools/from_spvopt.hpp>)
 #include <spirv-tools/libspirv.h>
 #endif
 #endif
@@ -61,13 +62,42 @@ enum spv_message_level_t {
     SPV_MSG_FATAL, SPV_MSG_INTERNAL_ERROR, SPV_MSG_ERROR, SPV_MSG_WARNING, SPV_MSG_INFO, SPV_MSG_DEBUG
 };
 
-// `index` is the word at which the instruction at fault starts, or zero. The other two are zero.
+// `index` is the word at which the instruction at fault starts, or zero. The other two are the place
+// of a fault in assembly text, and count from zero.
 struct spv_position_t {
     std::size_t line, column, index;
 };
 
-// The one limit that can be moved.
-enum spv_validator_limit { spv_validator_limit_max_id_bound = 8 };
+enum spv_validator_limit {
+    spv_validator_limit_max_struct_members,
+    spv_validator_limit_max_struct_depth,
+    spv_validator_limit_max_local_variables,
+    spv_validator_limit_max_global_variables,
+    spv_validator_limit_max_switch_branches,
+    spv_validator_limit_max_function_args,
+    spv_validator_limit_max_control_flow_nesting_depth,
+    spv_validator_limit_max_access_chain_indexes,
+    spv_validator_limit_max_id_bound
+};
+
+enum spv_text_to_binary_options_t {
+    SPV_TEXT_TO_BINARY_OPTION_NONE = 1 << 0,
+    SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS = 1 << 1
+};
+
+enum spv_binary_to_text_options_t {
+    SPV_BINARY_TO_TEXT_OPTION_NONE = 1 << 0,
+    SPV_BINARY_TO_TEXT_OPTION_PRINT = 1 << 1,
+    SPV_BINARY_TO_TEXT_OPTION_COLOR = 1 << 2,
+    SPV_BINARY_TO_TEXT_OPTION_INDENT = 1 << 3,
+    SPV_BINARY_TO_TEXT_OPTION_SHOW_BYTE_OFFSET = 1 << 4,
+    SPV_BINARY_TO_TEXT_OPTION_NO_HEADER = 1 << 5,
+    SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES = 1 << 6,
+    SPV_BINARY_TO_TEXT_OPTION_COMMENT = 1 << 7,
+    SPV_BINARY_TO_TEXT_OPTION_NESTED_INDENT = 1 << 8,
+    SPV_BINARY_TO_TEXT_OPTION_REORDER_BLOCKS = 1 << 9,
+    SPV_BINARY_TO_TEXT_OPTION_HANDLE_UNKNOWN_OPCODES = 1 << 10
+};
 
 constexpr std::uint32_t kDefaultMaxIdBound = 0x3FFFFF;
 
@@ -93,6 +123,8 @@ inline const char* EnvironmentName(spv_target_env env) {
     const auto number = static_cast<std::size_t>(env);
     return number < sizeof names / sizeof *names ? names[number] : "(out of range)";
 }
+
+inline std::string TargetFlag(spv_target_env env) { return std::string("--target-env=") + EnvironmentName(env); }
 
 }  // namespace detail
 }  // namespace spvopt

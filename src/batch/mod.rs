@@ -15,6 +15,7 @@ mod report;
 mod rewrite;
 mod run;
 mod shard;
+mod validation;
 
 pub use cache::Cache;
 pub use context::Batch;
@@ -24,3 +25,4 @@ pub use plan::{Destination, Plan};
 pub use report::{Report, Run};
 pub use rewrite::rewrite_in_memory;
 pub use shard::Shard;
+pub use validation::{Findings, Validation};

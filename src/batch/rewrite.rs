@@ -90,12 +90,7 @@ impl Rewriter<'_> {
         if self.batch.is_stopping() {
             return Ok(None);
         }
-        entry.check()?;
-        // Side files, such as whitelists, name modules by entries with nothing in them.
-        if !entry.header.is_module() || entry.header.size() == 0 {
-            return Ok(None);
-        }
-        let mut payload = Payload::parse(&entry.decompress()?)?;
+        let Some(mut payload) = Payload::of(entry)? else { return Ok(None) };
         let Batch { engines, cache, ledger, .. } = self.batch;
         let mut is_changed = false;
         for (hash, module) in &mut payload.modules {

@@ -65,6 +65,15 @@ pub unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a str, Erro
     unsafe { CStr::from_ptr(start) }.to_str().map_err(|_| misuse(format!("`{name}` is not UTF-8")))
 }
 
+pub unsafe fn texts<'a>(
+    start: *const *const c_char,
+    count: usize,
+    name: &str,
+) -> Result<Vec<&'a str>, Error> {
+    let item = format!("{name}[i]");
+    unsafe { array(start, count, name)?.iter().map(|&start| text(start, &item)).collect() }
+}
+
 /// For a function that only looks, and so has a neutral answer for null.
 pub unsafe fn peek<T, R>(object: *const T, look: impl FnOnce(&T) -> R) -> Option<R> {
     unsafe { object.as_ref() }.map(look)

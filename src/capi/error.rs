@@ -11,7 +11,9 @@ use crate::{Error, ErrorKind};
 pub struct Failure {
     status: Status,
     message: CString,
+    vuid: Option<CString>,
     source: Error,
+    next: Option<Box<Failure>>,
 }
 
 /// The classes of errors. A later version may add more.
@@ -47,17 +49,30 @@ impl From<Error> for Failure {
             ErrorKind::Different => Status::Different,
             ErrorKind::Internal => Status::Internal,
         };
-        Self { status, message: c_string(&error), source: error }
+        Self {
+            status,
+            message: c_string(&error),
+            vuid: error.vuid().map(c_string),
+            source: error,
+            next: None,
+        }
     }
 }
 
 /// Runs the body of a function that can fail. No panic gets out.
 pub fn call(body: impl FnOnce() -> Result<(), Error>) -> *mut Failure {
+    call_for_all(|| body().map(|()| Vec::new()))
+}
+
+/// As [`call`], for a body that may find several errors. They are chained in their order.
+pub fn call_for_all(body: impl FnOnce() -> Result<Vec<Error>, Error>) -> *mut Failure {
     let panicked = |_| Err(Error::new(ErrorKind::Internal, "internal error: a panic"));
-    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) {
-        Ok(()) => ptr::null_mut(),
-        Err(error) => hand_over(Failure::from(error)),
-    }
+    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked);
+    let errors = outcome.unwrap_or_else(|error| vec![error]);
+    let link = |next: Option<Failure>, error: Error| {
+        Some(Failure { next: next.map(Box::new), ..error.into() })
+    };
+    errors.into_iter().rfold(None, link).map_or(ptr::null_mut(), hand_over)
 }
 
 /// Runs the body of a function that makes an object. On failure `*out` is null.
@@ -103,6 +118,33 @@ pub unsafe extern "C" fn spvopt_error_id(error: *const Failure) -> u32 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvopt_error_stage(error: *const Failure) -> isize {
     signed(unsafe { peek(error, |error| error.source.stage()) }.flatten())
+}
+
+/// Vulkan's name for the rule that is broken, such as `VUID-StandaloneSpirv-None-04633`. Null if it
+/// has none, and for null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_vuid(error: *const Failure) -> *const c_char {
+    let vuid = |error: &Failure| Some(error.vuid.as_ref()?.as_ptr());
+    unsafe { peek(error, vuid) }.flatten().unwrap_or(ptr::null())
+}
+
+/// The line of the fault in the text given to `spvopt_assemble`, from one. Otherwise 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_line(error: *const Failure) -> usize {
+    unsafe { peek(error, |error| error.source.line_and_column()) }.flatten().map_or(0, |at| at.0)
+}
+
+/// As `spvopt_error_line`, for the column.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_column(error: *const Failure) -> usize {
+    unsafe { peek(error, |error| error.source.line_and_column()) }.flatten().map_or(0, |at| at.1)
+}
+
+/// The next fault that `spvopt_validator_run_all` found, or null. It is freed with the first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvopt_error_next(error: *const Failure) -> *const Failure {
+    let next = |error: &Failure| error.next.as_deref().map(ptr::from_ref);
+    unsafe { peek(error, next) }.flatten().unwrap_or(ptr::null())
 }
 
 fn signed(index: Option<usize>) -> isize {

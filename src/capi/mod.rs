@@ -4,6 +4,7 @@
 //! points to as many live values as its count or type says. [`boundary`] checks all that can be
 //! checked, and alone dereferences pointers.
 
+mod assembly;
 mod boundary;
 mod error;
 mod optimizer;
@@ -12,6 +13,7 @@ mod specializer;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod validator;
 
 use std::ffi::c_char;
 

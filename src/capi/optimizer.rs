@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 use std::ptr;
 use std::sync::LazyLock;
 
-use super::boundary::{array, c_string, destroy, object, peek, text};
+use super::boundary::{array, c_string, destroy, object, peek, texts};
 use super::error::{Failure, create};
 use super::output::Output;
 use crate::passes::PassId;
@@ -22,11 +22,7 @@ pub unsafe extern "C" fn spvopt_optimizer_create(
 ) -> *mut Failure {
     unsafe {
         create(optimizer, "optimizer", || {
-            let mut inner = crate::Optimizer::new();
-            for &flag in array(flags, flag_count, "flags")? {
-                inner = inner.flag(text(flag, "flags[i]")?)?;
-            }
-            Ok(Optimizer(inner))
+            crate::Optimizer::new().flags(texts(flags, flag_count, "flags")?).map(Optimizer)
         })
     }
 }

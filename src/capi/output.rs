@@ -6,12 +6,19 @@ use std::ptr;
 use super::boundary::{c_string, destroy, peek};
 use crate::Optimized;
 
-/// An optimized module, with what there is to say about it.
+/// An optimized or assembled module, with what there is to say about it.
 pub struct Output {
     words: Vec<u32>,
     changed: bool,
     warnings: Vec<CString>,
     log: CString,
+}
+
+impl Output {
+    /// A module that was made from text.
+    pub(super) fn of_words(words: Vec<u32>) -> Self {
+        Self { words, changed: true, warnings: Vec::new(), log: CString::default() }
+    }
 }
 
 impl From<Optimized> for Output {

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{At, Outcome, io};
+use super::{Outcome, io, refuse};
 use crate::grammar::TargetEnv;
 use crate::support::overwrite;
-use crate::text::{AssembleOptions, assemble};
+use crate::text::{AssembleError, AssembleOptions, assemble};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,14 +27,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Outcome {
+        self.run_with(|_| 1)
+    }
+
+    /// `status` gives the exit status for a fault of the text.
+    pub fn run_with(self, status: fn(&AssembleError) -> u8) -> Outcome {
         overwrite::check_named(&self.input, &self.output)?;
         let options = AssembleOptions {
             version: self.target_env.map(TargetEnv::max_version),
             preserve_numeric_ids: self.preserve_numeric_ids,
         };
         let source = io::read_bytes(&self.input)?;
-        let words = assemble(source, &options).at(io::input_name(&self.input))?;
-        io::write_module(&self.output, &words)?;
-        Ok(ExitCode::SUCCESS)
+        match assemble(source, &options) {
+            Ok(words) => io::write_module(&self.output, &words).map(|()| ExitCode::SUCCESS),
+            Err(error) => refuse(&self.input, &error, status(&error)),
+        }
     }
 }

@@ -4,8 +4,10 @@ use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{At, Outcome, io};
+use super::{Outcome, io, refuse};
+use crate::binary::{bytes_from_words, words_from_bytes};
 use crate::support::overwrite;
+use crate::support::paths::{has_suffix, is_stream};
 use crate::text::{DisassembleOptions, disassemble};
 
 #[derive(clap::Args)]
@@ -51,9 +53,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Outcome {
+        self.run_with(1)
+    }
+
+    /// `status` is the exit status for words that are no module.
+    pub fn run_with(self, status: u8) -> Outcome {
         let Self { input, output, .. } = self;
         overwrite::check_named(&input, &output)?;
-        let is_terminal = crate::support::paths::is_stream(&output) && stdout().is_terminal();
+        let is_terminal = is_stream(&output) && stdout().is_terminal();
         let options = DisassembleOptions {
             raw_ids: self.raw_id,
             no_header: self.no_header,
@@ -66,8 +73,13 @@ impl Args {
             prints_unknown: self.handle_unknown_opcodes,
             ..Default::default()
         };
-        let text = disassemble(&io::read_module(&input)?, &options).at(io::input_name(&input))?;
-        io::write_output(&output, text.as_bytes())?;
-        Ok(ExitCode::SUCCESS)
+        let bytes = match has_suffix(&input, "spvasm") {
+            true => bytes_from_words(&io::read_module(&input)?),
+            false => io::read_binary(&input)?,
+        };
+        match words_from_bytes(&bytes).and_then(|words| disassemble(&words, &options)) {
+            Ok(text) => io::write_output(&output, text.as_bytes()).map(|()| ExitCode::SUCCESS),
+            Err(error) => refuse(&input, error, if bytes.len() % 4 == 0 { status } else { 1 }),
+        }
     }
 }

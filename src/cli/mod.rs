@@ -1,7 +1,7 @@
 //! The command line. Not part of the library's API.
 //!
 //! Each subcommand is a file with an `Args` and its `run`. Every failure, a mistake in the
-//! arguments included, exits with 1, as in spirv-opt.
+//! arguments included, exits with 1, as in spirv-opt. Only spirv-as and spirv-dis have others.
 
 mod asm;
 mod batch;
@@ -9,6 +9,7 @@ mod bench;
 mod cache;
 mod dis;
 mod flags;
+mod impersonate;
 mod manual;
 mod optimize;
 mod pipeline;
@@ -96,22 +97,33 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: Vec<OsString>) -> Outcome {
-    // spirv-opt has no subcommands: under its name, `batch` is a file like any other.
-    let program = args.first().and_then(|program| Path::new(program).file_stem());
-    let command = if program.is_some_and(|name| name == "spirv-opt") {
-        optimize::Args::command()
-    } else {
-        Cli::command()
+    let program = args.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+    let command = match program {
+        Some("spirv-val") => return impersonate::spirv_val(args),
+        Some("spirv-as") => return impersonate::spirv_as(args),
+        Some("spirv-dis") => return impersonate::spirv_dis(args),
+        // spirv-opt has no subcommands: under its name, `batch` is a file like any other.
+        Some("spirv-opt") => optimize::Args::command(),
+        _ => Cli::command(),
     };
     let (command, args) = flags::route(command, args)?;
     match command.try_get_matches_from(args).and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command: Some(command), .. }) => command.run(),
         Ok(Cli { optimize, .. }) => optimize.run(),
-        Err(message) => {
-            message.print().ok();
-            Ok(exit_status(!message.use_stderr()))
-        }
+        Err(message) => usage(&message),
     }
+}
+
+/// Prints the help that was asked for, or what is wrong with the arguments.
+fn usage(message: &clap::Error) -> Outcome {
+    message.print().ok();
+    Ok(exit_status(!message.use_stderr()))
+}
+
+/// Fails with an exit status of the caller's choice.
+fn refuse(input: &Path, cause: impl std::fmt::Display, status: u8) -> Outcome {
+    io::complain(Failure::at(io::input_name(input), cause));
+    Ok(status.into())
 }
 
 fn exit_status(success: bool) -> ExitCode {

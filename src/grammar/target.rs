@@ -51,6 +51,10 @@ impl TargetEnv {
         self.name.starts_with("vulkan")
     }
 
+    pub(crate) fn is_opengl(self) -> bool {
+        self.name.starts_with("opengl")
+    }
+
     pub(crate) fn is_opencl(self) -> bool {
         self.name.starts_with("opencl")
     }

@@ -102,6 +102,14 @@ impl Optimizer {
         self
     }
 
+    /// Whether validation has all the rules of a [full](crate::Validator::full) validator. Off by
+    /// default.
+    #[must_use]
+    pub fn full_validation(mut self, is_on: bool) -> Self {
+        self.validation.is_full = is_on;
+        self
+    }
+
     /// Whether input and output are run in the interpreter and compared. A difference is then an
     /// [`ErrorKind::Different`] that names the pass at fault. Off by default.
     #[must_use]
@@ -178,6 +186,7 @@ mod tests {
             (new().preserve_spec_constants(true), "--preserve-spec-constants"),
             (new().strict_float(true), "--strict-float"),
             (new().validate(false), "--skip-validation"),
+            (new().full_validation(true), "--full-validation"),
             (new().verify(true), "--verify"),
             (new().parallel(false), "--serial"),
         ] {

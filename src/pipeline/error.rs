@@ -18,12 +18,13 @@ pub struct Error {
     place: Place,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Place {
     word: Option<usize>,
     id: Option<u32>,
     stage: Option<usize>,
     line_and_column: Option<(usize, usize)>,
+    fault: Option<Invalid>,
 }
 
 impl Place {
@@ -83,13 +84,27 @@ impl Error {
         self.place.line_and_column
     }
 
+    /// Vulkan's name for the rule that is broken, such as `VUID-StandaloneSpirv-None-04633`.
+    pub fn vuid(&self) -> Option<&str> {
+        self.fault()?.vuid()
+    }
+
+    /// The file and the line that the module's debug information gives the instruction at fault.
+    pub fn source_line(&self) -> Option<(&str, u32)> {
+        self.fault()?.source_line().map(|source| (source.file.as_str(), source.line))
+    }
+
+    pub(crate) fn fault(&self) -> Option<&Invalid> {
+        self.place.fault.as_ref()
+    }
+
     /// Another error at the same place.
     pub(crate) fn reworded(&self, kind: ErrorKind, message: impl fmt::Display) -> Self {
-        self.place.error(kind, message)
+        self.place.clone().error(kind, message)
     }
 
     pub(crate) fn in_stage(self, index: usize) -> Self {
-        let place = Place { stage: Some(index), ..self.place };
+        let place = Place { stage: Some(index), ..self.place.clone() };
         place.error(self.kind, format!("stage {}: {self}", index + 1))
     }
 
@@ -102,7 +117,12 @@ impl Error {
     }
 
     pub(crate) fn invalid(invalid: &Invalid) -> Self {
-        let place = Place { word: invalid.word(), id: invalid.id(), ..Place::default() };
+        let place = Place {
+            word: invalid.word(),
+            id: invalid.id(),
+            fault: Some(invalid.clone()),
+            ..Place::default()
+        };
         place.error(if invalid.is_limit() { ErrorKind::Limit } else { ErrorKind::Invalid }, invalid)
     }
 

@@ -5,6 +5,7 @@ use super::step::Step;
 use super::{Error, ErrorKind, Optimizer};
 use crate::passes::PassId;
 use crate::passes::simplify::{family_names, rule_names, rules_named};
+use crate::validate;
 
 type Apply = fn(&mut Optimizer, &str) -> Result<(), String>;
 
@@ -40,12 +41,6 @@ macro_rules! recipe {
     };
 }
 
-/// A flag that relaxes a check of spirv-val which our validator does not make.
-const fn in_effect(name: &'static str) -> Flag {
-    let help = "Already in effect: spvopt does not check the layout of blocks";
-    Flag { name, value: None, help, apply: |_, _| Ok(()) }
-}
-
 #[rustfmt::skip]
 static FLAGS: &[Flag] = &[
     recipe!("-O", recipes::performance, "Optimize for speed"),
@@ -67,18 +62,8 @@ static FLAGS: &[Flag] = &[
     switch!("--preserve-spec-constants", settings.preserve_spec_constants,
         "Keep unused specialization constants"),
     switch!("--skip-validation", skips_validation, "Do not validate the input"),
-    switch!("--before-hlsl-legalization", validation.before_hlsl_legalization,
-        "Accept input that is valid only after --legalize-hlsl"),
-    switch!("--relax-logical-pointer", validation.relax_logical_pointer,
-        "Accept input that stores, selects or returns logical pointers"),
-    switch!("--relax-struct-store", validation.relax_struct_store,
-        "Accept input that stores a struct as another with the same members"),
-    switch!("--allow-localsizeid", validation.allow_local_size_id,
-        "Accept the execution mode LocalSizeId before Vulkan 1.3"),
-    in_effect("--relax-block-layout"),
-    in_effect("--scalar-block-layout"),
-    in_effect("--skip-block-layout"),
-    in_effect("--workgroup-scalar-block-layout"),
+    switch!("--full-validation", validation.is_full,
+        "Hold the input and the output to all the rules of `spvopt validate --full`"),
     switch!("--verify", verifies,
         "Run the input and the output, and fail with the pass at fault if they differ"),
     switch!("--validate-after-all", settings.checks,
@@ -90,6 +75,14 @@ static FLAGS: &[Flag] = &[
         "Write the module out afresh even if no pass has changed it"),
     switch!("--serial", is_serial, "Use no thread but the caller's"),
 ];
+
+/// The validator's flags that relax its rules. Its limits stay, since the passes count on them.
+fn relaxations() -> impl Iterator<Item = &'static validate::Flag> {
+    let is_own = |name| matches!(name, "--full" | "--strict" | "--target-env");
+    validate::FLAGS
+        .iter()
+        .filter(move |flag| !is_own(flag.name) && !flag.name.starts_with("--max-"))
+}
 
 fn legalize_hlsl(optimizer: &mut Optimizer, _: &str) -> Result<(), String> {
     optimizer.steps.extend(recipes::legalization());
@@ -135,6 +128,9 @@ pub(super) fn apply(optimizer: &mut Optimizer, flag: &str) -> Result<(), Error> 
     let outcome = if let Some(option) = FLAGS.iter().find(|option| option.name == name) {
         check_arity(value, option.value.is_some(), option.value.is_some())
             .and_then(|()| (option.apply)(optimizer, value.unwrap_or_default()))
+    } else if relaxations().any(|option| option.name == name) {
+        let outcome = optimizer.validation.apply(flag);
+        return outcome.map_err(|cause| Error::new(ErrorKind::Usage, cause));
     } else if let Some(pass) = name.strip_prefix("--").and_then(PassId::named) {
         step_of(pass, value).map(|step| optimizer.steps.push(step))
     } else {
@@ -174,7 +170,9 @@ pub(crate) struct FlagHelp {
 
 #[cfg(feature = "cli")]
 pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
-    let options = FLAGS.iter().map(|&Flag { name, value, help, .. }| FlagHelp {
+    let own = FLAGS.iter().map(|flag| (flag.name, flag.value, flag.help));
+    let options = own.chain(relaxations().map(|flag| (flag.name, flag.value, flag.help)));
+    let options = options.map(|(name, value, help)| FlagHelp {
         name: name.to_owned(),
         value,
         value_is_required: value.is_some(),
@@ -193,5 +191,6 @@ pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
 pub(crate) fn needs_value(flag: &str) -> bool {
     let pass = || flag.strip_prefix("--").and_then(PassId::named);
     FLAGS.iter().any(|option| option.name == flag && option.value.is_some())
+        || relaxations().any(|option| option.name == flag && option.value.is_some())
         || pass().is_some_and(|pass| pass.row().action.is_none())
 }

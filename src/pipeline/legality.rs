@@ -3,66 +3,54 @@
 //! The validator is the one judge of what is legal. It looks at the end of the run, so the passes
 //! that follow the recipe may still mend what the recipe has left. A wrong type in the input is an
 //! error only if one is left, since DXC emits some in code that it expects to go.
+//!
+//! Of the full validator's rules, legalization answers for those that are relaxed for its input, and
+//! for any that it breaks itself. No rule needs a mark for that: comparing verdicts tells.
 
-use super::{Error, ErrorKind};
-use crate::binary::{self, RawInst};
-use crate::grammar::{ExtSet, Op, TargetEnv, debug, decode_string};
-use crate::validate::{Options, validate};
+use super::{Error, ErrorKind, Optimizer};
+use crate::grammar::TargetEnv;
+use crate::validate::{Invalid, MAX_FAULTS, Options, faults, validate};
 
-/// `relaxed` are the rules that the input was read under.
-pub(super) fn check(input: &[u32], output: &[u32], relaxed: &Options) -> Result<(), Error> {
-    let judge = |target_env| {
-        let strict = Options {
-            target_env,
-            before_hlsl_legalization: false,
-            relax_logical_pointer: false,
-            ..relaxed.with_right_types()
-        };
-        validate(output, &strict)
+pub(super) fn check(optimizer: &Optimizer, input: &[u32], output: &[u32]) -> Result<(), Error> {
+    let asked = &optimizer.validation;
+    let target_env = asked.target_env.or(Some(TargetEnv::NEWEST_VULKAN));
+    let for_target = Options { target_env, ..asked.clone() };
+    // A caller who skips validation has not said what its devices allow.
+    let widen = |rules: &Options| match optimizer.skips_validation || rules.is_full {
+        true => rules.clone(),
+        false => Options { is_full: true, scalar_block_layout: true, ..rules.clone() },
     };
-    let target_env = relaxed.target_env.or(Some(TargetEnv::NEWEST_VULKAN));
-    let is_for_target = || validate(input, &Options { target_env, ..relaxed.clone() }).is_ok();
+    if validate(output, &strict(&widen(&for_target))).is_ok() {
+        return Ok(());
+    }
+
     // A module that was never meant for Vulkan answers only to the rules that were asked for.
-    let outcome = judge(target_env)
-        .or_else(|fault| if is_for_target() { Err(fault) } else { judge(relaxed.target_env) });
-    outcome.map_err(|fault| {
-        let typed = relaxed.with_right_types();
-        if let (Err(original), Err(_)) = (validate(input, &typed), validate(output, &typed)) {
-            return Error::invalid(&original);
-        }
-        let line = fault.word().and_then(|at| source_line(output, at));
-        let place = line.map(|line| format!("{line}: ")).unwrap_or_default();
-        let cause = format!("--legalize-hlsl: {place}cannot legalize: {}", fault.cause());
-        Error::new(ErrorKind::Unsupported, cause)
-    })
+    let rules = if validate(input, &for_target).is_ok() { &for_target } else { asked };
+    let fault = validate(output, &strict(rules)).err();
+    let Some(fault) = fault.or_else(|| own_fault(input, output, &widen(rules))) else {
+        return Ok(());
+    };
+    let typed = asked.with_right_types();
+    if let (Err(original), Err(_)) = (validate(input, &typed), validate(output, &typed)) {
+        return Err(Error::invalid(&original));
+    }
+    let place = fault.source_line().map(|line| format!("{line}: ")).unwrap_or_default();
+    let cause = format!("--legalize-hlsl: {place}cannot legalize: {}", fault.cause());
+    Err(Error::new(ErrorKind::Unsupported, cause))
 }
 
-/// `file:line` of the instruction at word `at`, from `OpLine` or `DebugLine`.
-fn source_line(words: &[u32], at: usize) -> Option<String> {
-    let all = || binary::instructions(words).map_while(Result::ok);
-    // No `DebugLine` can come before a phi, which therefore takes the line of the code after it.
-    let mut rest = all().skip_while(|inst| inst.at < at).peekable();
-    let is_phi = rest.peek()?.op == Op::Phi;
-    let at = rest.find(|inst| !is_phi || !matches!(inst.op, Op::Phi | Op::ExtInst | Op::Line))?.at;
-    let before = || all().take_while(|inst| inst.at < at);
-    let operands = |id: u32| Some(before().find(|inst| inst.result == id)?.inputs);
-    let is_debug_import = |inst: &RawInst| {
-        inst.op == Op::ExtInstImport
-            && ExtSet::from_name(&decode_string(inst.inputs)) == ExtSet::ShaderDebugInfo
+fn strict(relaxed: &Options) -> Options {
+    let typed = relaxed.with_right_types();
+    Options { before_hlsl_legalization: false, relax_logical_pointer: false, ..typed }
+}
+
+/// The output's first fault that cannot be put down to the front end.
+fn own_fault(input: &[u32], output: &[u32], relaxed: &Options) -> Option<Invalid> {
+    let typed = relaxed.with_right_types();
+    let inherited = match validate(input, &typed) {
+        Ok(()) => Vec::new(),
+        Err(_) => faults(output, &typed, MAX_FAULTS),
     };
-    let debug_set = before().find(is_debug_import).map(|import| import.result);
-    let is_line = |inst: &RawInst| match (inst.op, inst.inputs) {
-        (Op::ExtInst, &[set, debug::LINE | debug::NO_LINE, ..]) => Some(set) == debug_set,
-        (op, _) => matches!(op, Op::Line | Op::NoLine | Op::Label),
-    };
-    let marker = before().filter(is_line).last()?;
-    let (file, line) = match (marker.op, marker.inputs) {
-        (Op::Line, &[file, line, _]) => (file, line),
-        (Op::ExtInst, &[_, _, source, line, ..]) => {
-            (*operands(source)?.get(2)?, *operands(line)?.first()?)
-        }
-        _ => return None,
-    };
-    let name = decode_string(operands(file)?);
-    Some(format!("{}:{line}", String::from_utf8_lossy(&name).replace(char::is_control, " ")))
+    let mut found = faults(output, &strict(relaxed), MAX_FAULTS).into_iter();
+    found.find(|fault| !inherited.contains(fault))
 }

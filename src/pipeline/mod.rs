@@ -19,6 +19,7 @@ mod stages;
 mod stats;
 mod step;
 mod tools;
+mod validator;
 mod variant_recipe;
 
 pub use builder::Recipe;
@@ -30,3 +31,4 @@ pub use spec_values::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, 
 pub use specializer::Specializer;
 pub use stages::{LiveInputs, live_inputs};
 pub use tools::{Verdict, assemble, disassemble, validate, verify};
+pub use validator::Validator;

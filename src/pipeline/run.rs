@@ -26,7 +26,7 @@ pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Err
     };
     if optimizer.legalizes {
         let output = output.as_deref().unwrap_or(words);
-        run.stats.time("(validate)", || legality::check(words, output, &optimizer.validation))?;
+        run.stats.time("(validate)", || legality::check(optimizer, words, output))?;
     }
     if let Some(output) = output.as_ref().filter(|_| optimizer.verifies) {
         run.verify(output)?;
@@ -86,6 +86,7 @@ impl<'a> Run<'a> {
             );
             return Err(Error::new(ErrorKind::Invalid, cause));
         }
+        self.warnings.extend(validation.shortfall().map(Warning::Unverified));
         let input = self.input;
         let (validate, read) =
             (|| validate::validate(input, validation), || binary::read(input, settings.fast_paths));

@@ -1,14 +1,13 @@
 //! What the library does with a module besides optimizing it.
 
-use super::{Error, ErrorKind};
-use crate::binary;
+use super::{Error, Validator};
 use crate::grammar::TargetEnv;
 use crate::interpret::{self, Finding};
 use crate::text::{self, AssembleOptions, DisassembleOptions};
 use crate::validate::Options;
 
 /// Checks a module of either byte order, as an [`Optimizer`](crate::Optimizer) checks its input. An
-/// environment adds its own rules and its limit on the version.
+/// environment adds its own rules and its limit on the version. A [`Validator`] has more options.
 ///
 /// ```
 /// let words = spvopt::assemble(
@@ -25,17 +24,11 @@ use crate::validate::Options;
 ///
 /// # Errors
 ///
-/// The first fault that is found: [`ErrorKind::Malformed`] for a wrong header, and otherwise
-/// [`ErrorKind::Invalid`] or [`ErrorKind::Limit`]. [`ErrorKind::Unsupported`] for a module that may
+/// The first fault that is found: [`ErrorKind::Malformed`](crate::ErrorKind::Malformed) for a wrong header, and otherwise
+/// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) or [`ErrorKind::Limit`](crate::ErrorKind::Limit). [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) for a module that may
 /// be valid, but uses something that spvopt does not know.
 pub fn validate(words: &[u32], target_env: Option<TargetEnv>) -> Result<(), Error> {
-    let (words, options) =
-        (binary::native_order(words), Options { target_env, ..Options::default() });
-    binary::Header::read(&words).map_err(Error::unreadable)?;
-    crate::validate::validate(&words, &options).map_err(|invalid| match Error::invalid(&invalid) {
-        error if invalid.is_unknown() => error.reworded(ErrorKind::Unsupported, invalid),
-        error => error,
-    })
+    Validator(Options { target_env, ..Options::default() }).run(words)
 }
 
 /// Assembles text in the syntax of spirv-as, given as a string or as the bytes of a file.
@@ -45,7 +38,7 @@ pub fn validate(words: &[u32], target_env: Option<TargetEnv>) -> Result<(), Erro
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Malformed`], with the [line and column](Error::line_and_column).
+/// [`ErrorKind::Malformed`](crate::ErrorKind::Malformed), with the [line and column](Error::line_and_column).
 pub fn assemble(source: impl AsRef<[u8]>) -> Result<Vec<u32>, Error> {
     let options = AssembleOptions { preserve_numeric_ids: true, ..Default::default() };
     text::assemble(source, &options).map_err(Error::unassembled)
@@ -61,7 +54,7 @@ pub fn assemble(source: impl AsRef<[u8]>) -> Result<Vec<u32>, Error> {
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Malformed`] if the words cannot be split into known instructions and operands.
+/// [`ErrorKind::Malformed`](crate::ErrorKind::Malformed) if the words cannot be split into known instructions and operands.
 pub fn disassemble(words: &[u32]) -> Result<String, Error> {
     text::disassemble(words, &DisassembleOptions::default()).map_err(Error::unreadable)
 }
@@ -90,7 +83,7 @@ pub enum Verdict {
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Malformed`] if a module cannot be read. The text says which.
+/// [`ErrorKind::Malformed`](crate::ErrorKind::Malformed) if a module cannot be read. The text says which.
 pub fn verify(before: &[u32], after: &[u32]) -> Result<Verdict, Error> {
     match interpret::verify(before, after, &interpret::Options::default()).finding {
         Finding::Same => Ok(Verdict::Same),

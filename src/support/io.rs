@@ -11,9 +11,10 @@ use super::atomic::write_atomically;
 use super::console::log;
 pub use super::console::{complain, print};
 use super::failure::{At, Failure};
+use super::hex;
 use super::paths::{has_suffix, is_stream};
 use crate::TargetEnv;
-use crate::binary::{MAX_WORDS, bytes_from_words, words_from_bytes};
+use crate::binary::{MAX_WORDS, bytes_from_words, has_magic, words_from_bytes};
 use crate::text::{AssembleError, AssembleOptions, assemble};
 
 /// The most bytes that an input may have.
@@ -87,8 +88,14 @@ pub fn read_module_for(path: &Path, target: Option<TargetEnv>) -> Result<Vec<u32
     if has_suffix(path, "spvasm") {
         assemble_for(&read_bytes(path)?, target).at(path)
     } else {
-        words_from_bytes(&SizeLimit::MODULE.read(path)?).at(input_name(path))
+        words_from_bytes(&read_binary(path)?).at(input_name(path))
     }
+}
+
+/// The bytes of a module, which may also be written as hexadecimal text.
+pub fn read_binary(path: &Path) -> Result<Vec<u8>, Failure> {
+    let bytes = SizeLimit::MODULE.read(path)?;
+    Ok(if has_magic(&bytes) { bytes } else { hex::decode(&bytes).unwrap_or(bytes) })
 }
 
 /// Text that states no version is taken for the latest, which `target` may not accept. So the

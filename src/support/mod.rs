@@ -3,6 +3,7 @@
 pub mod atomic;
 pub mod console;
 mod failure;
+mod hex;
 mod identity;
 pub mod inputs;
 pub mod io;
@@ -14,7 +15,7 @@ mod stamp;
 mod workers;
 
 pub use failure::{At, Failure};
-pub use report_file::{Document, ReportFile};
+pub use report_file::{Document, ReportFile, print_json};
 pub use stamp::Stamp;
 pub use workers::Workers;
 

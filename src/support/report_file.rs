@@ -65,9 +65,13 @@ impl ReportFile {
                 write_json(&mut output.file, report).and_then(|()| output.commit()).at(path)
             }
             Self::Html(path) => write_atomically(path, report.page().0.as_bytes()).at(path),
-            Self::Stream => print_with(|out| write_json(out, report)),
+            Self::Stream => print_json(report),
         }
     }
+}
+
+pub fn print_json(report: &impl Serialize) -> Result<(), Failure> {
+    print_with(|out| write_json(out, report))
 }
 
 fn write_json(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {

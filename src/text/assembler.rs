@@ -154,7 +154,10 @@ impl<'s> Assembler<'s> {
             Some(equals) => (Some(first), self.tokens.next().unwrap_or(equals)),
             None => (None, first),
         };
-        let op = opcode_of(opcode, result).map_err(|cause| self.lexer.error(opcode.at, cause))?;
+        let op = opcode_of(opcode, result).map_err(|cause| AssembleError {
+            is_unknown_opcode: opcode.is_opcode() && op_named(opcode).is_none(),
+            ..self.lexer.error(opcode.at, cause)
+        })?;
         self.words.push(op.code());
         if op.has_type() {
             let missing = || format!("Op{} needs a result type", op.name());
@@ -332,16 +335,19 @@ impl<'s> Assembler<'s> {
     }
 }
 
+fn op_named(token: Token<'_>) -> Option<Op> {
+    OP_BY_NAME.get(token.bytes.strip_prefix(b"Op")?).copied()
+}
+
 fn opcode_of(token: Token<'_>, result: Option<Token<'_>>) -> Result<Op, String> {
-    let known = token.bytes.strip_prefix(b"Op").and_then(|name| OP_BY_NAME.get(name));
-    match (known, result) {
+    match (op_named(token), result) {
         (None, _) if token.is_opcode() => Err(format!("{} is no known opcode", token.quoted())),
         (None, _) => Err(format!("expected an opcode or `%id =`, found {}", token.quoted())),
         (Some(op), None) if op.has_result() => {
             Err(format!("Op{} needs `%id =` before it", op.name()))
         }
         (Some(op), Some(_)) if !op.has_result() => Err(format!("Op{} has no result", op.name())),
-        (Some(&op), _) => Ok(op),
+        (Some(op), _) => Ok(op),
     }
 }
 

@@ -11,6 +11,8 @@ pub struct AssembleError {
     pub line: usize,
     pub column: usize,
     pub cause: String,
+    /// spirv-as has an exit status of its own for this fault.
+    pub is_unknown_opcode: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +74,7 @@ impl<'s> Lexer<'s> {
             line: before.matches(line_end).count() + 1,
             column: before[line_start..].chars().count() + 1,
             cause: cause.into(),
+            is_unknown_opcode: false,
         }
     }
 

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::fmt;
 
+use super::source::SourceLine;
 use crate::binary::{HEADER_WORDS, RawInst, ReadError};
 
 pub type Check<T = ()> = Result<T, Invalid>;
@@ -55,6 +56,7 @@ struct Fault {
     at: Option<usize>,
     id: Option<u32>,
     instruction: Option<String>,
+    source: Option<SourceLine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,9 +87,28 @@ impl Invalid {
         self.0.id
     }
 
+    #[cfg(feature = "cli")]
+    pub fn broken_rule(&self) -> &str {
+        &self.0.rule
+    }
+
+    pub fn vuid(&self) -> Option<&str> {
+        self.0.vuid.as_deref()
+    }
+
+    /// The text of the instruction at fault.
+    #[cfg(feature = "cli")]
+    pub fn instruction(&self) -> Option<&str> {
+        self.0.instruction.as_deref()
+    }
+
+    pub fn source_line(&self) -> Option<&SourceLine> {
+        self.0.source.as_ref()
+    }
+
     /// The rule and the instruction, without the place.
     pub fn cause(&self) -> String {
-        Self(Box::new(Fault { at: None, ..(*self.0).clone() })).to_string()
+        Self(Box::new(Fault { at: None, source: None, ..(*self.0).clone() })).to_string()
     }
 
     #[cold]
@@ -100,6 +121,7 @@ impl Invalid {
             at: None,
             id: None,
             instruction: None,
+            source: None,
         }))
     }
 
@@ -126,6 +148,7 @@ impl Invalid {
         let start = self.0.at.filter(|&at| at >= HEADER_WORDS);
         let inst = start.and_then(|at| RawInst::read(words, at).ok()).map(|(inst, _)| inst);
         self.0.id = inst.map(|inst| inst.result).filter(|&id| id != 0);
+        self.0.source = inst.and_then(|inst| SourceLine::of(words, inst.at));
         self.0.instruction = inst.map(|inst| {
             let text = crate::text::instruction_text(words, inst.at);
             let line = text.trim().lines().next().unwrap_or_default();
@@ -145,15 +168,29 @@ pub struct Faults {
 }
 
 impl Faults {
-    /// Gives the fault back if there is no room, which ends the check.
+    /// The last of `most` faults is not noted, but ends the check.
+    pub fn up_to(most: usize) -> Self {
+        Self { room: most - 1, noted: RefCell::default() }
+    }
+
+    /// Gives the fault back if there is no room. One that several units share counts once.
     #[cold]
-    pub fn note(&self, fault: Invalid) -> Check {
+    pub fn note(&self, mut fault: Invalid, at: Option<usize>) -> Check {
+        fault.0.at = fault.0.at.or(at);
         let mut noted = self.noted.borrow_mut();
-        if noted.len() == self.room {
+        if noted.contains(&fault) {
+            return Ok(());
+        } else if noted.len() == self.room {
             return Err(fault);
         }
         noted.push(fault);
         Ok(())
+    }
+
+    pub fn ending_with(self, last: Option<Invalid>) -> Vec<Invalid> {
+        let mut faults = self.noted.into_inner();
+        faults.extend(last.filter(|last| !faults.contains(last)));
+        faults
     }
 }
 
@@ -196,13 +233,14 @@ impl From<ReadError> for Invalid {
 
 impl fmt::Display for Invalid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Fault { rule, vuid, at, instruction, .. } = &*self.0;
+        let Fault { rule, vuid, at, instruction, source, .. } = &*self.0;
         if let Some(at) = at {
             write!(f, "word {at}: ")?;
         }
         f.write_str(rule)?;
         vuid.iter().try_for_each(|vuid| write!(f, " [{vuid}]"))?;
-        instruction.iter().try_for_each(|text| write!(f, "\n    {text}"))
+        instruction.iter().try_for_each(|text| write!(f, "\n    {text}"))?;
+        source.iter().try_for_each(|line| write!(f, "\n    from {line}"))
     }
 }
 

@@ -20,29 +20,43 @@ mod opcodes;
 mod options;
 mod rules;
 mod scan;
+mod source;
 mod storage;
 #[cfg(test)]
 mod tests;
 mod ty;
 
 pub use error::Invalid;
-#[cfg(feature = "cli")]
-pub use options::FLAGS;
-pub use options::Options;
+pub use options::{FLAGS, Flag, Options};
 
 /// The specification's universal limit on the id bound.
 pub const DEFAULT_MAX_ID_BOUND: u32 = crate::grammar::limits::MAX_ID_BOUND;
 
+/// The most faults that are worth finding in one module.
+pub const MAX_FAULTS: usize = 100;
+
 /// Checks a module whose words are in native byte order, and returns the first fault found.
 pub fn validate(words: &[u32], options: &Options) -> Result<(), Invalid> {
-    check(words, options).map_err(|invalid| invalid.quoting(words))
+    faults(words, options, 1).pop().map_or(Ok(()), Err)
 }
 
-fn check(words: &[u32], options: &Options) -> error::Check {
-    let mut module = module::Module::new(words, options)?;
-    let outline = scan::scan(&mut module)?;
-    let decorations = annotations::check(&module, &outline)?;
-    let storage = || storage::check(&module, &outline, &decorations);
+/// The first `most` faults, or those up to one that leaves the rest without a clear meaning.
+pub fn faults(words: &[u32], options: &Options, most: usize) -> Vec<Invalid> {
+    let found = match module::Module::new(words, options) {
+        Ok(mut module) => {
+            module.faults = error::Faults::up_to(most);
+            let last = check(&mut module).err();
+            module.faults.ending_with(last)
+        }
+        Err(fault) => vec![fault],
+    };
+    found.into_iter().map(|fault| fault.quoting(words)).collect()
+}
+
+fn check(module: &mut module::Module) -> error::Check {
+    let outline = scan::scan(module)?;
+    let decorations = annotations::check(module, &outline)?;
+    let storage = || storage::check(module, &outline, &decorations);
     let storage = module.is_full().then(storage).transpose()?;
-    entry::check(&module, &outline, &decorations, storage.as_ref())
+    entry::check(module, &outline, &decorations, storage.as_ref())
 }

@@ -70,6 +70,8 @@ pub struct Module<'w> {
     /// Pairs of types that have been compared by structure.
     pub matching_types: RefCell<HashSet<(Id, Id)>>,
     pub faults: Faults,
+    /// Where the instruction starts that the scan is at. It is blamed for a unit without a place.
+    pub current: Option<usize>,
     is_vulkan: bool,
     bound: u32,
     /// No longer than the module, whatever the bound claims. Higher ids are in `sparse`.
@@ -92,6 +94,7 @@ impl<'w> Module<'w> {
             features: Features::new(version),
             matching_types: RefCell::default(),
             faults: Faults::default(),
+            current: None,
             is_vulkan: options.target_env.is_some_and(|env| env.is_vulkan()),
             bound,
             dense: vec![UNDEFINED; words.len().min(bound as usize)],
@@ -220,14 +223,16 @@ impl<'w> Module<'w> {
     /// wanted, its fault is noted and the check goes on, so nothing later may rely on its success.
     #[inline]
     pub fn unit(&self, verdict: Check) -> Check {
-        verdict.or_else(|fault| self.faults.note(fault))
+        verdict.or_else(|fault| self.faults.note(fault, self.current))
     }
 
-    /// Passes on the verdict of a rule for types, unless the options tolerate its fault.
+    /// Ends the unit of an instruction's rules for types, unless the options tolerate their faults.
     #[inline]
     pub fn check_types(&self, verdict: Check) -> Check {
-        verdict
-            .or_else(|fault| if self.options.tolerates_wrong_types { Ok(()) } else { Err(fault) })
+        verdict.or_else(|fault| match self.options.tolerates_wrong_types {
+            true => Ok(()),
+            false => self.unit(Err(fault)),
+        })
     }
 
     pub fn relaxes_pointers(&self) -> bool {

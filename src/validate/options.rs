@@ -84,6 +84,15 @@ impl Options {
         Self { tolerates_wrong_types: false, ..self.clone() }
     }
 
+    /// What to tell one who asks for every rule of an environment that is known only in part.
+    pub fn shortfall(&self) -> Option<String> {
+        let env =
+            self.target_env.filter(|env| self.is_full && (env.is_opencl() || env.is_opengl()))?;
+        Some(format!(
+            "the check is partial: most of the rules that {env} adds to SPIR-V are left out"
+        ))
+    }
+
     /// Applies `--NAME` or `--NAME=VALUE`.
     pub fn apply(&mut self, flag: &str) -> Result<(), String> {
         let (name, value) =
@@ -204,5 +213,6 @@ fn struct_depth(text: &str) -> Result<u8, String> {
 
 fn layout(text: &str) -> Result<DescriptorLayout, String> {
     let (size, alignment) = text.split_once(':').ok_or("it takes SIZE:ALIGN, such as 32:16")?;
-    Ok(DescriptorLayout { size: parsed(size)?, alignment: parsed(alignment)? })
+    let positive = |text| parsed::<std::num::NonZeroU32>(text).map(u32::from);
+    Ok(DescriptorLayout { size: positive(size)?, alignment: positive(alignment)? })
 }

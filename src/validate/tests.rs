@@ -15,7 +15,7 @@ use std::io::Write as _;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::{Invalid, Options, validate};
+use super::{Invalid, MAX_FAULTS, Options, faults, validate};
 use crate::binary::{HEADER_WORDS, bytes_from_words};
 use crate::text::{AssembleOptions, assemble};
 
@@ -72,6 +72,8 @@ fn misjudgement(source: &str, expectation: &str) -> Option<String> {
         std::env::var_os("SPVOPT_TEST_TOOLS").is_some() && !flags.contains(&"--strict");
     if verdict.is_ok() != (expected == "valid") || !said.contains(expected) {
         Some(format!("expected `{expected}`, but got: {said}"))
+    } else if faults(&words, &options_for(&flags), MAX_FAULTS).first() != verdict.as_ref().err() {
+        Some(format!("going on after faults changes the first, which was: {said}"))
     } else if asks_spirv_val && spirv_val_accepts(&words, &flags) != verdict.is_ok() {
         Some(format!("spirv-val disagrees with: {said}"))
     } else {
@@ -106,7 +108,7 @@ fn damaged_modules_get_a_verdict_and_cut_ones_are_rejected() {
     let mut random = fastrand::Rng::with_seed(7);
     for (name, source) in files() {
         let original = assembled(&source);
-        let options = options_for(&flags_of(&source));
+        let options = Options { is_full: true, ..options_for(&flags_of(&source)) };
         for _ in 0..500 {
             let mut words = original.clone();
             let at = random.usize(..words.len());
@@ -115,7 +117,7 @@ fn damaged_modules_get_a_verdict_and_cut_ones_are_rejected() {
                 1 => random.u32(..40),
                 _ => words[at] & 0xffff_0000 | random.u32(..410),
             };
-            if let Err(invalid) = validate(&words, &options) {
+            for invalid in faults(&words, &options, MAX_FAULTS) {
                 assert!(!invalid.to_string().is_empty());
             }
         }
@@ -184,4 +186,44 @@ fn what_is_newer_than_the_grammar_is_told_apart_from_what_is_wrong() {
     let verdict = |code| validate(&shader(code), &Options::default()).unwrap_err();
     assert!(verdict("!0x00010fff").is_unknown());
     assert!(!verdict("OpKill").is_unknown());
+}
+
+#[test]
+fn faults_are_found_in_instructions_and_in_control_flow_up_to_the_count() {
+    let wrong: String = (0..3).map(|n| format!("%wrong{n} = OpFNegate %bool %true\n")).collect();
+    let words = shader(&format!("{wrong} OpBranch %entry %unreached = OpLabel"));
+    let found = faults(&words, &Options::default(), MAX_FAULTS);
+    let said: Vec<_> = found.iter().map(|fault| fault.to_string().contains("OpFNegate")).collect();
+    assert_eq!(said, [true, true, true, false]);
+    assert_eq!(faults(&words, &Options::default(), 2), found[..2]);
+}
+
+#[test]
+fn each_limit_can_be_moved() {
+    let words = assembled(
+        "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+         %void = OpTypeVoid %uint = OpTypeInt 32 0 %zero = OpConstant %uint 0
+         %inner = OpTypeStruct %uint %uint %outer = OpTypeStruct %inner
+         %private = OpTypePointer Private %outer %part = OpTypePointer Private %uint
+         %local = OpTypePointer Function %uint %fn = OpTypeFunction %void %uint %uint
+         %g = OpVariable %private Private %h = OpVariable %private Private
+         %f = OpFunction %void None %fn %x = OpFunctionParameter %uint %y = OpFunctionParameter %uint
+         %entry = OpLabel %v = OpVariable %local Function %w = OpVariable %local Function
+         %chain = OpAccessChain %part %g %zero %zero
+         OpSelectionMerge %end None OpSwitch %x %end 1 %case 2 %case
+         %case = OpLabel OpSelectionMerge %join None OpSwitch %y %join 1 %deep
+         %deep = OpLabel OpBranch %join %join = OpLabel OpBranch %end
+         %end = OpLabel OpReturn OpFunctionEnd",
+    );
+    let limits = super::FLAGS.iter().map(|flag| flag.name);
+    for name in limits.filter(|name| name.starts_with("--max-") && *name != "--max-id-bound") {
+        let (enough, too_few) = (format!("{name}=2"), format!("{name}=1"));
+        assert_eq!(validate(&words, &options_for(&[&enough])), Ok(()), "{name}");
+        assert!(validate(&words, &options_for(&[&too_few])).is_err_and(|e| e.is_limit()), "{name}");
+        // spirv-val 2026.4 lists this flag in its help, and refuses it.
+        if std::env::var_os("SPVOPT_TEST_TOOLS").is_some() && name != "--max-struct-depth" {
+            assert!(spirv_val_accepts(&words, &[&enough]), "{name}");
+            assert!(!spirv_val_accepts(&words, &[&too_few]), "{name}");
+        }
+    }
 }

@@ -35,6 +35,9 @@ add_client(cpp_client client.cpp spvopt::spvopt)
 target_compile_definitions(cpp_client PRIVATE SPVOPT_OWN_TYPES)
 target_compile_options(cpp_client PRIVATE -fno-exceptions -fno-rtti)
 
+find_package(SPIRV-Tools-opt REQUIRED PATHS "${spvopt_DIR}/drop-in" NO_DEFAULT_PATH)
+add_client(drop_in_client drop_in.cpp SPIRV-Tools-opt)
+
 add_executable(c_example ../../examples/optimize.c)
 target_link_libraries(c_example PRIVATE PkgConfig::spvopt_pc)
 add_test(NAME c_example COMMAND sh -c "./c_example < in/tint.spv | cmp - optimized/tint.spv")

@@ -17,6 +17,7 @@ int main() {
     optimizer.SetMessageConsumer(count);
     CHECK(optimizer.RegisterPerformancePasses().Run(module.data(), module.size(), &module));
     CHECK(module == Load("optimized/tint.spv") && spvtools::SpirvTools(SPV_ENV_VULKAN_1_1).Validate(module));
+    CHECK(spvopt::SpirvTools(SPV_ENV_VULKAN_1_1).Validate(module));
 
     spvopt::ValidatorOptions options;
     options.SetUniversalLimit(spv_validator_limit_max_struct_depth, 1);

@@ -182,6 +182,41 @@ static void errors_have_a_place(const spvopt_optimizer *optimizer) {
     CHECK(spvopt_error_word_offset(NULL) == -1 && !spvopt_error_id(NULL) && spvopt_error_stage(NULL) == -1);
 }
 
+static void text_is_assembled_validated_and_printed(void) {
+    const char source[] = "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450\n"
+                          "%1 = OpTypeInt 32 0 %2 = OpTypeFunction %1 %3 = OpFunction %1 None %2 %4 = OpLabel\n"
+                          "%5 = OpUndef %1 %6 = OpFNegate %1 %5 %7 = OpFAdd %1 %5 %5 OpReturnValue %7 OpFunctionEnd";
+    spvopt_output *module;
+    CHECK(succeeds(spvopt_assemble(source, strlen(source), NULL, 0, &module)));
+    const uint32_t *words = spvopt_output_words(module);
+    const size_t count = spvopt_output_word_count(module);
+
+    const char *const flags[] = {"--full", "--raw-id"};
+    spvopt_validator *validator;
+    CHECK(is_misuse(spvopt_validator_create(flags, 2, &validator), "--raw-id") && !validator);
+    CHECK(succeeds(spvopt_validator_create(flags, 1, &validator)) && !spvopt_validator_warning(validator));
+    CHECK(succeeds(spvopt_validator_run(validator, tint.words, tint.count)));
+    CHECK(succeeds(spvopt_validator_run_all(validator, tint.words, tint.count)));
+    CHECK(fails(spvopt_validator_run(validator, words, count), SPVOPT_STATUS_INVALID, "OpFNegate"));
+    CHECK(is_misuse(spvopt_validator_run_all(NULL, words, count), "validator"));
+    spvopt_error *error = spvopt_validator_run_all(validator, words, count);
+    CHECK(spvopt_error_id(error) == 6 && spvopt_error_id(spvopt_error_next(error)) == 7);
+    CHECK(!spvopt_error_next(spvopt_error_next(error)) && !spvopt_error_vuid(error));
+    spvopt_error_destroy(error);
+    spvopt_validator_destroy(validator);
+
+    spvopt_text *text;
+    CHECK(is_misuse(spvopt_disassemble(words, count, flags, 2, &text), "--full"));
+    CHECK(succeeds(spvopt_disassemble(words, count, flags + 1, 1, &text)));
+    CHECK(strstr(spvopt_text_string(text), "%7 = OpFAdd %1 %5 %5") != NULL);
+    spvopt_text_destroy(text);
+    spvopt_output_destroy(module);
+
+    error = spvopt_assemble("\n OpFoo", 7, NULL, 0, &module);
+    CHECK(spvopt_error_line(error) == 2 && spvopt_error_column(error) == 2);
+    CHECK(fails(error, SPVOPT_STATUS_MALFORMED, "OpFoo"));
+}
+
 int main(void) {
     load(&tint, "in/tint.spv");
     load(&optimized_tint, "optimized/tint.spv");
@@ -198,6 +233,7 @@ int main(void) {
     warnings_and_the_log_come_back();
     variants_follow_their_values(optimizer);
     stages_are_optimized_together(optimizer);
+    text_is_assembled_validated_and_printed();
 
     spvopt_optimizer_destroy(trusting);
     spvopt_optimizer_destroy(optimizer);

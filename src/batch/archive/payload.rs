@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::entry::Entry;
 use super::unusable::{MAX_JSON_VALUES, MAX_PAYLOAD_BYTES, Unusable, damaged};
 
 pub struct Payload {
@@ -39,6 +40,14 @@ struct Description {
 }
 
 impl Payload {
+    /// `None` for a sound entry that holds no modules.
+    pub fn of(entry: &Entry) -> Result<Option<Self>, Unusable> {
+        entry.check()?;
+        // Side files, such as whitelists, name modules by entries with nothing in them.
+        let has_modules = entry.header.is_module() && entry.header.size() != 0;
+        has_modules.then(|| Self::parse(&entry.decompress()?)).transpose()
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
         let mut parts = bytes.splitn(2, |&byte| byte == 0);
         let (json, varints) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());

@@ -96,11 +96,13 @@ pub fn scan<'w>(module: &mut Module<'w>) -> Check<Outline<'w>> {
     };
     let mut at = HEADER_WORDS;
     while at < words.len() {
+        scan.module.current = Some(at);
         let (inst, plan, next) = scan.read(words, at)?;
         scan.instruction(&inst, plan).at(at)?;
         scan.previous = at;
         at = next;
     }
+    scan.module.current = None;
     scan.finish()?;
     Ok(scan.outline)
 }
@@ -136,7 +138,7 @@ impl<'w> Scan<'_, 'w> {
         if op.has_foreign_layout() {
             return Err(Invalid::unknown(format_args!("Op{} is not supported", op.name())));
         }
-        self.module.features.allow_opcode(op)?;
+        self.module.unit(self.module.features.allow_opcode(op))?;
         Ok(*self.plans[op as usize].insert(Plan::of(op)))
     }
 
@@ -308,7 +310,8 @@ impl<'w> Scan<'_, 'w> {
                     let is_global = |&id: &Id| self.module.def(id).role == Role::GlobalVariable;
                     function.globals.extend(self.body.phi_values().filter(is_global));
                 }
-                self.body.check(self.module)
+                let verdict = self.body.check(self.module);
+                self.module.unit(verdict)
             }
         }
     }
@@ -386,7 +389,10 @@ impl<'w> Scan<'_, 'w> {
             forward.check(module).at(forward.at)?;
         }
         for call in self.outline.functions.iter().flat_map(|function| &function.calls) {
-            rules::call(module, call).at(call.at)?;
+            let verdict = rules::call(module, call).at(call.at);
+            // The call graph needs a function at the end of each edge.
+            let has_callee = module.def(call.inputs[0]).role == Role::Function;
+            if has_callee { module.unit(verdict)? } else { verdict? }
         }
         Ok(())
     }
