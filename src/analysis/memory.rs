@@ -53,8 +53,7 @@ impl Region {
             (PhysicalStorageBuffer, _) => Self::Buffers,
             (Function, Op::FunctionParameter) => Self::Arguments,
             (_, op) if op != Op::Variable => Self::Unknown,
-            (Input, _) if input_can_change(view, features, root) => Self::Unknown,
-            (Input, _) => Self::ReadOnly,
+            (Input, _) => Self::of_input(view, features, root),
             (Uniform, _) if view.traits(block_of(view, ty)).contains(Traits::BLOCK) => {
                 Self::ReadOnly
             }
@@ -70,6 +69,25 @@ impl Region {
             _ => Self::Unknown,
         }
     }
+
+    /// A demote changes `HelperInvocation`, and a ray tracing call may move the invocation.
+    fn of_input(view: &impl View, features: &Features, variable: Ref) -> Self {
+        use Capability::{DemoteToHelperInvocation, RayTracingKHR, RayTracingNV};
+        let Some(&[built_in]) = view.decoration(variable, Decoration::BuiltIn) else {
+            return Self::ReadOnly;
+        };
+        match BuiltIn::from_u32(built_in) {
+            // A demote may write anything, so it ends what is known of every variable.
+            Some(BuiltIn::HelperInvocation) if features.has(DemoteToHelperInvocation) => {
+                Self::Variable
+            }
+            Some(BuiltIn::HelperInvocation | BuiltIn::LaunchIdKHR | BuiltIn::LaunchSizeKHR) => {
+                Self::ReadOnly
+            }
+            _ if features.has(RayTracingKHR) || features.has(RayTracingNV) => Self::Unknown,
+            _ => Self::ReadOnly,
+        }
+    }
 }
 
 /// The type behind a pointer and, for as long as it is an array, the type of its elements.
@@ -82,17 +100,6 @@ fn array_levels(view: &impl View, pointer_type: Ref) -> impl Iterator<Item = Ref
 /// The block type behind a pointer to a buffer or to an array of buffers.
 fn block_of(view: &impl View, pointer_type: Ref) -> Ref {
     array_levels(view, pointer_type).last().unwrap_or_default()
-}
-
-/// A demote changes `HelperInvocation`, and a ray tracing call may move the invocation.
-fn input_can_change(view: &impl View, features: &Features, variable: Ref) -> bool {
-    let traces = features.has(Capability::RayTracingKHR) || features.has(Capability::RayTracingNV);
-    let Some(&[built_in]) = view.decoration(variable, Decoration::BuiltIn) else { return false };
-    match BuiltIn::from_u32(built_in) {
-        Some(BuiltIn::HelperInvocation) => true,
-        Some(BuiltIn::LaunchIdKHR | BuiltIn::LaunchSizeKHR) => false,
-        _ => traces,
-    }
 }
 
 fn outputs_are_shared(features: &Features) -> bool {

@@ -22,6 +22,7 @@ pub mod load_size;
 mod log;
 pub mod memory_model;
 pub mod motion;
+mod offsets;
 pub mod packing;
 mod pass;
 pub mod pointer_chains;
@@ -54,7 +55,13 @@ use stages::Side;
 use crate::grammar::spirv::ExecutionModel;
 
 /// The passes that give the others whole new stretches of code to look at.
-const EXPANDERS: &[PassId] = &[PassId::Ssa, PassId::Unroll, PassId::UnrollThrifty];
+pub const EXPANDERS: &[PassId] = &[
+    PassId::Ssa,
+    PassId::ArrayCopies,
+    PassId::Unroll,
+    PassId::UnrollThrifty,
+    PassId::OneTripLoops,
+];
 
 catalog! {
     // What `-O` is made of.
@@ -78,11 +85,13 @@ catalog! {
         .repeating_after(&[Simplify, ArrayCopies]),
     ArrayCopies: Pass::function("copy-propagate-arrays", &array_copies::propagate_array_copies,
         "Read the original of a local copy, and share constant tables")
-        .repeating_after(EXPANDERS),
+        .repeating_after(EXPANDERS).or_after_enough(&[ArrayCopies]),
     Simplify: Pass::function("simplify", &|ed, cx| simplify::simplify(ed, cx, Work::all()),
         "Fold, simplify, number values, forward loads and decide branches, in one walk")
-        .repeating_after(&[Ssa, Unroll, UnrollThrifty, UnrollShort, IfConversion, ArrayCopies, DeadLanes, CommonCode])
-        .disabling(&[Fold]),
+        .disabling(&[Fold])
+        .repeating_after(&[Ssa, Unroll, UnrollThrifty, UnrollShort, OneTripLoops, ArrayCopies, LoadSize, Vectorize])
+        .or_after_enough(&[IfConversion, DeadLanes, CommonCode, Licm])
+        .or_after_own_control_flow(),
     Fold: Pass::function("fold-and-decide", &|ed, cx| simplify::simplify(ed, cx, Work::RULES | Work::BRANCHES),
         "As --simplify, without the search for equal values"),
     Rules: Pass::function("simplify-instructions", &|ed, cx| simplify::simplify(ed, cx, Work::RULES),
@@ -98,6 +107,11 @@ catalog! {
         "Propagate constants through phis, branches and loops"),
     DeadStores: Pass::function("eliminate-dead-stores", &dead::remove_dead_stores,
         "Remove stores that are overwritten before anything can read them")
+        .repeating_after(EXPANDERS).on_clean_code(),
+    UnreadStores: Pass::module("eliminate-unread-shared-stores", &dead::remove_unread_stores,
+        "Remove the stores to Workgroup and Private variables that nothing reads"),
+    OneTripLoops: Pass::function("eliminate-one-trip-loops", &control::remove_one_trip_loops,
+        "Remove the loops whose body is known to run at most once")
         .repeating_after(EXPANDERS),
     MergeBlocks: Pass::function("merge-blocks", &control::merge_blocks,
         "Join each block to a successor that only it leads to"),
@@ -106,12 +120,13 @@ catalog! {
         .repeating_after(&[Simplify, DeadCode, Unroll, UnrollThrifty, UnrollShort, IfConversion, CommonCode]),
     CommonCode: Pass::function("hoist-common-code", &control::hoist_common_code,
         "Run once, outside a selection, what both of its arms do")
-        .repeating_after(EXPANDERS),
+        .repeating_after(EXPANDERS).or_after_enough(&[IfConversion, Licm]).on_clean_code(),
     Vectorize: Pass::function("vectorize", &vectorize::vectorize,
         "Turn the same work on each lane into work on the whole vector")
-        .repeating_after(EXPANDERS),
+        .repeating_after(EXPANDERS).or_after_enough(&[Vectorize]).on_clean_code(),
     IfConversion: Pass::function("if-conversion", &control::convert_ifs,
-        "Turn small selections into selects"),
+        "Turn small selections into selects")
+        .on_clean_code(),
     Unroll: Pass::function("loop-unroll", &|ed, cx| control::unroll_loops(ed, cx, Unrolling::Always),
         "Unroll the loops marked Unroll whose trip count is known")
         .disabling(&[UnrollThrifty]),
@@ -123,11 +138,11 @@ catalog! {
         "As --loop-unroll-thrifty, for loops of at most 256 trips"),
     DeadLanes: Pass::function("vector-dce", &dead::remove_dead_lanes,
         "Remove the work that goes only into unused vector lanes")
-        .repeating_after(EXPANDERS),
+        .repeating_after(EXPANDERS).on_clean_code(),
     DeadCode: Pass::function("eliminate-dead-code", &dead::remove_dead_code,
         "Remove the code, branches and loops that no side effect needs")
         .repeating_after(&[Ssa, Simplify, Unroll, UnrollThrifty, UnrollShort, ArrayCopies, DeadStores,
-            CommonCode, IfConversion, DeadLanes, Vectorize]),
+            CommonCode, IfConversion, DeadLanes, Vectorize, LoadSize, OneTripLoops]),
     AllDead: Pass::module("eliminate-dead-code-aggressive",
         &|module, cx| [DeadCode, DeadFunctions, DeadGlobals].into_iter().for_each(|pass| cx.run(module, pass)),
         "Remove dead code, then dead functions and globals")
@@ -186,6 +201,8 @@ catalog! {
     // What `-Os` adds, and what tidies a module's form.
     InlineForSize: Pass::module("inline-for-size", &size::inline_for_size,
         "Inline the functions whose copies are smaller than they and their calls"),
+    InlineToFold: Pass::module("inline-to-fold", &size::inline_to_fold,
+        "Inline the functions that their callers' constants fold, if a trial makes the module smaller"),
     Signatures: Pass::module("simplify-signatures", &signatures::simplify_signatures,
         "Pass values instead of pointers, and drop constant and unused arguments and unused results"),
     MergeFunctions: Pass::module("merge-functions", &size::merge_functions,
@@ -245,10 +262,11 @@ catalog! {
         .disabling(&[DeadLanes]),
     LoadSize: Pass::function("reduce-load-size", &|ed, cx| load_size::reduce_load_size(ed, cx, &Default::default()),
         "Load only the used parts of a struct or array, if they are less than SHARE of it (0.9)")
-        .taking("SHARE", |text| BoundAction::function(text.parse(), load_size::reduce_load_size)),
+        .taking("SHARE", |text| BoundAction::function(text.parse(), load_size::reduce_load_size))
+        .repeating_after(EXPANDERS).on_clean_code(),
     Licm: Pass::function("loop-invariant-code-motion", &motion::hoist_invariants,
         "Compute before a loop what is the same on every trip")
-        .repeating_after(EXPANDERS),
+        .repeating_after(EXPANDERS).on_clean_code(),
     Sink: Pass::function("code-sink", &motion::sink_code,
         "Move arithmetic and read-only loads into the one branch that needs them"),
     Strength: Pass::function("strength-reduction", &strength::reduce_strength,
@@ -322,8 +340,6 @@ catalog! {
         .changing_meaning(),
     FoldSpecConstants: Pass::module("fold-spec-const-op-composite", &specialize::fold_constants,
         "Fold the specialization operations and composites that their operands decide"),
-    UnreadSharedStores: Pass::module("eliminate-unread-shared-stores", &|module, _| specialize::remove_unread_stores(module),
-        "Remove the stores to Workgroup variables that nothing reads"),
     TrimVertexInputs: Pass::module("eliminate-dead-input-components",
         &|module, _| stages::trim_aggregates(module, Side::Input, |model| model == ExecutionModel::Vertex),
         "Drop the unused trailing elements and members of a vertex shader's inputs"),

@@ -62,6 +62,20 @@ pub struct Parameter {
     pub bind: fn(&str) -> Result<BoundAction, String>,
 }
 
+/// When a recipe's repeat of a function pass is worth running.
+#[derive(Clone, Copy)]
+pub struct Repeats {
+    /// When one of these has changed the function since. If none is named, any may have given it
+    /// new work.
+    pub after: &'static [PassId],
+    /// When these, which give it work only close to each edit, have edited enough of the function.
+    pub after_enough: &'static [PassId],
+    /// When it has changed the control flow, and so what dominates what.
+    pub after_own_control_flow: bool,
+    /// But not before `simplify` has seen the code that unrolling and promotion have made.
+    pub wants_clean_code: bool,
+}
+
 pub struct Pass {
     /// The flag without its dashes.
     pub name: &'static str,
@@ -74,9 +88,7 @@ pub struct Pass {
     pub keeps_meaning: bool,
     /// False for a step of a recipe that makes no sense alone.
     pub has_flag: bool,
-    /// In a recipe, a repeat of a function pass is skipped unless one of these has changed the
-    /// function since. If none is named, any may have given it new work.
-    pub repeats_after: &'static [PassId],
+    pub repeats: Repeats,
     /// The passes that do its work under other names, which `--disable` switches off with it.
     pub disables: &'static [PassId],
 }
@@ -90,7 +102,12 @@ impl Pass {
             parameter: None,
             keeps_meaning: true,
             has_flag: true,
-            repeats_after: &[],
+            repeats: Repeats {
+                after: &[],
+                after_enough: &[],
+                after_own_control_flow: false,
+                wants_clean_code: false,
+            },
             disables: &[],
         }
     }
@@ -136,8 +153,24 @@ impl Pass {
         Self { has_flag: false, ..self }
     }
 
-    pub const fn repeating_after(self, repeats_after: &'static [PassId]) -> Self {
-        Self { repeats_after, ..self }
+    pub const fn repeating_after(mut self, passes: &'static [PassId]) -> Self {
+        self.repeats.after = passes;
+        self
+    }
+
+    pub const fn or_after_enough(mut self, passes: &'static [PassId]) -> Self {
+        self.repeats.after_enough = passes;
+        self
+    }
+
+    pub const fn or_after_own_control_flow(mut self) -> Self {
+        self.repeats.after_own_control_flow = true;
+        self
+    }
+
+    pub const fn on_clean_code(mut self) -> Self {
+        self.repeats.wants_clean_code = true;
+        self
     }
 
     pub const fn disabling(self, disables: &'static [PassId]) -> Self {

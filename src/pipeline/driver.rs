@@ -92,24 +92,30 @@ impl<'a> Driver<'a> {
         steps: &[Step],
         watcher: &mut Option<Watcher>,
     ) -> Result<(), Error> {
-        for steps in steps.chunk_by(|a, b| a.is_on_functions() && b.is_on_functions()) {
+        let is_one_phase = |a: &Step, b: &Step| {
+            a.is_on_functions() && b.is_on_functions() && a.needs_change == b.needs_change
+        };
+        let mut before = module.revision();
+        for steps in steps.chunk_by(is_one_phase) {
+            let revision = module.revision();
+            if std::mem::replace(&mut before, revision) == revision && steps[0].needs_change {
+                continue;
+            }
             let changer = steps.iter().find(|step| !step.keeps_meaning());
-            let changer = changer.map(|step| (step.pass, module.revision()));
             match (&mut *watcher, steps) {
                 (_, [step]) if !step.is_on_functions() => {
-                    let before = watcher.as_ref().map(|_| module.revision());
                     let outcome = self.context().run_as(module, step.pass, step.action());
                     outcome.map_err(|refusal| refused(step.pass, refusal))?;
                     self.report_fault()?;
-                    if let Some((watcher, before)) = watcher.as_mut().zip(before) {
-                        self.show(watcher, step.pass, module, before)?;
+                    if let Some(watcher) = watcher {
+                        self.show(watcher, step.pass, module, revision)?;
                     }
                 }
                 (Some(watcher), _) => self.watched_phase(module, steps, watcher)?,
                 (None, _) => self.phase(module, steps)?,
             }
-            if let Some((pass, _)) = changer.filter(|&(_, before)| module.revision() != before) {
-                self.meaning_changed_by.get_or_insert(pass);
+            if let Some(step) = changer.filter(|_| module.revision() != revision) {
+                self.meaning_changed_by.get_or_insert(step.pass);
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use super::step::Step;
 use crate::analysis::{Analyses, Features};
 use crate::ir::{Editor, Global, Module};
-use crate::passes::{Action, Context, Log, PassId, Settings, control, inline};
+use crate::passes::{Action, Context, EXPANDERS, Log, PassId, Settings, control, inline};
 
 /// What all functions of a phase share.
 pub struct Phase<'a> {
@@ -18,43 +18,98 @@ pub struct Phase<'a> {
     functions_to_unroll: usize,
 }
 
+/// Edits that each give a pass little to do are worth its time once they are one in this many of the
+/// function's instructions.
+const WORTHWHILE_SHARE: u64 = 50;
+
 /// Counts the passes that have run on a function. Zero stands for never.
 type Time = u32;
+
+/// What one pass has done to a function.
+#[derive(Clone, Copy, Default)]
+struct History {
+    ran: Time,
+    changed: Time,
+    changed_control_flow: bool,
+    edits: u64,
+    /// The edits of the passes in `Repeats::after_enough` when it last began.
+    edits_seen: u64,
+}
 
 pub struct Progress {
     analyses: Analyses,
     now: Time,
-    /// For each pass, when it last ran and when it last changed the function.
-    ran: [Time; PassId::ALL.len()],
-    changed: [Time; PassId::ALL.len()],
+    passes: [History; PassId::ALL.len()],
     latest_change: Time,
 }
 
 impl Default for Progress {
     fn default() -> Self {
-        Self {
-            analyses: Analyses::default(),
-            now: 0,
-            ran: [0; _],
-            changed: [0; _],
-            latest_change: 0,
-        }
+        let passes = [History::default(); _];
+        Self { analyses: Analyses::default(), now: 0, passes, latest_change: 0 }
     }
 }
 
 impl Progress {
-    fn has_work_for(&self, step: &Step) -> bool {
-        let ran = self.ran[step.pass as usize];
-        if ran == 0 || step.has_value() {
+    fn of(&self, pass: PassId) -> &History {
+        &self.passes[pass as usize]
+    }
+
+    fn has_changed_since(&self, passes: &[PassId], time: Time) -> bool {
+        passes.iter().any(|&pass| self.of(pass).changed > time)
+    }
+
+    fn edits_of(&self, passes: &[PassId]) -> u64 {
+        passes.iter().map(|&pass| self.of(pass).edits).sum()
+    }
+
+    fn has_work_for(&self, step: &Step, size: usize) -> bool {
+        let own = self.of(step.pass);
+        if own.ran > self.latest_change && !step.has_value() {
+            return false;
+        }
+        let repeats = &step.pass.row().repeats;
+        if step.is_in_recipe
+            && repeats.wants_clean_code
+            && self.has_changed_since(EXPANDERS, self.of(PassId::Simplify).ran)
+        {
+            return false;
+        }
+        if own.ran == 0 || step.has_value() {
             return true;
         }
-        match step.pass.row().repeats_after {
-            _ if self.latest_change <= ran => false,
-            others @ [_, ..] if step.is_in_recipe => {
-                others.iter().any(|&other| self.changed[other as usize] > ran)
-            }
-            _ => true,
+        if !step.is_in_recipe || repeats.after.is_empty() {
+            return self.latest_change > own.ran;
         }
+        let edits = self.edits_of(repeats.after_enough) - own.edits_seen;
+        self.has_changed_since(repeats.after, own.ran)
+            || (repeats.after_own_control_flow && own.changed_control_flow)
+            || edits * WORTHWHILE_SHARE >= size.max(1) as u64
+    }
+
+    fn record(&mut self, pass: PassId, before: Revisions, after: Revisions) {
+        self.now += 1;
+        let edits_seen = self.edits_of(pass.row().repeats.after_enough);
+        let own = &mut self.passes[pass as usize];
+        (own.ran, own.edits_seen) = (self.now, edits_seen);
+        own.edits += after.code - before.code;
+        own.changed_control_flow = after.control_flow != before.control_flow;
+        if after.all != before.all {
+            (own.changed, self.latest_change) = (self.now, self.now);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Revisions {
+    all: u64,
+    code: u64,
+    control_flow: u64,
+}
+
+impl Revisions {
+    fn of(ed: &Editor) -> Self {
+        Self { all: ed.revision(), code: ed.code_revision(), control_flow: ed.cfg_revision() }
     }
 }
 
@@ -85,23 +140,17 @@ impl<'a> Phase<'a> {
     ) {
         let waits =
             step.only_callees && self.cleaned_later.binary_search(&ed.declaration()).is_ok();
-        if waits || !progress.has_work_for(step) {
+        if waits || !progress.has_work_for(step, ed.size()) {
             return;
         }
         let Action::Function(work) = step.action() else {
             unreachable!("a phase has only function passes")
         };
         let Self { settings, features, functions_to_unroll, .. } = *self;
-        let (revision, analyses) = (ed.revision(), &progress.analyses);
+        let (before, analyses) = (Revisions::of(ed), &progress.analyses);
         scratch.reset();
         let cx = Context { settings, features, scratch, analyses, log, functions_to_unroll };
         cx.run_as(ed, step.pass, work);
-
-        progress.now += 1;
-        progress.ran[step.pass as usize] = progress.now;
-        if ed.revision() != revision {
-            progress.changed[step.pass as usize] = progress.now;
-            progress.latest_change = progress.now;
-        }
+        progress.record(step.pass, before, Revisions::of(ed));
     }
 }

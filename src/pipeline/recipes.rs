@@ -17,9 +17,11 @@ const FIRST_ROUND: &[PassId] = &[Ssa, Simplify, DeadCode, CleanCfg];
 
 #[rustfmt::skip]
 const ROUND: &[PassId] = &[
-    ArrayCopies, UnrollThrifty, Ssa, CommonCode, IfConversion, Licm, DeadLanes, Simplify, Vectorize,
-    DeadStores, DeadCode, CleanCfg,
+    ArrayCopies, UnrollThrifty, OneTripLoops, Ssa, LoadSize, Licm, CommonCode, IfConversion,
+    DeadLanes, Vectorize, DeadStores, Simplify, DeadCode, CleanCfg,
 ];
+
+const MOST_ROUNDS: usize = 8;
 
 pub fn performance() -> Vec<Step> {
     let mut recipe: Vec<Step> = steps(&[UnifyConstants]).collect();
@@ -27,7 +29,10 @@ pub fn performance() -> Vec<Step> {
     recipe.extend(steps(&[InlineInStages, DeadFunctions, PrivateToLocal]));
     // Signatures come after promotion, so that no debug declaration keeps an argument alive.
     recipe.extend(steps(&[Ssa, Signatures, Simplify, DeadCode, CleanCfg]));
-    recipe.extend(std::iter::repeat_n(steps(ROUND), 4).flatten());
+    let rounds = std::iter::repeat_n(steps(ROUND), MOST_ROUNDS).flatten();
+    recipe.extend(rounds.clone());
+    // Only now are the reads known that will stay.
+    recipe.extend(steps(&[UnreadStores]).chain(rounds.map(Step::after_change)));
     recipe.extend(steps(&[DeadFunctions, DeadGlobals]));
     recipe
 }
@@ -35,7 +40,7 @@ pub fn performance() -> Vec<Step> {
 /// Functions are weighed once they are clean. Cleaning them again after inlining, with what is then
 /// known of their arguments, may tip the balance for more.
 const WEIGH_CALLS: &[PassId] =
-    &[Signatures, MergeFunctions, InlineForSize, DeadFunctions, PrivateToLocal];
+    &[Signatures, MergeFunctions, InlineForSize, DeadFunctions, PrivateToLocal, UnreadStores];
 
 const SHRINK_GLOBALS: &[PassId] = &[DeadGlobals, DeadTrailingMembers, UnifyTypes, MergeFunctions];
 
@@ -43,13 +48,15 @@ const SHRINK_GLOBALS: &[PassId] = &[DeadGlobals, DeadTrailingMembers, UnifyTypes
 const TRIM: &[PassId] = &[DeadFunctions, DeadGlobals, TrimCapabilities, CompactIds];
 
 pub fn size() -> Vec<Step> {
-    let round = || steps(ROUND).filter(|step| step.pass != UnrollThrifty);
+    let round = || steps(ROUND).filter(|step| !matches!(step.pass, UnrollThrifty | LoadSize));
     let mut recipe: Vec<Step> = steps(&[DeadFunctions, UnifyTypes]).collect();
     recipe.extend(steps(FIRST_ROUND));
-    for _ in 0..3 {
-        recipe.extend(round().chain(steps(WEIGH_CALLS)).chain(steps(FIRST_ROUND)));
+    // A trial is weighed against the module as it stands, which must be clean by then.
+    for trials in [&[][..], &[], &[InlineToFold]] {
+        recipe.extend(round().chain(steps(trials)).chain(steps(WEIGH_CALLS)));
+        recipe.extend(steps(FIRST_ROUND));
     }
-    recipe.extend(std::iter::repeat_n(round(), 3).flatten());
+    recipe.extend(std::iter::repeat_n(round(), 4).flatten());
     recipe.extend(steps(SHRINK_GLOBALS));
     recipe.iter_mut().for_each(|step| step.must_not_grow = true);
     recipe.extend(steps(TRIM));

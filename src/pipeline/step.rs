@@ -14,6 +14,8 @@ pub struct Step {
     pub is_in_recipe: bool,
     /// Leaves out the functions that are better cleaned after inlining.
     pub only_callees: bool,
+    /// A run of such steps is skipped unless the module pass before it has changed something.
+    pub needs_change: bool,
     /// A run of such steps is undone if it makes the module larger.
     pub must_not_grow: bool,
 }
@@ -22,7 +24,18 @@ impl Step {
     /// The pass must be able to run without a value.
     pub fn new(pass: PassId) -> Self {
         assert!(pass.row().action.is_some(), "--{} needs a value", pass.name());
-        Self { pass, value: None, is_in_recipe: false, only_callees: false, must_not_grow: false }
+        Self::bare(pass)
+    }
+
+    fn bare(pass: PassId) -> Self {
+        Self {
+            pass,
+            value: None,
+            is_in_recipe: false,
+            only_callees: false,
+            needs_change: false,
+            must_not_grow: false,
+        }
     }
 
     pub fn in_recipe(pass: PassId) -> Self {
@@ -33,9 +46,12 @@ impl Step {
         Self { only_callees: true, ..self }
     }
 
+    pub fn after_change(self) -> Self {
+        Self { needs_change: true, ..self }
+    }
+
     pub fn with_value(pass: PassId, text: &str, action: BoundAction) -> Self {
-        let value = Some((text.into(), action));
-        Self { pass, value, is_in_recipe: false, only_callees: false, must_not_grow: false }
+        Self { value: Some((text.into(), action)), ..Self::bare(pass) }
     }
 
     pub fn has_value(&self) -> bool {
@@ -61,9 +77,13 @@ impl Step {
     }
 
     /// Free of addresses, so that it is the same in every process.
-    fn identity(&self) -> (PassId, Option<&str>, [bool; 3]) {
+    fn identity(&self) -> (PassId, Option<&str>, [bool; 4]) {
         let text = self.value.as_ref().map(|(text, _)| &**text);
-        (self.pass, text, [self.is_in_recipe, self.only_callees, self.must_not_grow])
+        (
+            self.pass,
+            text,
+            [self.is_in_recipe, self.only_callees, self.needs_change, self.must_not_grow],
+        )
     }
 }
 

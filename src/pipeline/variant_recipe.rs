@@ -26,7 +26,7 @@ pub(super) fn variant_steps(prepared: &Module) -> Vec<Step> {
     let globals = &prepared.globals;
     let is_shared = |ty| globals.storage_class(Ref::from(ty)) == Some(StorageClass::Workgroup);
     if globals.section(Section::Declarations).any(is_shared) {
-        recipe.extend(steps(&[UnreadSharedStores]).chain(steps(CLEAN)));
+        recipe.extend(steps(&[UnreadStores]).chain(steps(CLEAN)));
     }
     recipe.extend(steps(&[DeadFunctions, DeadGlobals]));
     recipe

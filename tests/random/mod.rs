@@ -2,6 +2,7 @@
 //! `docs/testing.md` tells how to make a long run.
 
 mod ast;
+mod copies;
 mod emit;
 mod generate;
 mod harness;

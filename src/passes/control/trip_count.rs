@@ -80,6 +80,45 @@ pub fn count_by(ed: &Editor, cx: &Context, of: &Loop, test: Block, most: u32) ->
     Some(Trips::MoreThanAsked)
 }
 
+/// What is known of a loop's conditions on its first trip.
+pub struct FirstTrip<'a> {
+    trip: Trip<'a>,
+    of: &'a Loop,
+}
+
+impl<'a> FirstTrip<'a> {
+    pub fn of(ed: &'a Editor<'a>, cx: &'a Context<'a>, of: &'a Loop) -> Self {
+        let mut trip = Trip { ed, cx, phis: Vec::new() };
+        trip.enter(of);
+        Self { trip, of }
+    }
+
+    pub fn truth(&self, condition: Ref) -> Option<bool> {
+        self.trip.truth(condition, &mut { FUEL }).or_else(|| self.comparison_with_start(condition))
+    }
+
+    /// A comparison of a counter with its own first value, whatever that is.
+    fn comparison_with_start(&self, condition: Ref) -> Option<bool> {
+        use Op::*;
+        let ed = self.trip.ed;
+        let outcome = match ed.op(condition) {
+            SLessThan | ULessThan | SGreaterThan | UGreaterThan | INotEqual => false,
+            SLessThanEqual | ULessThanEqual | SGreaterThanEqual | UGreaterThanEqual | IEqual => {
+                true
+            }
+            _ => return None,
+        };
+        let starts_at = |counter: Ref, start| {
+            let is_own = |&it: &Local| ed.op(it) == Phi && ed.block_of(it) == Some(self.of.header);
+            let mut entries =
+                counter.local().filter(is_own).into_iter().flat_map(|it| ed.incoming(it));
+            entries.any(|(value, from)| value == start && Some(from) == self.of.entry)
+        };
+        let (a, b) = (ed.arg(condition, 0), ed.arg(condition, 1));
+        (starts_at(a, b) || starts_at(b, a)).then_some(outcome)
+    }
+}
+
 struct Trip<'a> {
     ed: &'a Editor<'a>,
     cx: &'a Context<'a>,

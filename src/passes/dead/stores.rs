@@ -4,7 +4,7 @@ use bumpalo::collections::Vec as BumpVec;
 
 use crate::analysis::{Footprint, Overlap, Region, root_of};
 use crate::grammar::spirv::StorageClass;
-use crate::grammar::{Effect, Op};
+use crate::grammar::{Effect, Op, is_plain_access};
 use crate::hash::HashSet;
 use crate::ir::{Block, Editor, Local, Ref, View};
 use crate::passes::Context;
@@ -47,8 +47,9 @@ fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mu
             continue;
         }
         let it = ed.local(inst);
-        let is_store =
-            it.op == Op::Store && it.effect == Effect::Writes && it.literals().is_empty();
+        let is_store = it.op == Op::Store
+            && it.effect == Effect::Writes
+            && it.literal(0).is_none_or(is_plain_access);
         if unread.is_empty() && !is_store {
             continue;
         }

@@ -13,7 +13,6 @@ mod indices;
 mod interlocks;
 mod interpolants;
 mod loops;
-mod offsets;
 mod pointer_types;
 mod resolve;
 mod stage_opcodes;
@@ -27,6 +26,7 @@ pub use interpolants::fix_interpolants;
 pub use stage_opcodes::remove_invalid_opcodes;
 pub use statics::remove_unused_resource_statics;
 
+use super::offsets::{self, mark_constant_offsets};
 use super::resources::is_opaque;
 use super::{Context, ModuleContext, Refusal};
 use crate::analysis::Features;
@@ -49,7 +49,7 @@ pub fn prepare(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
 /// The step after those of `-O`.
 pub fn resolve(ed: &mut Editor, cx: &Context) {
     resolve::resolve_resources(ed, cx);
-    offsets::mark_constant_offsets(ed, cx);
+    mark_constant_offsets(ed);
 }
 
 pub fn fix_types(ed: &mut Editor, cx: &Context) {

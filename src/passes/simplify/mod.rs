@@ -14,8 +14,10 @@ use smallvec::SmallVec;
 pub use term::Term;
 
 use super::control::{BranchFolder, remove_unreachable};
+use super::offsets::mark_constant_offsets;
 use super::{Context, PassId};
 use crate::analysis::{Cfg, Dominators, Snapshot, cannot_be_poison};
+use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Ref, Table, Traits, View};
 
@@ -87,6 +89,11 @@ pub fn simplify(ed: &mut Editor, cx: &Context, mut work: Work) {
     ed.resolve_remaining_uses(&walk.unresolved);
     walk.branches.finish(ed, cx);
     walk.swaps.iter().for_each(|(branch, args)| ed.set_args(*branch, args));
+    // An offset that is not marked constant needs this capability.
+    if work.contains(Work::RULES) && cx.features.has(Capability::ImageGatherExtended) {
+        ed.resolve_uses();
+        mark_constant_offsets(ed);
+    }
 }
 
 struct Walk<'a> {

@@ -3,6 +3,7 @@
 mod capabilities;
 mod constants;
 mod decorations;
+mod folding;
 mod functions;
 mod ids;
 mod inlining;
@@ -15,6 +16,7 @@ mod weight;
 pub use capabilities::trim_capabilities;
 pub use constants::remove_dead_constants;
 pub use decorations::{flatten_decorations, remove_repeated_decorations};
+pub use folding::inline_to_fold;
 pub use functions::merge_functions;
 pub use ids::canonicalize_ids;
 pub use inlining::inline_for_size;

@@ -5,12 +5,10 @@
 
 mod fold;
 mod shapes;
-mod unread;
 mod value;
 
 pub use fold::fold_constants;
 pub use shapes::{EmptyShape, empty_shapes};
-pub use unread::remove_unread_stores;
 pub use value::ValueType;
 
 use super::{ModuleContext, Refusal};

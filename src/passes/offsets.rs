@@ -1,12 +1,12 @@
 //! Texel offsets, which Vulkan wants constant in all but gathers.
 //!
 //! A front end cannot yet tell that an argument or a loop counter will become a constant. It then
-//! writes `Offset`, or `ConstOffset` with an operand that is still to be folded.
+//! writes `Offset`, or `ConstOffset` with an operand that is still to be folded. A constant
+//! offset goes into the instruction itself on most devices.
 
 use crate::grammar::spirv::ImageOperands;
-use crate::grammar::{Enumeration, Kind, Op};
+use crate::grammar::{Enumeration, Flags, Kind, Op};
 use crate::ir::{Draft, Editor, Local, Ref, View};
-use crate::passes::Context;
 
 /// The mask of an image instruction that has an offset of either kind, and that offset.
 fn offset(view: &impl View, inst: Local) -> Option<(ImageOperands, Ref)> {
@@ -34,8 +34,8 @@ pub fn computed(view: &impl View, inst: Local) -> Option<Ref> {
 }
 
 /// Turns each `Offset` that is a constant into a `ConstOffset`.
-pub fn mark_constant_offsets(ed: &mut Editor, _: &Context) {
-    for inst in ed.locals().collect::<Vec<_>>() {
+pub fn mark_constant_offsets(ed: &mut Editor) {
+    for inst in ed.locals_where(|head| head.op.has(Flags::IMAGE)).collect::<Vec<_>>() {
         if let Some((mask, _)) = offset(ed, inst).filter(|&(_, offset)| ed.is_constant(offset)) {
             let mask =
                 [mask.difference(ImageOperands::OFFSET).union(ImageOperands::CONST_OFFSET).bits()];

@@ -1,0 +1,105 @@
+//! Removes the stores to Workgroup and Private variables that nothing reads.
+//!
+//! Front ends clear such variables whether or not they are used, and a shader with several code paths
+//! often fills shared memory for all of them. Blocks are left alone, since they are views of the same
+//! bytes.
+
+use crate::analysis::{Volatility, root_of};
+use crate::grammar::spirv::{Decoration, MemoryAccess, StorageClass};
+use crate::grammar::{Effect, Op};
+use crate::ir::{FunctionView, Global, Local, Module, Ref, Table, Traits, View};
+use crate::passes::{ModuleContext, PassId};
+
+/// What went into a removed store may have been the last read of another variable.
+const MOST_ROUNDS: usize = 4;
+
+pub fn remove_unread_stores(module: &mut Module, cx: &ModuleContext) {
+    for _ in 0..MOST_ROUNDS {
+        let stores = unread_stores(module);
+        if stores.is_empty() {
+            break;
+        }
+        for of_function in stores.chunk_by(|a, b| a.0 == b.0) {
+            cx.edit(module, of_function[0].0, |ed, cx| {
+                of_function.iter().for_each(|&(_, store)| ed.remove(store));
+                cx.run(ed, PassId::DeadCode);
+            });
+        }
+    }
+}
+
+/// The variables that only the module's code can read, and that it does not plainly load.
+fn candidates(module: &Module) -> Option<Table<Global, bool>> {
+    use StorageClass::{Private, Workgroup};
+    let globals = &module.globals;
+    let is_block = |ty| globals.traits(ty).contains(Traits::BLOCK);
+    let is_internal = |&global: &Global| {
+        matches!(globals.storage_class(globals.type_of(global)), Some(Workgroup | Private))
+            && globals.decoration(global, Decoration::LinkageAttributes).is_none()
+            && Volatility::of_root(globals, global.into()) != Volatility::Volatile
+            && !globals.holds(globals.pointee(globals.type_of(global)), is_block)
+    };
+    let internal: Vec<Global> = globals.with_op(Op::Variable).filter(is_internal).collect();
+    let mut is_unread = (!internal.is_empty()).then(|| globals.table(false))?;
+    internal.iter().for_each(|&variable| is_unread[variable] = true);
+    for f in (0..module.functions.len()).map(|index| module.view(index)) {
+        let loads = f.locals_where(|head| head.op == Op::Load);
+        let read = loads.filter_map(|load| root_of(&f, f.arg(load, 0)).global());
+        read.for_each(|variable| is_unread[variable] = false);
+    }
+    internal.iter().any(|&variable| is_unread[variable]).then_some(())?;
+    for user in globals.all().map(|global| globals.inst(global)) {
+        if user.op != Op::EntryPoint && user.debug_kind().is_none() {
+            user.args().iter().filter_map(|arg| arg.global()).for_each(|it| is_unread[it] = false);
+        }
+    }
+    Some(is_unread)
+}
+
+/// Whether all that the instruction does is to write through its first operand.
+fn only_writes(f: FunctionView, inst: Local) -> bool {
+    let it = f.local(inst);
+    match it.op {
+        Op::Store | Op::CopyMemory => it.effect == Effect::Writes,
+        // Any semantics would order other accesses too.
+        Op::AtomicStore => f.scalar_bits(it.arg(2)) == Some(0),
+        Op::CooperativeMatrixStoreKHR => {
+            it.literal(0).is_none_or(|mask| mask & MemoryAccess::VOLATILE.bits() == 0)
+        }
+        _ => false,
+    }
+}
+
+/// Each store with the index of its function, in the order of those.
+fn unread_stores(module: &Module) -> Vec<(usize, Local)> {
+    let Some(mut is_unread) = candidates(module) else { return Vec::new() };
+    let mut stores = Vec::new();
+    for (index, f) in module.functions.iter().enumerate().filter(|(_, f)| f.has_body()) {
+        let root = |roots: &Table<_, Option<Global>>, pointer: Ref| {
+            pointer.local().map_or(pointer.global(), |chain| roots[chain])
+        };
+        let mut roots = f.local_table(None);
+        for inst in f.output_order().iter().flat_map(|&block| f.insts(block)) {
+            if f.local(inst).op.is_access_chain() {
+                roots[inst] = root(&roots, f.local(inst).arg(0));
+            }
+        }
+        for inst in f.locals() {
+            let it = f.local(inst);
+            for (place, &arg) in it.args().iter().enumerate() {
+                let Some(variable) = root(&roots, arg).filter(|&it| is_unread[it]) else {
+                    continue;
+                };
+                match place {
+                    0 if only_writes(module.view(index), inst) => {
+                        stores.push((index, inst, variable))
+                    }
+                    0 if roots[inst].is_some() => {}
+                    _ => is_unread[variable] = false,
+                }
+            }
+        }
+    }
+    let unread = stores.into_iter().filter(|&(.., variable)| is_unread[variable]);
+    unread.map(|(index, store, _)| (index, store)).collect()
+}
