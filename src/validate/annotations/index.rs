@@ -70,6 +70,10 @@ impl<'w> Decorations<'w> {
         self.has(target, Decoration::Block) || self.has(target, Decoration::BufferBlock)
     }
 
+    pub fn has_stride(&self, target: Id) -> bool {
+        self.has(target, Decoration::ArrayStride) || self.has(target, Decoration::ArrayStrideIdEXT)
+    }
+
     pub fn is_imported(&self, target: Id) -> bool {
         self.value(target, Decoration::LinkageAttributes) == Some(LinkageType::Import as u32)
     }

@@ -57,8 +57,7 @@ fn access(module: &Module, decorations: &Decorations, applied: &Applied) -> Chec
         _ if def.ty.inner == 0 || matches!(def.op, Op::RawAccessChainNV | Op::BufferPointerEXT) => {
             true
         }
-        StorageClass::Uniform => decorations.is_block(element.id),
-        StorageClass::StorageBuffer => element.form == Form::Struct,
+        StorageClass::Uniform | StorageClass::StorageBuffer => decorations.is_block(element.id),
         StorageClass::UniformConstant => {
             is_storage_image || module.def(element.id).op == Op::TypeTensorARM
         }

@@ -154,25 +154,13 @@ impl<'a> Interfaces<'a> {
     }
 
     fn check_interpolation(&self, variable: &Variable, model: Models) -> Check {
-        use Decoration::{Centroid, Flat, Index, NoPerspective, PerVertexKHR, Sample};
+        use Decoration::{Centroid, Flat, NoPerspective, Sample};
         let Variable { id, class, contents, .. } = *variable;
         let has = |decoration| self.decorations.has(id, decoration);
-        let forbid_interpolation = |vuid: &str| {
-            let found = [Flat, NoPerspective, Sample, Centroid].into_iter().find(|&one| has(one));
-            let Some(found) = found else { return Ok(()) };
-            fail!(vuid: vuid, "an {class:?} of a {model} entry point cannot be {found:?}")
-        };
-        match (model, class) {
-            (Models::Vertex, Input) => forbid_interpolation("StandaloneSpirv-Flat-06202")?,
-            (Models::Fragment, Output) => {
-                return forbid_interpolation("StandaloneSpirv-Flat-06201");
-            }
+        let vuid = match (model, class) {
+            (Models::Vertex, Input) => "StandaloneSpirv-Flat-06202",
+            (Models::Fragment, Output) => "StandaloneSpirv-Flat-06201",
             (Models::Fragment, _) => {
-                ensure!(
-                    contents.is_array() || !has(PerVertexKHR),
-                    vuid: "StandaloneSpirv-Input-06778",
-                    "a PerVertexKHR input must be an array"
-                );
                 ensure!(
                     !(contents.is(INT) || contents.is(FLOAT.bits(64).scalar())) || has(Flat),
                     vuid: "StandaloneSpirv-Flat-04744",
@@ -180,14 +168,11 @@ impl<'a> Interfaces<'a> {
                 );
                 return Ok(());
             }
-            _ => {}
+            _ => return Ok(()),
+        };
+        for decoration in [Flat, NoPerspective, Sample, Centroid] {
+            ensure!(!has(decoration), vuid: vuid, "an {class:?} of a {model} entry point cannot be {decoration:?}");
         }
-        ensure!(
-            !has(PerVertexKHR),
-            vuid: "StandaloneSpirv-PerVertexKHR-06777",
-            "only a fragment shader's input can be PerVertexKHR"
-        );
-        ensure!(!has(Index), "only a fragment shader's output can have an Index");
         Ok(())
     }
 
@@ -286,6 +271,11 @@ impl<'a> Interfaces<'a> {
             )?,
             _ => {}
         }
+        forbid(
+            accesses.uses_workgroup_size.filter(|_| !COMPUTE.contains(entry.model)),
+            "WorkgroupSize-WorkgroupSize-04425",
+            "only compute, task and mesh shaders can use WorkgroupSize",
+        )?;
         let has_defaults =
             |_: &usize| self.modes.has(entry.function, ExecutionMode::FPFastMathDefault);
         forbid(

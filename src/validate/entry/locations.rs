@@ -117,6 +117,10 @@ impl<'a> Locations<'a> {
     ) -> Check {
         let (module, decorations) = (self.module, self.decorations);
         let find = |decoration| decorations.value(variable.id, decoration);
+        if find(Decoration::BuiltIn).is_some() {
+            return Ok(());
+        }
+        self.check_fragment_decorations(model, variable)?;
         let space = Space {
             is_output: variable.class == StorageClass::Output,
             is_patch: find(Decoration::Patch).is_some(),
@@ -132,9 +136,7 @@ impl<'a> Locations<'a> {
         };
         let contents = &variable.contents;
         let ty = if has_element_per_vertex { module.without_array(contents) } else { contents };
-        if find(Decoration::BuiltIn).is_some()
-            || decorations.members_with(ty.id, Decoration::BuiltIn) > 0
-        {
+        if decorations.members_with(ty.id, Decoration::BuiltIn) > 0 {
             return Ok(());
         }
 
@@ -157,6 +159,27 @@ impl<'a> Locations<'a> {
         self.check_assignable(ty.id)?;
         let element = module.without_array(ty).id;
         self.take(Placed { ty: ty.id, element, location, component }, space, taken)
+    }
+
+    fn check_fragment_decorations(&self, model: Models, variable: &Variable) -> Check {
+        let has = |decoration| self.decorations.has(variable.id, decoration);
+        ensure!(
+            model == Models::Fragment || !has(Decoration::Index),
+            "only a fragment shader's output can have an Index"
+        );
+        if has(Decoration::PerVertexKHR) {
+            ensure!(
+                model == Models::Fragment,
+                vuid: "StandaloneSpirv-PerVertexKHR-06777",
+                "only a fragment shader's input can be PerVertexKHR"
+            );
+            ensure!(
+                variable.contents.is_array(),
+                vuid: "StandaloneSpirv-Input-06778",
+                "a PerVertexKHR input must be an array"
+            );
+        }
+        Ok(())
     }
 
     fn check_assignable(&self, ty: Id) -> Check {

@@ -187,7 +187,7 @@ fn check_instructions(
     let check = |inst: &RawInst, entry: &EntryPoint| {
         let (name, allowed) = (inst.op.name(), Models::running(inst.op).unwrap_or(Models::all()));
         ensure!(allowed.contains(entry.model), "a {} entry point cannot run Op{name}", entry.model);
-        if module.is_full() { modes.allow_instruction(entry, inst.op) } else { Ok(()) }
+        if module.is_full() { modes.allow_instruction(module, entry, inst.op) } else { Ok(()) }
     };
     // For each opcode, the entry points that are known to allow it.
     let mut cleared = HashMap::<Op, u64>::default();

@@ -131,7 +131,7 @@ impl Models {
     }
 }
 
-fn takes_derivatives(op: Op) -> bool {
+pub fn takes_derivatives(op: Op) -> bool {
     (Op::DPdx..=Op::FwidthCoarse).contains(&op) || op.has(Flags::IMPLICIT_LOD)
 }
 

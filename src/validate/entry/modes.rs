@@ -1,7 +1,7 @@
 //! Execution modes: section 2.16.2 of the specification, and what Vulkan adds to it.
 
 use super::EntryPoint;
-use super::models::{COMPUTE, Models, TESSELLATION};
+use super::models::{COMPUTE, Models, TESSELLATION, takes_derivatives};
 use crate::binary::RawInst;
 use crate::grammar::spirv::{ExecutionMode, FPFastMathMode};
 use crate::grammar::{Context, Enumeration, Flags, Kind, Op, Version};
@@ -147,10 +147,18 @@ impl Modes {
     }
 
     /// Some instructions need one of several modes.
-    pub fn allow_instruction(&self, entry: &EntryPoint, op: Op) -> Check {
+    pub fn allow_instruction(&self, module: &Module, entry: &EntryPoint, op: Op) -> Check {
         let modes = match op {
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => INTERLOCKS,
-            _ if op.has(Flags::IMPLICIT_LOD) && COMPUTE.contains(entry.model) => {
+            _ if takes_derivatives(op) && entry.model != Models::Fragment => {
+                let has_groups = !entry.model.intersects(Models::TaskNV | Models::MeshNV);
+                ensure!(has_groups, "a {} entry point cannot run Op{}", entry.model, op.name());
+                // spirv-val asks a plain derivative for the mode only under the newer extension.
+                let is_asked = op.has(Flags::IMPLICIT_LOD)
+                    || module.features.has_extension("SPV_KHR_compute_shader_derivatives");
+                if !is_asked {
+                    return Ok(());
+                }
                 &[DerivativeGroupQuadsKHR, DerivativeGroupLinearKHR]
             }
             _ => return Ok(()),

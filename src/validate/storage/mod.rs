@@ -4,6 +4,7 @@
 //! of their definitions, which needs no recursion and visits each once.
 
 mod accesses;
+mod handles;
 mod offsets;
 mod types;
 mod variables;

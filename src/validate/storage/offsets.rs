@@ -99,10 +99,7 @@ impl<'a> Layouts<'a> {
     pub fn require_for_access(&mut self, ty: Id, class: StorageClass, at: usize) {
         let (module, options) = (self.module, self.module.options);
         let mut ty = module.ty(ty);
-        let is_aggregate = ty.is_array() || ty.form == Form::Struct;
-        if !is_aggregate || !module.is_vulkan() || options.skip_block_layout {
-            return;
-        }
+
         // The blocks of an array are separate buffers.
         if ty.is_array()
             && self.decorations.is_block(ty.inner)
@@ -123,6 +120,18 @@ impl<'a> Layouts<'a> {
             }
             _ => Rules::Base,
         };
+        self.add_root(ty, rules, at);
+    }
+
+    /// Notes a type that has the scalar layout whatever the options say.
+    pub fn require_scalar(&mut self, ty: Id, at: usize) {
+        self.add_root(self.module.ty(ty), Rules::Scalar, at);
+    }
+
+    fn add_root(&mut self, ty: &Ty, rules: Rules, at: usize) {
+        if !is_aggregate(ty) || !self.module.is_vulkan() || self.module.options.skip_block_layout {
+            return;
+        }
         let needs = self.needs.entry(ty.id).or_default();
         if *needs & 1 << rules as u8 == 0 {
             *needs |= 1 << rules as u8;
@@ -143,7 +152,7 @@ impl<'a> Layouts<'a> {
             let Some(&needs) = self.needs.get(&ty.id) else { continue };
             needed.push((ty, needs));
             for part in parts.iter().map(|&part| module.ty(part)) {
-                if part.is_array() || part.form == Form::Struct {
+                if is_aggregate(part) {
                     *self.needs.entry(part.id).or_default() |= needs;
                 }
             }
@@ -320,12 +329,14 @@ impl<'a> Layouts<'a> {
         let (module, members) = (self.module, self.module.inputs(id));
         let (mut whole, mut placed) = (UNKNOWN, Vec::with_capacity(members.len()));
         for (member, ty) in (0..).zip(members.iter().map(|&ty| module.ty(ty))) {
-            let offset = self.decorations.of_member(id, member, Decoration::Offset);
-            ensure!(
-                offset.is_some()
-                    || self.decorations.of_member(id, member, Decoration::OffsetIdEXT).is_some(),
-                "this struct is in a buffer, and its member {member} needs an Offset"
-            );
+            let find = |decoration| self.decorations.of_member(id, member, decoration);
+            let Some(offset) = find(Decoration::Offset) else {
+                ensure!(
+                    find(Decoration::OffsetIdEXT).is_some(),
+                    "this struct is in a buffer, and its member {member} needs an Offset"
+                );
+                continue;
+            };
             let mut extent = self.extent(ty, rules, self.matrix_layout(id, member, ty)?)?;
             let is_vector = matches!(module.def(ty.id).op, Op::TypeVector | Op::TypeVectorIdEXT);
             if is_vector && rules != Rules::Scalar && self.is_relaxed() {
@@ -333,7 +344,7 @@ impl<'a> Layouts<'a> {
                 extent.straddles_at = straddling(extent.size);
             }
             whole.alignment = whole.alignment.max(rules.of_aggregate(extent.alignment));
-            placed.extend(offset.map(|offset| (u64::from(offset), member, ty, extent)));
+            placed.push((u64::from(offset), member, ty, extent));
         }
         placed.sort_by_key(|&(offset, ..)| offset);
 
@@ -356,11 +367,15 @@ impl<'a> Layouts<'a> {
             );
             // As spirv-val has it, offsets wrap at 32 bits.
             whole.size = offset.wrapping_add(extent.size) & u64::from(u32::MAX);
-            let is_padded = rules != Rules::Scalar && (ty.is_array() || ty.form == Form::Struct);
+            let is_padded = rules != Rules::Scalar && is_aggregate(ty);
             free = if is_padded { whole.size.next_multiple_of(alignment) } else { whole.size };
         }
         Ok(whole)
     }
+}
+
+fn is_aggregate(ty: &Ty) -> bool {
+    ty.is_array() || ty.form == Form::Struct
 }
 
 /// The size of a scalar, or of a vector's component.

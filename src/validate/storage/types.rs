@@ -28,6 +28,7 @@ bitflags! {
 const LONG_VECTOR = 1 << 8;
 /// Something that cannot be given a location, such as an image.
         const OPAQUE = 1 << 9;
+const BUILT_IN = 1 << 10;
     }
 }
 
@@ -85,7 +86,7 @@ impl Types {
                 let mut summary = inner();
                 let length = module.part_count(ty).map_or(1, |n| n.try_into().unwrap_or(u32::MAX));
                 summary.locations = summary.locations.saturating_mul(length);
-                if decorations.has(ty.id, ArrayStride) || decorations.has(ty.id, ArrayStrideIdEXT) {
+                if decorations.has_stride(ty.id) {
                     summary.contains |= Contains::LAYOUT;
                 }
                 summary
@@ -96,6 +97,7 @@ impl Types {
                 let mut summary = leaf(Contains::empty(), 0);
                 summary.contains.set(Contains::BLOCK, decorations.is_block(ty.id));
                 summary.contains.set(Contains::LAYOUT, layout.into_iter().any(on_members));
+                summary.contains.set(Contains::BUILT_IN, on_members(BuiltIn));
                 summary.contains.set(Contains::MEMBER_LOCATION, on_members(Location));
                 for member in module.inputs(ty.id).iter().map(|&member| self.of(member)) {
                     summary.contains |= member.contains;
@@ -151,10 +153,8 @@ impl Types {
 }
 
 fn check_array(decorations: &Decorations, array: &Ty) -> Check {
-    let has_stride = decorations.has(array.id, Decoration::ArrayStride)
-        || decorations.has(array.id, Decoration::ArrayStrideIdEXT);
     ensure!(
-        !(has_stride && decorations.is_block(array.inner)),
+        !(decorations.has_stride(array.id) && decorations.is_block(array.inner)),
         "an array of blocks cannot have a stride"
     );
     Ok(())

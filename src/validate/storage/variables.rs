@@ -35,13 +35,6 @@ impl Variable {
         matches!(self.class, Input | Output)
     }
 
-    /// Whether it is a built-in, or a struct of built-ins, or an array of such structs.
-    pub fn is_built_in(&self, decorations: &Decorations, types: &Types) -> bool {
-        let element = types.of(self.contents.id).element;
-        decorations.has(self.id, Decoration::BuiltIn)
-            || decorations.members_with(element, Decoration::BuiltIn) > 0
-    }
-
     pub(super) fn check(&self, module: &Module, decorations: &Decorations, types: &Types) -> Check {
         if self.contents.form == Form::None {
             return self.check_without_type(module, decorations);
@@ -56,13 +49,16 @@ impl Variable {
             "only Function and Private variables can hold a cooperative matrix"
         );
         match self.class {
-            TileImageEXT => self.check_tile_image(module, types)?,
+            Uniform if self.contents.is_storage_only() => {
+                self.check_narrow_uniform(module, decorations)?
+            }
+            TileImageEXT => self.check_tile_image(module, decorations, types)?,
             TileAttachmentQCOM => self.check_tile_attachment(module, decorations)?,
             _ => {}
         }
         if module.is_vulkan() {
             self.check_runtime_array(module, decorations)?;
-            self.check_resource(module, decorations)?;
+            self.check_resource(module, decorations, contains)?;
             self.check_vulkan_contents(module, decorations, contains)?;
         }
         Ok(())
@@ -95,7 +91,7 @@ impl Variable {
     fn check_boolean(&self, decorations: &Decorations, types: &Types) -> Check {
         match self.class {
             Input | Output => ensure!(
-                self.is_built_in(decorations, types),
+                decorations.has(self.id, Decoration::BuiltIn) || types.of(self.contents.id).contains.contains(Contains::BUILT_IN),
                 vuid: "StandaloneSpirv-Input-07290",
                 "an input or an output can hold a boolean only if it is a built-in"
             ),
@@ -107,11 +103,31 @@ impl Variable {
         Ok(())
     }
 
-    fn check_tile_image(&self, module: &Module, types: &Types) -> Check {
+    /// A uniform buffer needs more than the capability for storage buffers, which the scan asked for.
+    fn check_narrow_uniform(&self, module: &Module, decorations: &Decorations) -> Check {
+        if decorations.has(module.without_array(&self.contents).id, Decoration::BufferBlock) {
+            return Ok(());
+        }
+        for (mark, capability) in [
+            (Holds::STORAGE_8, Capability::UniformAndStorageBuffer8BitAccess),
+            (Holds::STORAGE_16, Capability::UniformAndStorageBuffer16BitAccess),
+        ] {
+            let is_allowed = !self.contents.holds.contains(mark) || module.has(capability);
+            ensure!(is_allowed, "this uniform buffer needs the capability {capability:?}");
+        }
+        Ok(())
+    }
+
+    fn check_tile_image(&self, module: &Module, decorations: &Decorations, types: &Types) -> Check {
         ensure!(
             dimension(module, types.of(self.contents.id).element) == Some(Dim::DimTileImageDataEXT),
             vuid: "StandaloneSpirv-None-08724",
             "a TileImageEXT variable must be a tile image or an array of them"
+        );
+        ensure!(
+            decorations.has(self.id, Decoration::Location) || !module.is_vulkan(),
+            vuid: "StandaloneSpirv-TileImageEXT-08723",
+            "a tile image needs a Location"
         );
         Ok(())
     }
@@ -160,16 +176,22 @@ impl Variable {
         Ok(())
     }
 
-    fn check_resource(&self, module: &Module, decorations: &Decorations) -> Check {
+    fn check_resource(
+        &self,
+        module: &Module,
+        decorations: &Decorations,
+        contains: Contains,
+    ) -> Check {
         let (class, element) = (self.class, module.without_array(&self.contents).id);
+        // spirv-val is content with a block that is nested in the variable's struct.
+        let has_block = contains.contains(Contains::BLOCK);
         match class {
-            Uniform => ensure!(
-                decorations.is_block(element),
+            Uniform => ensure!( has_block,
                 vuid: "StandaloneSpirv-Uniform-06676",
                 "in Vulkan, the type %{element} of a Uniform variable must be a Block or a BufferBlock"
             ),
             StorageBuffer | PushConstant => ensure!(
-                decorations.has(element, Decoration::Block),
+                has_block && !decorations.has(element, Decoration::BufferBlock),
                 vuid: "StandaloneSpirv-PushConstant-06675",
                 "in Vulkan, the type %{element} of a {class:?} variable must be a Block"
             ),

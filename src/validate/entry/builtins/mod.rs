@@ -200,13 +200,13 @@ impl<'a> BuiltIns<'a> {
             Mesh::Attribute { decoration_vuid, shape_vuid, length_vuid } => {
                 ensure!(
                     row.shape.fits(module, module.without_array(ty))
-                        && (applied.is_member() || module.part_count(ty).is_some()),
+                        && if applied.is_member() { self.decorations.has(applied.target, Decoration::Block) } else { ty.form == Form::Array && module.part_count(ty).is_some() },
                     vuid: Vuid(name, shape_vuid),
-                    "for each primitive, {name:?} must have an element that is {}",
+                    "{name:?} must be a member of a block or an element of an array, and {}",
                     row.shape
                 );
-                ensure!(
-                    self.has_too(declared, Decoration::PerPrimitiveEXT),
+                // One member speaks for its block.
+                ensure!( self.has_too(declared, Decoration::PerPrimitiveEXT) || self.decorations.members_with(applied.target, Decoration::PerPrimitiveEXT) > 0,
                     vuid: Vuid(name, decoration_vuid),
                     "in a mesh shader, {name:?} must also be decorated PerPrimitiveEXT"
                 );
