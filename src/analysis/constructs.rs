@@ -60,6 +60,11 @@ impl Constructs {
         self.0[block].nesting
     }
 
+    /// The header of the innermost loop whose every trip may run the block.
+    pub fn loop_around(&self, f: &Function, block: Block) -> Option<Block> {
+        if f.is_loop_header(block) { Some(block) } else { self.nesting(block).inner_loop }
+    }
+
     #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.0[block].nesting.parent

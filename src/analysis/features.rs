@@ -14,6 +14,8 @@ bitflags::bitflags! {
         const NO_SIGNED_ZERO = 1 << 2;
         const RECIPROCAL = 1 << 3;
         const REASSOCIATE = 1 << 17;
+        /// Any rule of the real numbers, such as the distributive law.
+        const TRANSFORM = 1 << 18;
     }
 }
 
@@ -32,6 +34,7 @@ pub struct Features {
     extensions: Vec<Vec<u8>>,
     imports: Vec<(ExtSet, Global)>,
     models: Vec<u32>,
+    entry_points: HashSet<Ref>,
     /// True unless a capability allows a number type that may only be loaded, converted and stored.
     computes_with_all: bool,
     /// What an instruction with no decoration of its own may assume.
@@ -59,6 +62,10 @@ impl Features {
                 .map(|g| (ExtSet::from_name(&text(g)), g))
                 .collect(),
             models: first_literals(Section::EntryPoints).collect(),
+            entry_points: globals
+                .section(Section::EntryPoints)
+                .map(|g| globals.arg(g, 0))
+                .collect(),
             float_freedoms: Float::empty(),
             computes_with_all: true,
             has_float_modes: false,
@@ -138,6 +145,10 @@ impl Features {
 
     pub fn has_model(&self, model: ExecutionModel) -> bool {
         self.models.contains(&(model as u32))
+    }
+
+    pub fn is_entry_point(&self, function: Global) -> bool {
+        self.entry_points.contains(&function.into())
     }
 
     /// Shaders must have structured control flow; kernels need not.

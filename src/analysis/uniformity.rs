@@ -81,6 +81,22 @@ impl Uniformity {
     }
 }
 
+/// What the analysis would say of a value, if a short walk over its operands can tell. It cannot
+/// tell of a phi, which also depends on control flow.
+pub fn uniformity_by_operands(ed: &Editor, features: &Features, value: Local) -> Option<bool> {
+    const MOST_STEPS: usize = 32;
+    let (mut pending, mut is_certain) = (SmallVec::<[Local; 8]>::from_elem(value, 1), true);
+    for _ in 0..MOST_STEPS {
+        match pending.pop() {
+            None => return is_certain.then_some(features.is_shader()),
+            Some(inst) if is_source_of_divergence(ed, features, inst) => return Some(false),
+            Some(inst) if ed.op(inst) == Op::Phi => is_certain = false,
+            Some(inst) => pending.extend(ed.local(inst).resolved_args().filter_map(Ref::local)),
+        }
+    }
+    None
+}
+
 /// Whether the result may differ by invocation although the local operands do not.
 fn is_source_of_divergence(ed: &Editor, features: &Features, inst: Local) -> bool {
     let it = ed.local(inst);

@@ -10,7 +10,8 @@ use super::simplify::RuleSet;
 use super::{Log, Notice, PassId, PassSet};
 use crate::analysis::{Analyses, Cached, Features, Float, Snapshot};
 use crate::grammar::TargetEnv;
-use crate::ir::{Editor, FastPaths, Function, Local, Module, NewGlobals};
+use crate::grammar::spirv::Decoration;
+use crate::ir::{Editor, FastPaths, Function, Local, Module, NewGlobals, Ref, Traits, View};
 
 /// Below this many instructions outside the largest function, threads cost more than they save.
 const PARALLEL_THRESHOLD: usize = 8192;
@@ -93,6 +94,22 @@ impl Context<'_> {
         } else {
             self.features.float_freedoms
         }
+    }
+
+    /// Whether an instruction of float arithmetic has these freedoms, and at least one.
+    pub fn grants(&self, ed: &Editor, value: Ref, needed: Float) -> bool {
+        let traits = ed.traits(value);
+        if traits.intersects(Traits::NO_CONTRACTION | Traits::OTHER) || self.floats_are_strict() {
+            return false;
+        }
+        let own = traits
+            .contains(Traits::FAST_MATH)
+            .then(|| ed.decoration(value, Decoration::FPFastMathMode));
+        let granted = match own.flatten() {
+            Some(&[mask]) if !self.features.has_float_modes => Float::from_mode(mask),
+            _ => self.float_freedoms(),
+        };
+        !granted.is_empty() && granted.contains(needed)
     }
 }
 

@@ -28,6 +28,8 @@ mod pass;
 pub mod pointer_chains;
 pub mod precision;
 pub mod private_to_local;
+pub mod ranges;
+pub mod reassociate;
 pub mod reconvergence;
 pub mod resources;
 pub mod robust;
@@ -89,7 +91,8 @@ catalog! {
     Simplify: Pass::function("simplify", &|ed, cx| simplify::simplify(ed, cx, Work::all()),
         "Fold, simplify, number values, forward loads and decide branches, in one walk")
         .disabling(&[Fold])
-        .repeating_after(&[Ssa, Unroll, UnrollThrifty, UnrollShort, OneTripLoops, ArrayCopies, LoadSize, Vectorize])
+        .repeating_after(&[Ssa, Unroll, UnrollThrifty, UnrollShort, OneTripLoops, ArrayCopies, LoadSize, Vectorize,
+            EqualSelections, Checks, MatrixChains])
         .or_after_enough(&[IfConversion, DeadLanes, CommonCode, Licm])
         .or_after_own_control_flow(),
     Fold: Pass::function("fold-and-decide", &|ed, cx| simplify::simplify(ed, cx, Work::RULES | Work::BRANCHES),
@@ -124,6 +127,17 @@ catalog! {
     Vectorize: Pass::function("vectorize", &vectorize::vectorize,
         "Turn the same work on each lane into work on the whole vector")
         .repeating_after(EXPANDERS).or_after_enough(&[Vectorize]).on_clean_code(),
+    EqualSelections: Pass::function("reuse-equal-selections", &control::reuse_equal_selections,
+        "Reuse what an earlier selection on the same condition has computed")
+        .repeating_after(EXPANDERS).or_after_enough(&[EqualSelections]).on_clean_code(),
+    Checks: Pass::function("decide-checks", &ranges::decide_checks,
+        "Remove the bounds checks and loop guards that can never fire")
+        .repeating_after(EXPANDERS).on_clean_code(),
+    MatrixChains: Pass::function("reorder-matrix-chains", &reassociate::reorder_matrix_chains,
+        "Send a vector through each factor of a matrix product, in place of multiplying the matrices")
+        .repeating_after(&[Simplify]).on_clean_code(),
+    Regroup: Pass::function("regroup-products", &reassociate::regroup_products,
+        "Multiply scalars and invariant factors together first, and take common factors out of sums"),
     IfConversion: Pass::function("if-conversion", &control::convert_ifs,
         "Turn small selections into selects")
         .on_clean_code(),
@@ -142,7 +156,8 @@ catalog! {
     DeadCode: Pass::function("eliminate-dead-code", &dead::remove_dead_code,
         "Remove the code, branches and loops that no side effect needs")
         .repeating_after(&[Ssa, Simplify, Unroll, UnrollThrifty, UnrollShort, ArrayCopies, DeadStores,
-            CommonCode, IfConversion, DeadLanes, Vectorize, LoadSize, OneTripLoops]),
+            CommonCode, IfConversion, DeadLanes, Vectorize, LoadSize, OneTripLoops, EqualSelections, Checks,
+            MatrixChains]),
     AllDead: Pass::module("eliminate-dead-code-aggressive",
         &|module, cx| [DeadCode, DeadFunctions, DeadGlobals].into_iter().for_each(|pass| cx.run(module, pass)),
         "Remove dead code, then dead functions and globals")
@@ -266,7 +281,7 @@ catalog! {
         .repeating_after(EXPANDERS).on_clean_code(),
     Licm: Pass::function("loop-invariant-code-motion", &motion::hoist_invariants,
         "Compute before a loop what is the same on every trip")
-        .repeating_after(EXPANDERS).on_clean_code(),
+        .repeating_after(&[Ssa, Unroll, UnrollThrifty, Regroup]).on_clean_code(),
     Sink: Pass::function("code-sink", &motion::sink_code,
         "Move arithmetic and read-only loads into the one branch that needs them"),
     Strength: Pass::function("strength-reduction", &strength::reduce_strength,

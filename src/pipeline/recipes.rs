@@ -17,8 +17,9 @@ const FIRST_ROUND: &[PassId] = &[Ssa, Simplify, DeadCode, CleanCfg];
 
 #[rustfmt::skip]
 const ROUND: &[PassId] = &[
-    ArrayCopies, UnrollThrifty, OneTripLoops, Ssa, LoadSize, Licm, CommonCode, IfConversion,
-    DeadLanes, Vectorize, DeadStores, Simplify, DeadCode, CleanCfg,
+    ArrayCopies, UnrollThrifty, OneTripLoops, Ssa, LoadSize, Checks, Licm, MatrixChains,
+    EqualSelections, CommonCode, IfConversion, DeadLanes, Vectorize, DeadStores, Simplify, DeadCode,
+    CleanCfg,
 ];
 
 const MOST_ROUNDS: usize = 8;
@@ -33,7 +34,8 @@ pub fn performance() -> Vec<Step> {
     recipe.extend(rounds.clone());
     // Only now are the reads known that will stay.
     recipe.extend(steps(&[UnreadStores]).chain(rounds.map(Step::after_change)));
-    recipe.extend(steps(&[DeadFunctions, DeadGlobals]));
+    // Regrouping goes by the number of uses, so it waits until equal values have been found.
+    recipe.extend(steps(&[Regroup, Licm, DeadFunctions, DeadGlobals]));
     recipe
 }
 
@@ -48,7 +50,9 @@ const SHRINK_GLOBALS: &[PassId] = &[DeadGlobals, DeadTrailingMembers, UnifyTypes
 const TRIM: &[PassId] = &[DeadFunctions, DeadGlobals, TrimCapabilities, CompactIds];
 
 pub fn size() -> Vec<Step> {
-    let round = || steps(ROUND).filter(|step| !matches!(step.pass, UnrollThrifty | LoadSize));
+    let round = || {
+        steps(ROUND).filter(|step| !matches!(step.pass, UnrollThrifty | LoadSize | MatrixChains))
+    };
     let mut recipe: Vec<Step> = steps(&[DeadFunctions, UnifyTypes]).collect();
     recipe.extend(steps(FIRST_ROUND));
     // A trial is weighed against the module as it stands, which must be clean by then.

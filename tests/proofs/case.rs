@@ -47,7 +47,7 @@ fn parse(file: &str, text: &str) -> Vec<Case> {
         let words: Vec<&str> = line.split_whitespace().take_while(|&word| word != ";").collect();
         match (&words[..], groups.last_mut()) {
             ([], _) => {}
-            ([kind @ ("rule" | "fold" | "run" | "right" | "wrong"), name @ ..], _) => {
+            ([kind @ ("rule" | "pass" | "fold" | "run" | "right" | "wrong"), name @ ..], _) => {
                 let (kind, name) = (kind.to_string(), name.join(" "));
                 let place = format!("{file}:{number}: {kind} {name}");
                 groups.push(vec![Case { kind, name, place, ..Case::default() }]);

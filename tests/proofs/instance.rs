@@ -10,8 +10,14 @@ use spvopt::testing;
 use super::{constants, types};
 
 /// The freedoms of `FPFastMathMode` that rules ask for, in the order in which they are withdrawn.
-pub const FREEDOMS: [(&str, u32); 5] =
-    [("AllowReassoc", 1 << 17), ("NotNaN", 1), ("NotInf", 2), ("NSZ", 4), ("AllowRecip", 8)];
+pub const FREEDOMS: [(&str, u32); 6] = [
+    ("AllowTransform|AllowContract", 1 << 18 | 1 << 16),
+    ("AllowReassoc", 1 << 17),
+    ("NotNaN", 1),
+    ("NotInf", 2),
+    ("NSZ", 4),
+    ("AllowRecip", 8),
+];
 
 const PREAMBLE: &str = r#"
 OpCapability Shader

@@ -39,6 +39,15 @@ fn every_rule_is_proved() {
 }
 
 #[test]
+fn passes_over_expressions_are_proved() {
+    prove_each("pass", |case, prover| {
+        let own = Rules::of_pass(&case.name);
+        own.rewrites(case, 100).take(instances(8)).for_each(|it| prover.refines(&it));
+        prover.require_a_proof();
+    });
+}
+
+#[test]
 fn folded_constants_are_proved() {
     prove_each("fold", |case, prover| {
         rewrite::folds(case, instances(12)).for_each(|it| prover.refines(&it));

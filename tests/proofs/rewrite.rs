@@ -90,6 +90,12 @@ impl Rules {
         Self { with: simplifier(|other| other == name), without: simplifier(|_| false) }
     }
 
+    /// Of a pass that rewrites whole expressions, and so is no rule.
+    pub fn of_pass(name: &str) -> Self {
+        let flags = [format!("--{name}"), "--skip-validation".to_owned()];
+        Self { with: Optimizer::new().flags(flags).unwrap(), without: Optimizer::new() }
+    }
+
     /// Those of `draws` instances that the rules change and that folding alone does not.
     pub fn rewrites(&self, case: &Case, draws: usize) -> impl Iterator<Item = Rewrite> {
         let mut rng = case.rng();

@@ -6,16 +6,20 @@
 
 use smallvec::SmallVec;
 
-use super::{absorb, phis_of, remove_unreachable, speculation_cost};
-use crate::analysis::Cfg;
+use super::{absorb, can_speculate, phis_of, remove_unreachable};
+use crate::analysis::{Cfg, cost};
 use crate::grammar::spirv::SelectionControl;
 use crate::grammar::{Op, Version};
 use crate::ir::{Block, Draft, Editor, Intern, Local, Ref, View};
+use crate::passes::divergence::Divergence;
 use crate::passes::{Context, debug_info};
 
-/// In simple operations: about what the branch itself costs a GPU.
+/// What the arms and the selects may cost together, which is about what the branch costs a GPU. One
+/// that may diverge must save and restore the set of active invocations, and may run both arms anyway.
 const BUDGET: u32 = 12;
-const BUDGET_WHEN_ASKED: u32 = 64;
+/// A uniform branch is a test and a jump, and always spares an arm.
+const UNIFORM_BUDGET: u32 = 8;
+const BUDGET_WHEN_ASKED: u32 = 256;
 /// A select of a longer vector costs more than the branch.
 const MOST_LANES: u32 = 16;
 
@@ -25,11 +29,12 @@ pub fn convert_ifs(ed: &mut Editor, cx: &Context) {
     }
     remove_unreachable(ed, cx);
     let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
+    let mut divergence = Divergence::default();
     // By merge block, so that an inner selection has become straight code before the outer is seen.
     for &merge in cfg.order() {
         let header = constructs.merge_of(merge).and_then(|header| ed.resolve(header).block());
         if let Some(diamond) = header.and_then(|header| Diamond::at(ed, &cfg, header))
-            && diamond.is_worth_flattening(ed, cx)
+            && diamond.is_worth_flattening(ed, cx, &mut divergence)
         {
             diamond.flatten(ed, cx);
         }
@@ -69,18 +74,29 @@ impl Diamond {
         self.sides.into_iter().filter(|&side| side != self.header)
     }
 
-    fn is_worth_flattening(&self, ed: &Editor, cx: &Context) -> bool {
-        let budget = match self.control {
-            SelectionControl::FLATTEN => BUDGET_WHEN_ASKED,
-            SelectionControl::NONE => BUDGET,
-            _ => return false,
-        };
+    fn is_worth_flattening(&self, ed: &Editor, cx: &Context, divergence: &mut Divergence) -> bool {
+        match self.control {
+            SelectionControl::FLATTEN => self.cost_within(ed, cx, BUDGET_WHEN_ASKED).is_some(),
+            SelectionControl::NONE => self
+                .cost_within(ed, cx, BUDGET)
+                .is_some_and(|cost| cost <= UNIFORM_BUDGET || self.may_diverge(ed, cx, divergence)),
+            _ => false,
+        }
+    }
+
+    /// A branch on a specialization constant costs nothing, since the driver decides it.
+    fn may_diverge(&self, ed: &Editor, cx: &Context, divergence: &mut Divergence) -> bool {
+        self.condition.local().is_some_and(|condition| !divergence.is_uniform(ed, cx, condition))
+    }
+
+    /// What the flattened code would cost, if it can be made and fits the budget.
+    fn cost_within(&self, ed: &Editor, cx: &Context, budget: u32) -> Option<u32> {
         let code =
             self.arms().flat_map(|arm| ed.insts(arm).filter(move |&i| i != ed.terminator(arm)));
-        let mut costs = code.map(|inst| speculation_cost(ed, cx, inst));
-        let total = costs.try_fold(0, |sum, cost| Some(sum + cost?).filter(|&sum| sum <= budget));
-        total.is_some()
-            && ed.phis(self.merge).all(|phi| condition_lanes(ed, cx, ed.type_of(phi)).is_some())
+        let arms = code.map(|inst| can_speculate(ed, cx, inst).then(|| cost::operations(ed, inst)));
+        let selects = ed.phis(self.merge).map(|phi| ed.type_of(phi));
+        let selects = selects.map(|ty| condition_lanes(ed, cx, ty).map(|_| cost::scalars(ed, ty)));
+        arms.chain(selects).try_fold(0, |sum, cost| Some(sum + cost?).filter(|&sum| sum <= budget))
     }
 
     fn flatten(&self, ed: &mut Editor, cx: &Context) {

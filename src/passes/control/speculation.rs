@@ -5,47 +5,43 @@
 
 use crate::analysis::{Address, Region};
 use crate::grammar::spirv::StorageClass;
-use crate::grammar::{Effect, Glsl, Op};
+use crate::grammar::{Effect, Op};
 use crate::ir::{Editor, Local, Ref, Traits, View};
 use crate::passes::Context;
 use crate::passes::motion::touches_cooperative_matrix;
 
-/// What it costs to run an instruction that might not have run, or `None` if that is not allowed.
-pub fn speculation_cost(ed: &Editor, cx: &Context, inst: Local) -> Option<u32> {
+/// Whether the instruction may run where it might not have.
+pub fn can_speculate(ed: &Editor, cx: &Context, inst: Local) -> bool {
     use Op::*;
     let it = ed.inst(inst);
     let ty = ed.type_of(inst);
     let is_plain = || ed.is_scalar(ty) || ed.is_vector(ty);
     match it.op {
-        _ if ed.traits(inst).intersects(Traits::NO_WRAP | Traits::UNIFORM) => None,
-        _ if touches_cooperative_matrix(ed, inst) => None,
+        _ if ed.traits(inst).intersects(Traits::NO_WRAP | Traits::UNIFORM) => false,
+        _ if touches_cooperative_matrix(ed, inst) => false,
         // An index out of bounds is undefined behaviour by itself, and so is casting arbitrary bits
         // to a pointer.
-        AccessChain | InBoundsAccessChain => has_indices_in_bounds(ed, inst).then_some(0),
-        Bitcast => is_plain().then_some(0),
+        AccessChain | InBoundsAccessChain => has_indices_in_bounds(ed, inst),
+        Bitcast => is_plain(),
         // So is a literal index past a length that specialization sets.
-        CompositeExtract => has_known_size(ed, ed.type_of(it.arg(0))).then_some(0),
-        CompositeInsert => has_known_size(ed, ty).then_some(0),
-        CompositeConstruct | VectorShuffle | CopyObject => Some(0),
-        Load if it.literals().is_empty() => is_always_readable(ed, cx, it.arg(0)).then_some(1),
-        _ if it.effect != Effect::Pure || !is_plain() => None,
+        CompositeExtract => has_known_size(ed, ed.type_of(it.arg(0))),
+        CompositeInsert => has_known_size(ed, ty),
+        CompositeConstruct | VectorShuffle | CopyObject => true,
+        Load if it.literals().is_empty() => is_always_readable(ed, cx, it.arg(0)),
+        _ if it.effect != Effect::Pure || !is_plain() => false,
         // Division by zero, and of the least integer by -1, is undefined behaviour.
         UDiv | UMod | SDiv | SRem | SMod => {
-            let all_ones = ed.all_ones(ty)?;
-            ed.splat_bits(it.arg(1)).filter(|&bits| bits != 0 && bits != all_ones).map(|_| 2)
+            let divisor = ed.splat_bits(it.arg(1)).zip(ed.all_ones(ty));
+            divisor.is_some_and(|(bits, all_ones)| bits != 0 && bits != all_ones)
         }
         // So is converting a float that is out of range.
-        ConvertFToU | ConvertFToS => None,
-        FDiv | FRem | FMod | Dot => Some(2),
-        MatrixTimesVector | VectorTimesMatrix => Some(6),
-        Select | Any | All | VectorTimesScalar | BitFieldUExtract | BitFieldSExtract => Some(1),
-        ExtInst => match it.glsl()? {
-            Glsl::FAbs | Glsl::SAbs | Glsl::FMin | Glsl::FMax | Glsl::UMin | Glsl::UMax => Some(1),
-            Glsl::SMin | Glsl::SMax | Glsl::FClamp | Glsl::UClamp | Glsl::SClamp => Some(1),
-            Glsl::Floor | Glsl::Fract | Glsl::Step | Glsl::Fma | Glsl::FSign => Some(1),
-            _ => Some(4),
-        },
-        op => op.is_lanewise().then_some(1),
+        ConvertFToU | ConvertFToS => false,
+        FDiv | FRem | FMod | Dot | MatrixTimesVector | VectorTimesMatrix | VectorTimesScalar => {
+            true
+        }
+        Select | Any | All | BitFieldUExtract | BitFieldSExtract => true,
+        ExtInst => it.glsl().is_some(),
+        op => op.is_lanewise(),
     }
 }
 

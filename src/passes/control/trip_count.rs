@@ -18,13 +18,15 @@ pub enum Trips {
 
 /// The first exit test whose outcomes can be computed, and the count that it gives.
 pub fn count_trips(ed: &Editor, cx: &Context, of: &Loop, most: u32) -> Option<(Block, Trips)> {
-    tests(ed, cx, of).into_iter().find_map(|test| Some((test, count_by(ed, cx, of, test, most)?)))
+    exit_tests(ed, cx, of)
+        .into_iter()
+        .find_map(|test| Some((test, count_by(ed, cx, of, test, most)?)))
 }
 
 /// For a loop whose tests cannot be computed, such as `i < 4 && go_on`: the first that is sure to
 /// leave, and how many times at most it passes.
 pub fn bound_trips(ed: &Editor, cx: &Context, of: &Loop, most: u32) -> Option<(Block, u32)> {
-    tests(ed, cx, of).into_iter().find_map(|test| {
+    exit_tests(ed, cx, of).into_iter().find_map(|test| {
         let leaves_when = ed.targets(test).next() == Some(of.merge);
         let condition = ed.arg(ed.terminator(test), 0);
         let mut trip = Trip { ed, cx, phis: Vec::new() };
@@ -48,11 +50,11 @@ pub fn is_counted_within<'l>(
 ) -> bool {
     let mut trip = Trip { ed, cx, phis: Vec::new() };
     around.chain([of]).for_each(|entered| trip.enter(entered));
-    tests(ed, cx, of).into_iter().any(|test| trip.condition(test).is_some())
+    exit_tests(ed, cx, of).into_iter().any(|test| trip.condition(test).is_some())
 }
 
 /// The blocks that every trip reaches, and that end in a conditional branch out of the loop.
-fn tests(ed: &Editor, cx: &Context, of: &Loop) -> Vec<Block> {
+pub fn exit_tests(ed: &Editor, cx: &Context, of: &Loop) -> Vec<Block> {
     let (cfg, constructs, dominators) = (cx.cfg(ed), cx.constructs(ed), cx.dominators(ed));
     let is_test = |&exit: &Block| {
         (exit == of.header

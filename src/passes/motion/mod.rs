@@ -9,9 +9,9 @@ pub use hoist::hoist_invariants;
 pub use sink::sink_code;
 
 use super::Context;
-use crate::analysis::{Constructs, Region, root_of};
+use crate::analysis::{Region, root_of};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Local, View};
+use crate::ir::{Editor, Local, View};
 
 /// Whether the result is the same wherever it is computed from these operands. An image, a sampler
 /// or a pair of them is tied to its block.
@@ -38,9 +38,4 @@ pub fn touches_cooperative_matrix(ed: &Editor, inst: Local) -> bool {
 /// What takes an image or a sampler stays too, since those are tied to their block.
 fn is_movable(ed: &Editor, cx: &Context, inst: Local) -> bool {
     is_timeless(ed, cx, inst) && !ed.args(inst).iter().any(|&arg| ed.is_handle(ed.type_of(arg)))
-}
-
-/// The header of the innermost loop whose every trip may run the block.
-fn loop_around(ed: &Editor, constructs: &Constructs, block: Block) -> Option<Block> {
-    if ed.is_loop_header(block) { Some(block) } else { constructs.nesting(block).inner_loop }
 }

@@ -4,7 +4,7 @@
 //! moves into or out of a loop. The operand of a derivative or subgroup operation stays, because the
 //! neighbours that skip the branch are asked for it too.
 
-use super::{is_movable, loop_around};
+use super::is_movable;
 use crate::analysis::{Constructs, Dominators, Users};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local};
@@ -76,9 +76,9 @@ fn deeper_home(
     from: Block,
     meeting: Block,
 ) -> Option<Block> {
-    let own_loop = loop_around(ed, constructs, from);
+    let own_loop = constructs.loop_around(ed, from);
     let mut candidates = upwards(dominators, meeting).take_while(|&block| block != from);
-    let home = candidates.find(|&block| loop_around(ed, constructs, block) == own_loop)?;
+    let home = candidates.find(|&block| constructs.loop_around(ed, block) == own_loop)?;
     let depth = constructs.nesting(from).depth + u32::from(ed.is_loop_header(from));
     (constructs.nesting(home).depth > depth && dominators.dominates(from, home)).then_some(home)
 }

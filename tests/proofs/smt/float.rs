@@ -293,7 +293,9 @@ pub fn real_lane(op: &str, args: &[Scalar], freedoms: FPFastMathMode) -> Option<
         "FAdd" => format!("(+ {x} {y})").into(),
         "FSub" => format!("(- {x} {y})").into(),
         "FMul" => format!("(* {x} {y})").into(),
-        "FDiv" if freedoms.contains(FPFastMathMode::ALLOW_RECIP) => format!("(/ {x} {y})").into(),
+        "FDiv" if freedoms.contains(FPFastMathMode::ALLOW_RECIP) => {
+            format!("(* {x} (/ 1.0 {y}))").into()
+        }
         "FDiv" => format!("(quotient {x} {y})").into(),
         "Pow" => Outcome::from(format!("(^ {x} {y})"))
             .poison_if(format!("(or (< {x} 0.0) (and (= {x} 0.0) (<= {y} 0.0)))")),

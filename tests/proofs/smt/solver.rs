@@ -26,6 +26,9 @@ const PRELUDE: &str =
 const STRATEGY: &str =
     "(then simplify fpa2bv simplify (if is-qfbv (then max-bv-sharing bit-blast sat) smt))";
 
+/// Equal polynomials become one term when they are multiplied out, which spares a nonlinear search.
+const REAL_STRATEGY: &str = "(then (using-params simplify :som true :som_blowup 1000000) smt)";
+
 pub enum Answer {
     Impossible,
     /// With the values of the variables.
@@ -51,7 +54,8 @@ impl Solver {
 
     /// Whether the assertions among `commands` can all hold.
     pub fn solve(&mut self, commands: &str) -> Answer {
-        let check = format!("(set-option :rlimit {RESOURCE_LIMIT}) (check-sat-using {STRATEGY})");
+        let strategy = if commands.contains(" Real)") { REAL_STRATEGY } else { STRATEGY };
+        let check = format!("(set-option :rlimit {RESOURCE_LIMIT}) (check-sat-using {strategy})");
         let used = FUNCTIONS.iter().filter(|(name, _)| commands.contains(&format!("({name} ")));
         let functions: String =
             used.map(|(name, sort)| format!("(declare-fun {name} {sort})")).collect();

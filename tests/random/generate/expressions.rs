@@ -385,7 +385,13 @@ impl Generator {
             },
             _ => return None,
         };
-        let args = operands.iter().map(|operand| self.expr(operand, depth)).collect();
+        // Chains of products are what reassociation looks for.
+        let operand = |operand: &Type| {
+            let chain =
+                (depth > 0 && self.rng.bool()).then(|| self.linear_algebra(operand, depth - 1));
+            chain.flatten().unwrap_or_else(|| self.expr(operand, depth))
+        };
+        let args = operands.iter().map(operand).collect();
         Some(self.node(ty, node, args))
     }
 

@@ -76,6 +76,8 @@ const FLOAT: &str = "
     FDiv x 1; FDiv x -1; FAdd (FSub x y) y; FSub (FAdd x y) x; FAdd (FAdd x c) d; FSub c (FSub x d)
     FSub (FSub c x) d; FAdd (FSub c x) d; FMul (FMul x c) d; FDiv (FMul x c) t; FMul (FDiv x t) c
     FDiv (FDiv x t) 2; FAdd (FMul x y) (FMul x z); FSub (FMul x y) (FMul z x); FAdd (FMul x y) z
+    FMul (FMul (FMul x c) y) d; FMul (FDiv (FMul c x) t) y; FAdd (FMul (FMul x y) c) (FMul (FMul z y) d)
+    FSub (FAdd z (FMul (FMul x y) c)) (FMul y (FMul z d))
     FNegate (FNegate x); FNegate (FSub x y); FNegate (FMul x c); FNegate (FAdd x c)
     FAdd x (FNegate y); FSub (FNegate x) c; FMul (FNegate x) (FNegate y); FMul (FNegate x) c
     FSub (FMul x y) (FMul y x); FAbs (FNegate x); FAbs (FAbs x); Floor (Floor x); Fract (Floor x)

@@ -17,7 +17,7 @@ use super::trip_count::{Trips, bound_trips, count_trips, is_counted_within};
 use super::{remove_unreachable, spare_nesting};
 use crate::analysis::{Cfg, Loop};
 use crate::grammar::limits::MAX_PHI_ENTRIES;
-use crate::grammar::spirv::LoopControl;
+use crate::grammar::spirv::{LoopControl, StorageClass};
 use crate::hash::HashSet;
 use crate::ir::{Block, Editor, Function, Merge, View};
 use crate::passes::Context;
@@ -44,8 +44,8 @@ pub enum Unrolling {
     /// Also where the count is only a bound of at most this many trips, and where the copies need
     /// loops of their own around them.
     Required(u32),
-    /// Leaves the hint to the driver where copies would gain nothing: around an `Unroll` loop whose
-    /// count is still open, and where each copy would keep its own break, continue or return.
+    /// Leaves the hint to the driver where copies would gain nothing: around a loop that would
+    /// stay, and where each copy would keep its own break, continue or return.
     Thrifty,
     /// As `Thrifty`, and leaves loops of more trips than this to the driver too.
     Short(u32),
@@ -163,6 +163,15 @@ fn is_straight(ed: &Editor, cfg: &Cfg, of: &Loop, test: Block) -> bool {
         && blocks.iter().all(|&block| block == test || cfg.successors(block).len() == 1)
 }
 
+/// Such an array stays in memory, unless unrolling makes its indices constant.
+fn indexes_local_array(ed: &Editor, blocks: &[Block]) -> bool {
+    blocks.iter().flat_map(|&block| ed.insts(block)).any(|inst| {
+        ed.op(inst).is_access_chain()
+            && ed.storage_class(ed.type_of(inst)) == Some(StorageClass::Function)
+            && ed.inst(inst).resolved_args().skip(1).any(|index| index.local().is_some())
+    })
+}
+
 struct Plan {
     of: Loop,
     test: Block,
@@ -223,14 +232,16 @@ impl Plan {
         if unrolling != Unrolling::Always && !is_required {
             let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
             let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
-            let mut inner = loops.inside(&cfg, of).filter(|inner| is_marked(inner.control));
-            let is_open =
-                |nested: &Loop| !is_counted_within(ed, cx, nested, loops.around(of, nested));
+            let is_counted =
+                |nested: &Loop| is_counted_within(ed, cx, nested, loops.around(of, nested));
             let is_costly =
                 has_exits && size * (passes as usize).saturating_sub(1) > MOST_GROWTH_WITH_EXITS;
             let is_squared = unrolling != Unrolling::Thrifty && passes > MOST_COPIES_OF_LOOPS;
-            let multiplies = |nested| is_squared || is_open(nested);
-            if is_costly || (passes > 1 && inner.any(multiplies)) {
+            let multiplies = |nested: &Loop| match is_marked(nested.control) {
+                true => is_squared || !is_counted(nested),
+                false => !indexes_local_array(ed, of.blocks(&cfg)),
+            };
+            if is_costly || (passes > 1 && loops.inside(&cfg, of).any(multiplies)) {
                 return None;
             }
         }

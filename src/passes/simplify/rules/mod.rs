@@ -24,7 +24,7 @@ use prefilter::Prefilter;
 use site::Site;
 
 use super::term::Term;
-use crate::analysis::{Float, Lists};
+use crate::analysis::Lists;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{Editor, FastPaths, Inst, Local, Traits, View};
 use crate::passes::Context;
@@ -119,7 +119,6 @@ pub struct Enabled {
     disabled: RuleSet,
     /// What every instruction is taken to show. With fast paths off, that is everything.
     assumed: Prefilter,
-    freedoms: Float,
 }
 
 impl Enabled {
@@ -130,7 +129,7 @@ impl Enabled {
         } else {
             Prefilter::ALWAYS
         };
-        Self { index: &INDEX, disabled, assumed, freedoms: cx.float_freedoms() }
+        Self { index: &INDEX, disabled, assumed }
     }
 
     #[inline]
@@ -171,7 +170,7 @@ impl Enabled {
         let prefilter = prefilter
             .refined(self.index.prefilters[draft.op as usize], ed, draft.args)
             .or(self.assumed);
-        let site = Site::new(ed, cx, self.freedoms, inst, draft);
+        let site = Site::new(ed, cx, inst, draft);
         rules.iter().find_map(|&(number, rule)| {
             let is_asked = prefilter.meets(rule.prefilter) && self.disabled >> number & 1 == 0;
             is_asked.then(|| (rule.rewrite)(&site))?.filter(|term| site.can_hold(term))

@@ -10,7 +10,6 @@
 use super::constant;
 use crate::analysis::{Float, cannot_be_poison};
 use crate::eval;
-use crate::grammar::spirv::Decoration;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{DecorationSets, Draft, Editor, Head, Inst, Local, Ref, Traits, Type, View};
 use crate::passes::Context;
@@ -20,7 +19,6 @@ use crate::passes::simplify::term::{MOST_SPLAT_LANES, Term};
 pub struct Site<'a> {
     ed: &'a Editor<'a>,
     pub cx: &'a Context<'a>,
-    freedoms: Float,
     /// Whether the module has any mark that can make an instruction opaque.
     has_marks: bool,
     pub inst: Local,
@@ -34,13 +32,12 @@ impl<'a> Site<'a> {
     pub fn new(
         ed: &'a Editor<'a>,
         cx: &'a Context<'a>,
-        freedoms: Float,
         inst: Local,
         Draft { op, ty, args, literals, .. }: Draft<'a>,
     ) -> Self {
         let marks = Traits::NON_UNIFORM | Traits::RELAXED;
         let has_marks = ed.decoration_sets().all_traits().intersects(marks);
-        Self { ed, cx, freedoms, has_marks, inst, op, ty, args, literals }
+        Self { ed, cx, has_marks, inst, op, ty, args, literals }
     }
 
     fn is_opaque(&self, value: Local) -> bool {
@@ -178,18 +175,6 @@ impl Site<'_> {
     }
 
     pub fn allows_of(&self, value: Ref, needed: Float) -> bool {
-        let traits = self.ed.traits(value);
-        if traits.intersects(Traits::NO_CONTRACTION | Traits::OTHER) || self.cx.floats_are_strict()
-        {
-            return false;
-        }
-        let own = traits
-            .contains(Traits::FAST_MATH)
-            .then(|| self.ed.decoration(value, Decoration::FPFastMathMode));
-        let granted = match own.flatten() {
-            Some(&[mask]) if !self.cx.features.has_float_modes => Float::from_mode(mask),
-            _ => self.freedoms,
-        };
-        !granted.is_empty() && granted.contains(needed)
+        self.cx.grants(self.ed, value, needed)
     }
 }
