@@ -88,8 +88,10 @@ impl<'a> Run<'a> {
         }
         self.warnings.extend(validation.shortfall().map(Warning::Unverified));
         let input = self.input;
-        let (validate, read) =
-            (|| validate::validate(input, validation), || binary::read(input, settings.fast_paths));
+        let (validate, read) = (
+            || validate::validate_for_passes(input, validation),
+            || binary::read(input, settings.fast_paths),
+        );
         // The reader copes with anything, so it need not wait for the verdict.
         let (verdict, early) = match skips_validation {
             true => (Ok(()), None),

@@ -32,10 +32,10 @@ macro_rules! ensure {
 }
 
 /// As `ensure`, for a rule that the passes rely on and spirv-val does not check. A module that
-/// breaks it counts as unsupported, so optimizing leaves it unchanged.
+/// breaks it counts as unsupported, so optimizing leaves it unchanged. Full mode lets it pass.
 macro_rules! rely_on {
-    ($holds:expr, $($rule:tt)+) => {
-        if !$holds {
+    ($module:expr, $holds:expr, $($rule:tt)+) => {
+        if !$holds && !$module.is_full() {
             let rule = format!($($rule)+);
             let what = format_args!("{rule}; anything else is not supported");
             return Err($crate::validate::Invalid::unknown(what));
@@ -133,6 +133,12 @@ impl Invalid {
     #[cold]
     pub(super) fn unknown(what: fmt::Arguments) -> Self {
         Self::new(Class::Unknown, what)
+    }
+
+    /// For a fault that the passes cannot bear, in a module that is valid.
+    pub(super) fn into_unknown(mut self) -> Self {
+        self.0.class = Class::Unknown;
+        self
     }
 
     /// An empty `vuid` stands for none, so that a table can have rows without one.

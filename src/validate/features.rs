@@ -5,7 +5,7 @@ use std::fmt;
 use super::Invalid;
 use super::error::Check;
 use crate::grammar::spirv::{AddressingModel, BuiltIn, Capability, Decoration};
-use crate::grammar::{Entry, Enumeration, Op, OperandError, Version};
+use crate::grammar::{Entry, Enumeration, Op, OperandError, TargetEnv, Version};
 use crate::hash::HashSet;
 
 /// Above every capability that the grammar knows.
@@ -34,6 +34,12 @@ impl Features {
         word.is_some_and(|word| word >> (capability % 64) & 1 != 0)
     }
 
+    pub fn has_named(&self, capability: &str) -> bool {
+        let mut entries = Enumeration::Capability.entries().iter().rev();
+        let entry = entries.find(|entry| entry.name == capability);
+        self.has(entry.expect("the grammar has the capability").value)
+    }
+
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.contains(name.as_bytes())
     }
@@ -47,6 +53,50 @@ impl Features {
 
     pub fn add_extension(&mut self, name: Vec<u8>) {
         self.extensions.insert(name);
+    }
+
+    /// Vulkan takes the capabilities of shaders that its version of SPIR-V has in the core, and
+    /// those of any extension that the module declares.
+    pub fn allow_in_vulkan(&self, capability: u32, env: TargetEnv) -> Check {
+        use Capability::*;
+        let entry = find(Enumeration::Capability, capability)?;
+        let is_foreign = matches!(
+            Capability::from_u32(capability),
+            Some(
+                Addresses
+                    | Linkage
+                    | Kernel
+                    | Vector16
+                    | Float16Buffer
+                    | ImageBasic
+                    | ImageReadWrite
+                    | ImageMipmap
+                    | Pipes
+                    | Groups
+                    | DeviceEnqueue
+                    | LiteralSampler
+                    | AtomicStorage
+                    | ImageRect
+                    | SampledRect
+                    | GenericPointer
+                    | SubgroupDispatch
+                    | NamedBarrier
+                    | PipeStorage
+                    | UniformDecoration
+            )
+        );
+        let since = Version::v1(core_since(Enumeration::Capability, entry));
+        // spirv-val has no list for Vulkan 1.1 with SPIR-V 1.4.
+        let is_allowed = env.max_version() == Version::v1(4)
+            || (!is_foreign && since <= env.max_version())
+            || entry.extensions.iter().any(|name| self.has_extension(name));
+        ensure!(
+            is_allowed,
+            vuid: "VkShaderModuleCreateInfo-pCode-08739",
+            "{env} does not allow the capability {}",
+            entry.name
+        );
+        Ok(())
     }
 
     pub fn allow_opcode(&self, op: Op) -> Check {

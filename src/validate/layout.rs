@@ -17,6 +17,7 @@ pub enum Section {
     Annotations,
     Globals,
     Functions,
+    Graphs,
 }
 
 impl Section {
@@ -34,6 +35,7 @@ impl Section {
             Self::Annotations => "decorations",
             Self::Globals => "types, constants and global variables",
             Self::Functions => "functions",
+            Self::Graphs => "graphs",
         }
     }
 }
@@ -48,6 +50,8 @@ enum Position {
     Phis,
     Code,
     AfterMerge,
+    /// In one of ARM's graphs, which is no function.
+    Graph,
 }
 
 pub struct Layout {
@@ -62,11 +66,12 @@ impl Layout {
     }
 
     pub fn in_function(&self) -> bool {
-        self.position != Position::Outside
+        !matches!(self.position, Position::Outside | Position::Graph)
     }
 
     pub fn in_block(&self) -> bool {
-        !matches!(self.position, Position::Outside | Position::Parameters | Position::BetweenBlocks)
+        self.in_function()
+            && !matches!(self.position, Position::Parameters | Position::BetweenBlocks)
     }
 
     /// Accepts the next instruction, if one of its class may stand here. Callers pass a constant
@@ -93,7 +98,7 @@ impl Layout {
     fn advance_rare(&mut self, class: Class) -> Check {
         use Position::*;
         self.position = match (class, self.position) {
-            (Class::Unplaced, _) => return Ok(()),
+            (Class::Unplaced, _) | (Class::Code, Graph) => return Ok(()),
             (Class::Line, _) => return self.enter(self.section.max(Section::Globals)),
             (Class::Variable | Class::Undef, Outside) => return self.enter(Section::Globals),
             (Class::Function, Outside) => self.enter(Section::Functions).map(|()| Parameters)?,
@@ -107,6 +112,7 @@ impl Layout {
                 ensure!(!self.has_definition, "functions without a body must come first");
                 Outside
             }
+            (_, Graph) => fail!("this instruction cannot be inside a graph"),
             (_, Outside) => fail!("this instruction must be inside a function"),
             (Class::Function, _) => fail!("the function before this one has no OpFunctionEnd"),
             (Class::Parameter, _) => fail!("parameters must directly follow OpFunction"),
@@ -116,6 +122,15 @@ impl Layout {
             _ => fail!("this instruction must be inside a block"),
         };
         Ok(())
+    }
+
+    /// Accepts the start or the end of a graph, or an entry point between graphs.
+    pub fn advance_graph(&mut self, from_inside: bool, to_inside: bool) -> Check {
+        let position = |inside| if inside { Position::Graph } else { Position::Outside };
+        let place = if from_inside { "inside a graph" } else { "outside functions and graphs" };
+        ensure!(self.position == position(from_inside), "this instruction must be {place}");
+        self.position = position(to_inside);
+        self.enter(Section::Graphs)
     }
 
     /// Accepts a non-semantic instruction, which may also stand among globals and between functions.
@@ -161,6 +176,7 @@ impl Layout {
     pub fn finish(&self) -> Check {
         ensure!(self.section >= Section::MemoryModel, "the module has no OpMemoryModel");
         ensure!(!self.in_function(), "the module ends inside a function");
+        ensure!(self.position != Position::Graph, "the module ends inside a graph");
         Ok(())
     }
 }

@@ -15,6 +15,7 @@ mod entry;
 mod features;
 mod flow;
 mod layout;
+mod long;
 mod module;
 mod opcodes;
 mod options;
@@ -59,4 +60,14 @@ fn check(module: &mut module::Module) -> error::Check {
     let storage = || storage::check(module, &outline, &decorations);
     let storage = module.is_full().then(storage).transpose()?;
     entry::check(module, &outline, &decorations, storage.as_ref())
+}
+
+/// As [`validate`], for the optimizer's input. Full mode accepts valid modules that the passes
+/// cannot take, which count as unknown here.
+pub fn validate_for_passes(words: &[u32], options: &Options) -> Result<(), Invalid> {
+    validate(words, options)?;
+    if !options.is_full {
+        return Ok(());
+    }
+    validate(words, &Options { is_full: false, ..options.clone() }).map_err(Invalid::into_unknown)
 }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::entry::StageRule;
 use super::error::{Check, Faults, within_limit};
 use super::features::Features;
 use super::ty::{Form, Id, Pattern, Scalar, Ty};
@@ -22,6 +23,8 @@ pub enum Role {
     SampledImage,
     /// A value with 8- or 16-bit numbers that may only be stored and converted.
     StorageOnly,
+    /// A value with floats that are not IEEE 754's. Only in full mode.
+    Encoded,
     /// The result of an extended instruction that computes nothing.
     Remark(ExtSet),
     Type,
@@ -50,7 +53,7 @@ const UNDEFINED: Def = Def { ty: Ty::NONE, at: 0, block: 0, op: Op::Nop, role: R
 impl Def {
     pub fn is_value(&self) -> bool {
         use Role::*;
-        matches!(self.role, Value | GlobalVariable | SampledImage | StorageOnly)
+        matches!(self.role, Value | GlobalVariable | SampledImage | StorageOnly | Encoded)
     }
 
     pub fn is_variable(&self) -> bool {
@@ -69,6 +72,10 @@ pub struct Module<'w> {
     pub features: Features,
     /// Pairs of types that have been compared by structure.
     pub matching_types: RefCell<HashSet<(Id, Id)>>,
+    /// The bits of the widest scalar in each composite type. Only for physical buffers in full mode.
+    pub widest_scalars: RefCell<HashMap<Id, u8>>,
+    /// The places of instructions that need some stage, in the module's order.
+    pub stage_demands: RefCell<Vec<(usize, &'static StageRule)>>,
     pub faults: Faults,
     /// Where the instruction starts that the scan is at. It is blamed for a unit without a place.
     pub current: Option<usize>,
@@ -93,6 +100,8 @@ impl<'w> Module<'w> {
             options,
             features: Features::new(version),
             matching_types: RefCell::default(),
+            widest_scalars: RefCell::default(),
+            stage_demands: RefCell::default(),
             faults: Faults::default(),
             current: None,
             is_vulkan: options.target_env.is_some_and(|env| env.is_vulkan()),
@@ -174,15 +183,16 @@ impl<'w> Module<'w> {
             Form::Vector | Form::Matrix => Some(ty.lanes.into()),
             Form::Struct => Some(self.inputs(ty.id).len() as u64),
             Form::Array => self.integer(self.inputs(ty.id)[1]).map(|length| length as u64),
+            Form::Cooperative if self.is_full() && self.type_op(ty) == Op::TypeVector => {
+                self.lane_count(ty)
+            }
             _ => None,
         }
     }
 
     #[inline]
     pub fn expect(&self, what: &str, id: Id, pattern: Pattern) -> Check {
-        let ty = self.ty(id);
-        let may_fit = || ty.form == Form::Cooperative && pattern.takes_vectors();
-        ensure!(ty.is(pattern) || may_fit(), "{what} %{id} must be {pattern}");
+        ensure!(self.fits(self.ty(id), pattern), "{what} %{id} must be {pattern}");
         Ok(())
     }
 
@@ -198,6 +208,11 @@ impl<'w> Module<'w> {
         self.features.has(capability as u32)
     }
 
+    /// For a capability that is newer than rspirv's names.
+    pub fn has_named(&self, capability: &str) -> bool {
+        self.features.has_named(capability)
+    }
+
     /// Whether the module's version is at least 1.`minor`.
     pub fn since(&self, minor: u32) -> bool {
         self.features.version >= Version::v1(minor)
@@ -206,6 +221,11 @@ impl<'w> Module<'w> {
     #[inline]
     pub fn is_vulkan(&self) -> bool {
         self.is_vulkan
+    }
+
+    /// The VUID of a rule that holds in other environments too, where it has none.
+    pub fn in_vulkan<'v>(&self, vuid: &'v str) -> &'v str {
+        if self.is_vulkan { vuid } else { "" }
     }
 
     /// Whether the rules that the passes do not rely on apply too.

@@ -44,7 +44,18 @@ pub fn preamble_section(op: Op) -> Option<Section> {
     })
 }
 
-/// Whether types, or functions defined later, may be among the operands.
-pub fn takes_types_or_functions(op: Op) -> bool {
-    op.has(Flags::NAMES_KERNEL) || op == Op::SizeOf || op.code() >= FIRST_EXTENSION_OPCODE
+/// Whether types, or functions defined later, may be among the operands. Plain validation does not
+/// know the instructions of extensions.
+pub fn takes_types_or_functions(op: Op, is_full: bool) -> bool {
+    use Op::*;
+    let is_extension_that_may = || {
+        !is_full
+            || op.name().starts_with("Untyped")
+            || ["INTEL", "ALTERA", "AMDX"].iter().any(|vendor| op.name().ends_with(vendor))
+            || matches!(op, CooperativeMatrixLengthKHR | CooperativeMatrixLengthNV)
+            || matches!(op, AbortKHR | ConstantSizeOfEXT)
+    };
+    op.has(Flags::NAMES_KERNEL)
+        || op == SizeOf
+        || (op.code() >= FIRST_EXTENSION_OPCODE && is_extension_that_may())
 }

@@ -227,3 +227,11 @@ fn each_limit_can_be_moved() {
         }
     }
 }
+
+#[test]
+fn what_only_full_mode_can_read_is_kept_from_the_passes() {
+    let words = assembled(include_str!("../../tests/validate/graphs.spvasm"));
+    let options = options_for(&["--full"]);
+    assert_eq!(validate(&words, &options), Ok(()));
+    assert!(super::validate_for_passes(&words, &options).unwrap_err().is_unknown());
+}

@@ -24,7 +24,7 @@ pub enum Form {
     Image,
     Sampler,
     SampledImage,
-    /// A cooperative matrix, a long vector or a tensor. Arithmetic on these is not checked.
+    /// A cooperative matrix, a long vector or a tensor. Only full mode checks arithmetic on these.
     Cooperative,
     Opaque,
 }
@@ -53,6 +53,10 @@ bitflags! {
         const LOGICAL_POINTER = 16;
         /// An image or a sampler.
         const HANDLE = 32;
+        /// A float that is not IEEE 754's. Only in full mode.
+        const ENCODED = 64;
+        /// Only in full mode.
+        const ACCELERATION_STRUCTURE = 128;
     }
 }
 
@@ -144,6 +148,7 @@ pub const UINT: Pattern = Pattern::of(Scalar::UNSIGNED);
 pub const FLOAT: Pattern = Pattern::of(Scalar::FLOAT);
 pub const NUMBER: Pattern = Pattern::of(Scalar::NUMBER);
 pub const ANY: Pattern = Pattern::of(Scalar::all());
+pub const BOOL_OR_INT: Pattern = Pattern::of(Scalar::BOOL.union(Scalar::INT));
 pub const INT32: Pattern = INT.bits(32).scalar();
 
 impl Pattern {
@@ -153,6 +158,10 @@ impl Pattern {
 
     pub fn takes_vectors(self) -> bool {
         self.lanes.1 > 1
+    }
+
+    pub fn fewest_lanes(self) -> u8 {
+        self.lanes.0
     }
 
     pub const fn scalar(self) -> Self {
@@ -171,8 +180,16 @@ impl Pattern {
         Self { lanes: (lanes, u8::MAX), ..self }
     }
 
+    pub const fn at_most(self, lanes: u8) -> Self {
+        Self { lanes: (self.lanes.0, lanes), ..self }
+    }
+
     pub const fn bits(self, width: u8) -> Self {
         Self { width: (width, width), ..self }
+    }
+
+    pub const fn at_least_bits(self, width: u8) -> Self {
+        Self { width: (width, u8::MAX), ..self }
     }
 
     pub const fn at_most_bits(self, width: u8) -> Self {
@@ -188,18 +205,21 @@ impl fmt::Display for Pattern {
             Scalar::UNSIGNED => "an unsigned integer ",
             Scalar::FLOAT => "a float ",
             Scalar::NUMBER => "a numeric ",
-            _ => "a ",
+            kinds if kinds.is_all() => "a ",
+            _ => "a boolean or integer ",
         })?;
         match self.lanes {
             (1, 1) => write!(f, "scalar"),
-            (..=1, _) => write!(f, "scalar or vector"),
+            (..=1, u8::MAX) => write!(f, "scalar or vector"),
             (2, u8::MAX) => write!(f, "vector"),
             (least, u8::MAX) => write!(f, "vector of at least {least} components"),
-            (lanes, _) => write!(f, "vector of {lanes} components"),
+            (least, most) if least == most => write!(f, "vector of {most} components"),
+            (least, most) => write!(f, "value of {least} to {most} components"),
         }?;
         match self.width {
             (0, u8::MAX) => Ok(()),
             (0, most) => write!(f, ", at most {most} bits wide"),
+            (least, u8::MAX) => write!(f, ", at least {least} bits wide"),
             (width, _) => write!(f, ", {width} bits wide"),
         }
     }

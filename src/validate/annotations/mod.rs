@@ -96,7 +96,7 @@ fn decorate<'w>(module: &Module, inst: &RawInst<'w>, decorations: &mut Decoratio
         }
         (Op::MemberDecorateString, &[target, member, ..]) => {
             let exists = check_member(module, target, member).is_ok();
-            rely_on!(exists, "%{target} must be a struct with a member {member}");
+            rely_on!(module, exists, "%{target} must be a struct with a member {member}");
             Ok(())
         }
         (Op::MemberDecorateIdEXT, _) if !module.is_full() => Ok(()),

@@ -6,8 +6,10 @@ mod interface;
 mod locations;
 mod models;
 mod modes;
+mod stages;
 
-pub use models::Models;
+pub use models::{COMPUTE, Models, RAY_TRACING};
+pub use stages::StageRule;
 
 use calls::{CallGraph, index_of};
 use interface::Interfaces;
@@ -45,7 +47,7 @@ pub fn check(
     let read = |inst| EntryPoint::read(module, functions, inst).at(inst.at);
     let entries = outline.entry_points.iter().map(read).collect::<Check<Vec<_>>>()?;
     ensure!(
-        !entries.is_empty() || module.has(Capability::Linkage),
+        !entries.is_empty() || module.has(Capability::Linkage) || outline.has_graph_entry,
         "a module needs an entry point, or the capability Linkage"
     );
 
@@ -53,7 +55,9 @@ pub fn check(
     let mut names = HashSet::default();
     for entry in &entries {
         *models.entry(entry.function).or_insert(Models::empty()) |= entry.model;
-        if !names.insert((entry.model.bits(), &entry.name)) {
+        // Conditions may tell two of one name apart.
+        let may_repeat = || module.is_full() && module.has(Capability::SpecConditionalINTEL);
+        if !names.insert((entry.model.bits(), &entry.name)) && !may_repeat() {
             return repeated_name(entry).at(entry.at);
         }
     }
@@ -88,6 +92,9 @@ pub fn check(
     for batch in entries.chunks(u64::BITS as usize) {
         let roots = batch.iter().enumerate().map(|(bit, entry)| (entry.index, 1 << bit));
         let reached = graph.reach(roots);
+        if module.is_full() {
+            stages::check(module, batch, &modes, functions, &reached)?;
+        }
         module.unit(check_instructions(module, batch, &modes, functions, &reached))?;
         module.unit(check_lists(module, batch, functions, &reached))?;
         if let Some(interfaces) = &mut interfaces {

@@ -277,7 +277,7 @@ impl<'w> Body<'w> {
             let is_expected = std::mem::take(&mut self.marks[source]) == phi.at;
             ensure!(is_expected, "%{label} is named twice, or is not a predecessor of this block");
             match module.def(value).role {
-                Role::Value | Role::GlobalVariable => {}
+                Role::Value | Role::GlobalVariable | Role::Encoded => {}
                 Role::Undefined => fail!("%{value} is not defined in this function"),
                 _ => fail!("%{value} cannot be an incoming value of a phi"),
             }

@@ -1,13 +1,22 @@
 //! Arithmetic, comparisons, bit operations, conversions, derivatives and matrix products.
 
 use super::signature::Want::*;
-use super::signature::{self, is_cooperative, signature};
+use super::signature::{self, Signature, is_cooperative, signature};
+use super::{cooperative, dot, rare};
 use crate::binary::RawInst;
 use crate::grammar::Op;
 use crate::grammar::spirv::Capability;
+use crate::validate::entry::{Models, StageRule};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
 use crate::validate::ty::{ANY, BOOL, FLOAT, Form, INT, NUMBER, Ty, UINT};
+
+/// The task and mesh shaders of NVIDIA's extension have none.
+pub static DERIVATIVES: StageRule = StageRule {
+    what: "derivatives",
+    models: Models::TaskNV.union(Models::MeshNV).complement(),
+    vuid: "",
+};
 
 #[inline]
 pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
@@ -22,12 +31,7 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
             signature!(INT; Shape(INT), Lanes(INT))
         }
-        BitFieldInsert => signature!(INT; Same, Same, Like(INT.scalar()), Like(INT.scalar())),
-        BitFieldSExtract | BitFieldUExtract => {
-            signature!(INT; Same, Like(INT.scalar()), Like(INT.scalar()))
-        }
-        BitReverse => signature!(INT; Same),
-        BitCount => signature!(INT; Lanes(INT)),
+        op if (BitFieldInsert..=BitCount).contains(&op) => return bit_field(module, inst, result),
         Any | All => signature!(BOOL.scalar(); Like(BOOL.vector())),
         LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd | LogicalNot => {
             signature!(BOOL; Same, Same)
@@ -41,7 +45,10 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
             signature!(BOOL; Lanes(FLOAT), AsFirst)
         }
         op if (DPdx..=FwidthCoarse).contains(&op) => {
-            let takes_halves = result.width == 16
+            if module.is_full() {
+                module.demand_stage(inst, &DERIVATIVES);
+            }
+            let takes_halves = module.scalar_of(result).width == 16
                 && module.features.has_extension("SPV_AMD_gpu_shader_half_float");
             if takes_halves { signature!(FLOAT; Same) } else { signature!(FLOAT.bits(32); Same) }
         }
@@ -55,16 +62,44 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         ImageSparseTexelsResident => signature!(BOOL.scalar(); Like(INT.scalar())),
         IsHelperInvocationEXT => signature!(BOOL.scalar();),
         SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
-            signature!(INT.scalar(); Like(INT), ShapeOfFirst(INT))
+            let signature = signature!(INT.scalar(); Like(INT), ShapeOfFirst(INT));
+            signature::check(module, signature, result, inst.inputs)?;
+            return if module.is_full() { dot::integer(module, inst, result) } else { Ok(()) };
         }
         IAddCarry | ISubBorrow | UMulExtended | SMulExtended => return pair(module, inst, result),
         ConvertPtrToU | ConvertUToPtr => return convert_pointer(module, inst, result),
         op if op == Transpose || (MatrixTimesScalar..=OuterProduct).contains(&op) => {
             return matrix(module, inst, result);
         }
+        _ if module.is_full() => return rare::check(module, inst, result),
         _ => return Ok(()),
     };
-    signature::check(module, signature, result, inst.inputs)
+    apply(module, inst, signature, result)
+}
+
+/// Some instructions have looser rules for cooperative matrices and vectors.
+#[inline]
+pub fn apply(module: &Module, inst: &RawInst, signature: Signature, result: &Ty) -> Check {
+    signature::check(module, signature, result, inst.inputs).or_else(|fault| {
+        cooperative::elementwise(module, inst, signature, result).unwrap_or(Err(fault))
+    })
+}
+
+fn bit_field(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    let signature = match inst.op {
+        Op::BitFieldInsert => signature!(INT; Same, Same, Like(INT.scalar()), Like(INT.scalar())),
+        Op::BitCount => signature!(INT; Lanes(INT)),
+        _ => signature!(INT; Same, Like(INT.scalar()), Like(INT.scalar())),
+    };
+    signature::check(module, signature, result, inst.inputs)?;
+    ensure!(
+        !module.is_full_vulkan()
+            || module.options.allow_vulkan_32_bit_bitwise
+            || module.scalar_of(module.ty(inst.inputs[0])).width == 32,
+        vuid: "RuntimeSpirv-None-10824",
+        "in Vulkan, the base must be 32 bits wide, unless the device has maintenance9"
+    );
+    Ok(())
 }
 
 fn convert_width(module: &Module, inst: &RawInst, result: &Ty) -> Check {
@@ -73,18 +108,22 @@ fn convert_width(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         Op::SConvert => signature!(INT; Lanes(INT)),
         _ => signature!(FLOAT; Lanes(FLOAT)),
     };
-    signature::check(module, signature, result, inst.inputs)?;
-    let from = module.ty(inst.inputs[0]);
+    apply(module, inst, signature, result)?;
+    let (mut from, mut to) = (module.ty(inst.inputs[0]), result);
+    if module.is_full() {
+        (from, to) = (module.scalar_of(from), module.scalar_of(to));
+    }
     // Floats of one width may differ in their encoding.
-    let changes =
-        if inst.op == Op::FConvert { from.id != result.id } else { from.width != result.width };
-    ensure!(changes || result.form == Form::Cooperative, "the conversion must change the width");
+    let changes = if inst.op == Op::FConvert { from.id != to.id } else { from.width != to.width };
+    ensure!(changes || to.form == Form::Cooperative, "the conversion must change the width");
     Ok(())
 }
 
 fn convert_pointer(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     let from = module.ty(inst.inputs[0]);
-    if is_cooperative(module, result, inst.inputs) {
+    let has_vectors_of_pointers = module.has(Capability::MaskedGatherScatterINTEL);
+    if (!module.is_full() || has_vectors_of_pointers) && is_cooperative(module, result, inst.inputs)
+    {
         return Ok(());
     }
     let (pointer, integer) =
@@ -94,6 +133,15 @@ fn convert_pointer(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         "this converts between pointers and integers"
     );
     ensure!(!pointer.is_logical_pointer(), "a logical pointer has no address");
+    if module.is_full() {
+        let is_unsigned = inst.op == Op::ConvertUToPtr || result.is(UINT);
+        ensure!(is_unsigned, "the result must be {}", UINT.scalar());
+        ensure!(
+            integer.width == 64 || !module.is_vulkan(),
+            vuid: "StandaloneSpirv-PhysicalStorageBuffer64-04710",
+            "in Vulkan, an address is 64 bits wide"
+        );
+    }
     Ok(())
 }
 
@@ -118,6 +166,7 @@ struct Size {
 
 impl Size {
     fn of(module: &Module, ty: &Ty, form: Form) -> Check<Self> {
+        let ty = &if module.is_full() { module.stand_in(ty, 2) } else { *ty };
         let (column, columns) =
             if form == Form::Matrix { (module.ty(ty.inner), ty.lanes) } else { (ty, 1) };
         let name = || format!("{form:?}").to_lowercase();
@@ -137,8 +186,12 @@ impl Size {
 
 fn matrix(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     use Form::{Matrix, Scalar, Vector};
-    if result.form != Vector && is_cooperative(module, result, inst.inputs) {
+    if is_cooperative(module, result, inst.inputs) && !module.is_full() && result.form != Vector {
         return Ok(());
+    }
+    if inst.op == Op::MatrixTimesScalar && module.is_cooperative_matrix(result) {
+        module.expect_type("the matrix", inst.inputs[0], result.id)?;
+        return module.expect_type("the scalar", inst.inputs[1], result.inner);
     }
     let operand = |index: usize, form| Size::of(module, module.ty(inst.inputs[index]), form);
     let (form, size) = match inst.op {
@@ -160,10 +213,10 @@ fn matrix(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 }
 
 pub fn select(module: &Module, inst: &RawInst, result: &Ty) -> Check {
-    let condition = module.ty(inst.inputs[0]);
     match result.form {
         Form::Scalar | Form::Vector => {}
-        Form::Cooperative => return Ok(()),
+        Form::Cooperative if !module.is_full() => return Ok(()),
+        Form::Cooperative if module.is_long_vector(result) => {}
         Form::Pointer => super::variable_pointer(module, result)?,
         Form::Matrix | Form::Array | Form::Struct => {
             ensure!(module.since(4), "selecting a composite needs SPIR-V 1.4");
@@ -173,8 +226,11 @@ pub fn select(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         _ => fail!("only numbers, booleans, pointers and composites can be selected"),
     }
     module.expect("the condition", inst.inputs[0], BOOL)?;
-    let lanes = if result.form == Form::Vector { result.lanes } else { 1 };
-    if condition.lanes != lanes && condition.form != Form::Cooperative {
+    let condition = module.ty(inst.inputs[0]);
+    let is_vector = matches!(result.form, Form::Vector | Form::Cooperative);
+    let lanes = if is_vector { module.lane_count(result) } else { Some(1) };
+    let differs = module.lane_count(condition).zip(lanes).is_some_and(|(a, b)| a != b);
+    if differs && (condition.form != Form::Cooperative || module.is_full()) {
         ensure!(condition.lanes == 1, "the condition must have as many components as the result");
         ensure!(module.since(4), "selecting a vector on a scalar condition needs SPIR-V 1.4");
     }
@@ -183,18 +239,32 @@ pub fn select(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 
 pub fn bitcast(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     let from = module.ty(inst.inputs[0]);
-    let bits = |ty: &Ty| u32::from(ty.width) * u32::from(ty.lanes);
-    if from.is(NUMBER) && result.is(NUMBER) {
-        ensure!(bits(from) == bits(result), "a bitcast cannot change the number of bits");
+    if (from.is_logical_pointer() || result.is_logical_pointer()) && !module.relaxes_pointers() {
+        let is_allowed = from.is_pointer() == result.is_pointer() && !module.is_full();
+        ensure!(is_allowed, "a logical pointer has no address");
+    }
+    if from.form == Form::Cooperative || result.form == Form::Cooperative {
+        if !module.is_full() {
+            return Ok(());
+        }
+        if module.is_cooperative_matrix(result) {
+            return cooperative::same_shape(module, inst.op, inst.inputs[0], result);
+        }
+    }
+    let is_numeric = |ty| module.fits(ty, NUMBER) || module.type_op(ty) == Op::TypeVectorIdEXT;
+    if is_numeric(from) && is_numeric(result) {
+        let bits = |ty| module.lane_count(ty).map(|n| n * u64::from(module.scalar_of(ty).width));
+        let keeps_bits = bits(from).zip(bits(result)).is_none_or(|(from, to)| from == to);
+        ensure!(keeps_bits, "a bitcast cannot change the number of bits");
         return Ok(());
     }
-    let is_address = |ty: &Ty| ty.is_pointer() || ty.is(INT);
+    let words = if module.is_full() { INT.bits(32) } else { INT };
+    let is_address = |ty: &Ty| ty.is_pointer() || ty.is(INT.scalar()) || module.fits(ty, words);
+    // Intel has vectors of pointers.
+    let gathers = |ty: &Ty| ty.form == Form::Cooperative && module.ty(ty.inner).is_pointer();
     ensure!(
-        (is_address(from) && is_address(result)) || is_cooperative(module, result, inst.inputs),
+        (is_address(from) && is_address(result)) || gathers(from) || gathers(result),
         "a bitcast is between numbers, or between a pointer and a pointer or an integer"
     );
-    if (from.is_logical_pointer() || result.is_logical_pointer()) && !module.relaxes_pointers() {
-        ensure!(from.is_pointer() == result.is_pointer(), "a logical pointer has no address");
-    }
     Ok(())
 }

@@ -12,29 +12,48 @@ use crate::validate::ty::{Form, Id, Ty};
 const UNDEFINED_LANE: u32 = u32::MAX;
 
 pub fn construct(module: &Module, inst: &RawInst, result: &Ty) -> Check {
-    if result.form != Form::Vector {
+    if result.form != Form::Vector && !(module.is_full() && module.is_long_vector(result)) {
         let is_pointer = |&id: &Id| module.ty(id).is_logical_pointer();
         let is_allowed = !inst.inputs.iter().any(is_pointer) || module.relaxes_pointers();
         ensure!(is_allowed, "a logical pointer cannot be put in a composite");
         return one_per_part(module, result, inst.inputs);
     }
-    let has_enough = inst.inputs.len() >= 2 || module.has(Capability::LongVectorEXT);
+    let has_enough = inst.inputs.len() >= 2
+        || module.has(Capability::LongVectorEXT)
+        || result.form == Form::Cooperative;
     ensure!(has_enough, "a vector is built from at least two constituents");
-    let mut lanes = 0;
+    let (mut lanes, mut is_counted) = (0, true);
     for &part in inst.inputs {
         let ty = module.ty(part);
         if ty.form == Form::Cooperative {
-            return Ok(());
+            if !module.is_full() {
+                return Ok(());
+            }
+            let fits = module.is_long_vector(ty) && ty.inner == result.inner;
+            ensure!(fits, "%{part} must have the result's component type");
+            let count = module.lane_count(ty);
+            is_counted &= count.is_some();
+            lanes += count.unwrap_or(0);
+            continue;
         }
         ensure!(ty.component() == result.inner, "%{part} must have the result's component type");
-        lanes += usize::from(ty.lanes);
+        lanes += u64::from(ty.lanes);
     }
-    ensure!(
-        lanes == usize::from(result.lanes),
-        "{lanes} components are given for {}",
-        result.lanes
-    );
+    if let Some(wanted) = module.lane_count(result).filter(|_| is_counted) {
+        ensure!(lanes == wanted, "{lanes} components are given for {wanted}");
+    }
     Ok(())
+}
+
+/// One value fills every part of the result.
+pub fn replicate(module: &Module, value: Id, result: &Ty) -> Check {
+    let parts = match result.form {
+        Form::Struct => module.inputs(result.id),
+        Form::Vector | Form::Matrix | Form::Array | Form::Cooperative => &[result.inner],
+        Form::RuntimeArray => &[],
+        _ => fail!("the result must be a composite"),
+    };
+    parts.iter().try_for_each(|&part| module.expect_type("the value", value, part))
 }
 
 /// Each constituent is exactly one component, column, element or member.
@@ -42,9 +61,10 @@ pub fn one_per_part(module: &Module, result: &Ty, parts: &[Id]) -> Check {
     if let Some(count) = module.part_count(result) {
         let (fits, given) = (count == parts.len() as u64, parts.len());
         if result.form == Form::Array && module.ty(module.inputs(result.id)[1]).width != 32 {
-            rely_on!(fits, "the array must have {count} constituents");
+            rely_on!(module, fits, "the array must have {count} constituents");
+        } else {
+            ensure!(fits, "{given} constituents are given for {count}");
         }
-        ensure!(fits, "{given} constituents are given for {count}");
     }
     let expect = |(&part, &wanted)| module.expect_type("the constituent", part, wanted);
     match result.form {
@@ -52,7 +72,21 @@ pub fn one_per_part(module: &Module, result: &Ty, parts: &[Id]) -> Check {
         Form::Vector | Form::Matrix | Form::Array => {
             parts.iter().zip(std::iter::repeat(&result.inner)).try_for_each(expect)
         }
-        Form::Cooperative => Ok(()),
+        Form::Cooperative if !module.is_full() => Ok(()),
+        Form::Cooperative if module.type_op(result) == Op::TypeTensorARM => {
+            ensure!(
+                module.inputs(result.id).len() == 3,
+                "a tensor needs a shape to be a composite"
+            );
+            Ok(())
+        }
+        Form::Cooperative => {
+            let given = parts.len() as u64;
+            let is_matrix = module.is_cooperative_matrix(result);
+            let count = if is_matrix { 1 } else { module.lane_count(result).unwrap_or(given) };
+            ensure!(given == count, "{given} constituents are given for {count}");
+            parts.iter().zip(std::iter::repeat(&result.inner)).try_for_each(expect)
+        }
         _ => fail!("the result must be a composite"),
     }
 }
@@ -94,25 +128,23 @@ fn part_type(module: &Module, composite: &Ty, indexes: &[u32]) -> Check<Id> {
 
 pub fn shuffle(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     let (sources, lanes) = inst.inputs.split_at(2);
-    let mut available = 0;
-    for ty in [result, module.ty(sources[0]), module.ty(sources[1])] {
-        if ty.form == Form::Cooperative {
+    let (left, right) = (module.ty(sources[0]), module.ty(sources[1]));
+    for ty in [result, left, right] {
+        if ty.form == Form::Cooperative && !module.is_full() {
             return Ok(());
         }
-        let fits = ty.form == Form::Vector && ty.inner == result.inner;
+        let fits =
+            (ty.form == Form::Vector || module.is_long_vector(ty)) && ty.inner == result.inner;
         ensure!(fits, "the operands and the result must be vectors of one component type");
-        available += u32::from(ty.lanes);
     }
-    available -= u32::from(result.lanes);
-    ensure!(
-        lanes.len() == usize::from(result.lanes),
-        "{} components are given for {}",
-        lanes.len(),
-        result.lanes
-    );
+    let given = lanes.len() as u64;
+    let wanted = module.lane_count(result).unwrap_or(given);
+    ensure!(given == wanted, "{given} components are given for {wanted}");
+    let available =
+        module.part_count(left).zip(module.part_count(right)).map_or(u64::MAX, |(a, b)| a + b);
     for &lane in lanes {
         ensure!(
-            lane < available || lane == UNDEFINED_LANE,
+            u64::from(lane) < available || lane == UNDEFINED_LANE,
             "the operands have no component {lane}"
         );
     }

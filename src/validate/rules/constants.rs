@@ -5,7 +5,7 @@ use crate::grammar::spirv::{Capability, StorageClass};
 use crate::grammar::{Class, Flags, Op};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
-use crate::validate::ty::{BOOL, Form, Holds, Id, NUMBER, Scalar, Ty};
+use crate::validate::ty::{BOOL, Form, Holds, INT, Id, NUMBER, Scalar, Ty};
 
 pub fn constant(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     use Op::*;
@@ -18,11 +18,28 @@ pub fn constant(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         ConstantTrue | ConstantFalse | SpecConstantTrue | SpecConstantFalse => {
             ensure!(result.is(BOOL.scalar()), "the result must be {}", BOOL.scalar());
         }
-        ConstantComposite | SpecConstantComposite => composite(module, inst, result)?,
+        ConstantComposite | SpecConstantComposite => {
+            constituents(module, inst)?;
+            // spirv-val lets this pass, though a runtime array has no length to fill.
+            if !(result.form == Form::RuntimeArray && module.is_full()) {
+                super::composite::one_per_part(module, result, inst.inputs)?;
+            }
+        }
         ConstantNull => null(module, result)?,
         ConstantSampler => ensure!(result.form == Form::Sampler, "the result must be a sampler"),
         SpecConstantOp => operation(module, inst, result)?,
-        Undef => {
+        ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT if module.is_full() => {
+            constituents(module, inst)?;
+            super::composite::replicate(module, inst.inputs[0], result)?;
+        }
+        ConstantDataKHR | SpecConstantDataKHR if module.is_full() => data(module, inst, result)?,
+        ConstantSizeOfEXT if module.is_full() => {
+            let fits = result.is(INT.scalar()) && result.width >= 32;
+            ensure!(fits, "the result must be a 32- or 64-bit integer");
+            let is_descriptor = super::types::is_descriptor(module.def(inst.inputs[0]).op);
+            ensure!(is_descriptor, "the operand must be the type of a descriptor");
+        }
+        Undef | PoisonKHR if inst.op == Undef || module.is_full() => {
             ensure!(!matches!(result.form, Form::Void | Form::Function), "no value has this type")
         }
         _ => {}
@@ -46,22 +63,40 @@ fn number(words: &[u32], result: &Ty) -> Check {
     Ok(())
 }
 
-fn composite(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+fn data(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    let element = module.ty(result.inner);
+    let is_array = result.form == Form::Array && element.is(INT.scalar());
+    ensure!(is_array, "the result must be an array of integers");
+    let wanted = module.part_count(result).map(|count| count.saturating_mul(element.width.into()));
+    let given = inst.inputs.len() as u64;
+    let fits = given > 0 && wanted.is_none_or(|bits| bits.div_ceil(32) == given);
+    ensure!(fits, "{given} words do not fill the array");
+    Ok(())
+}
+
+fn constituents(module: &Module, inst: &RawInst) -> Check {
     for &part in inst.inputs {
         let def = module.def(part);
         ensure!(!def.is_variable(), "the constituent %{part} must be a constant or undefined");
         ensure!(
-            inst.op == Op::SpecConstantComposite || def.op.class() != Class::SpecConstant,
+            inst.op.class() == Class::SpecConstant || def.op.class() != Class::SpecConstant,
             "%{part} can be specialized, so this must be an OpSpecConstantComposite"
         );
     }
-    super::composite::one_per_part(module, result, inst.inputs)
+    Ok(())
 }
 
 fn null(module: &Module, result: &Ty) -> Check {
+    use Op::{TypeDeviceEvent, TypeEvent, TypeQueue, TypeReserveId};
     let has_null = match result.form {
         Form::Void | Form::Function => false,
         Form::Pointer => !result.points_into(StorageClass::PhysicalStorageBuffer),
+        Form::Opaque if module.is_full() => {
+            matches!(
+                module.type_op(result),
+                TypeEvent | TypeDeviceEvent | TypeReserveId | TypeQueue
+            )
+        }
         _ => !result.holds.intersects(Holds::HANDLE | Holds::RUNTIME_ARRAY),
     };
     ensure!(has_null, "type %{} has no null value", result.id);

@@ -2,14 +2,16 @@
 
 use super::signature::Want::*;
 use super::signature::{self, signature};
+use crate::binary::RawInst;
 use crate::grammar::spirv::{Capability, GlslStd450Op, StorageClass};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
 use crate::validate::ty::{FLOAT, Form, INT, INT32, Id, Ty};
 
-/// `operands` are as many as the instruction takes.
-pub fn glsl(module: &Module, number: u32, operands: &[Id], result: &Ty) -> Check {
+/// The instruction has as many operands as it takes.
+pub fn glsl(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     use GlslStd450Op::*;
+    let (number, operands) = (inst.inputs[1], &inst.inputs[2..]);
     let Some(op) = GlslStd450Op::from_u32(number) else { return Ok(()) };
     let signature = match op {
         Round | RoundEven | Trunc | FAbs | FSign | Floor | Ceil | Fract | Sqrt | InverseSqrt
@@ -41,6 +43,9 @@ pub fn glsl(module: &Module, number: u32, operands: &[Id], result: &Ty) -> Check
         Determinant | MatrixInverse => return square_matrix(module, op, operands[0], result),
         Modf | Frexp | ModfStruct | FrexpStruct => return split(module, op, operands, result),
         InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+            if module.is_full() {
+                module.demand_stage(inst, &super::rare::FRAGMENT_ONLY);
+            }
             return interpolate(module, op, operands, result);
         }
         IMix => fail!("IMix is reserved"),
@@ -81,7 +86,7 @@ fn interpolate(module: &Module, op: GlslStd450Op, operands: &[Id], result: &Ty) 
         module.has(Capability::InterpolationFunction),
         "{op:?} needs the capability InterpolationFunction"
     );
-    ensure!(result.is(FLOAT), "the result must be {FLOAT}");
+    ensure!(module.fits(result, FLOAT), "the result must be {FLOAT}");
     // HLSL front ends pass the loaded value, and legalization finds the pointer.
     if !module.options.before_hlsl_legalization {
         let pointer = module.ty(operands[0]);

@@ -5,21 +5,41 @@
 
 mod arithmetic;
 mod calls;
+mod chains;
 mod composite;
 mod constants;
+mod cooperative;
 pub mod debug;
+mod dot;
+mod encodings;
 mod glsl;
+mod groups;
 mod image;
+mod kernel;
 mod memory;
+mod opencl;
+mod qualcomm;
+mod rare;
+mod rays;
+mod row;
+mod scopes;
 mod signature;
+mod sources;
 mod sync;
+mod tensors;
 mod types;
 mod variables;
 
 pub use calls::{call, function};
 pub use constants::constant;
+pub use cooperative::{callback, takes_callback};
+pub use encodings::operand as encoded_operand;
 pub use glsl::glsl;
+pub use image::takes_sampled_image;
 pub use memory::variable_pointer;
+pub use opencl::opencl;
+pub use rare::without_pointers;
+pub use sources::Sources;
 pub use types::{declare_type, forward_pointer, must_be_unique};
 pub use variables::variable;
 
@@ -37,7 +57,7 @@ pub fn value(module: &Module, inst: &RawInst, result: &Ty) -> Check {
     match inst.op {
         Load => memory::load(module, inst, result),
         AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
-            memory::access_chain(module, inst, result)
+            chains::typed(module, inst, result)
         }
         CompositeExtract => composite::extract(module, inst, result),
         CompositeConstruct => composite::construct(module, inst, result),
@@ -46,7 +66,7 @@ pub fn value(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         CopyObject | CopyLogical => composite::copy(module, inst, result),
         Select => arithmetic::select(module, inst, result),
         Bitcast => arithmetic::bitcast(module, inst, result),
-        ArrayLength => memory::array_length(module, inst, result),
+        ArrayLength => chains::array_length(module, inst, result),
         PtrEqual | PtrNotEqual | PtrDiff => memory::compare_pointers(module, inst, result),
         FunctionCall => Ok(()),
         op if (SampledImage..=ImageQuerySamples).contains(&op) => {
@@ -60,7 +80,7 @@ pub fn value(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         op if (AtomicLoad..=AtomicXor).contains(&op) => sync::atomic(module, inst, result),
         AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => sync::atomic(module, inst, result),
         op if (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) => {
-            sync::subgroup(module, inst, result)
+            groups::subgroup(module, inst, result)
         }
         _ => arithmetic::check(module, inst, result),
     }
@@ -75,6 +95,7 @@ pub fn statement(module: &Module, inst: &RawInst) -> Check {
         Op::ImageWrite => image::write(module, inst),
         Op::AtomicStore => sync::atomic(module, inst, module.ty(inst.inputs[3])),
         Op::ControlBarrier | Op::MemoryBarrier => sync::barrier(module, inst),
+        _ if module.is_full() => rare::check(module, inst, &Ty::NONE),
         _ => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::validate::error::Check;
 use crate::validate::module::Module;
-use crate::validate::ty::{Form, Id, Pattern, Ty};
+use crate::validate::ty::{ANY, Form, Id, Pattern, Ty};
 
 /// What an operand's type must be.
 #[derive(Clone, Copy)]
@@ -39,28 +39,54 @@ pub(super) use signature;
 #[inline]
 pub fn check(module: &Module, signature: Signature, result: &Ty, operands: &[Id]) -> Check {
     let (pattern, wants) = signature;
-    if !result.is(pattern) {
-        ensure!(is_cooperative(module, result, operands), "the result must be {pattern}");
+    let first = || module.ty(operands[0]);
+    let fits = |(&id, want): (&Id, &Want)| want.accepts(module.ty(id), result, first);
+    if result.is(pattern) && operands.iter().zip(wants).all(fits) {
         return Ok(());
     }
-    for (&id, want) in operands.iter().zip(wants) {
-        let ty = module.ty(id);
-        let first = || module.ty(operands[0]);
-        let has_shape = |of: &Ty| (ty.lanes, ty.width) == (of.lanes, of.width);
-        let fits = match *want {
-            Want::Same => ty.id == result.id,
-            Want::Component => ty.id == result.component(),
-            Want::AsFirst => ty.id == first().id,
-            Want::MadeOfResult => ty.component() == result.id,
-            Want::VectorOfResult => ty.form == Form::Vector && ty.inner == result.id,
-            Want::Like(pattern) => ty.is(pattern),
-            Want::Lanes(pattern) => ty.is(pattern) && ty.lanes == result.lanes,
-            Want::Shape(pattern) => ty.is(pattern) && has_shape(result),
-            Want::ShapeOfFirst(pattern) => ty.is(pattern) && has_shape(first()),
+    check_long_vectors(module, signature, result, operands)
+}
+
+/// Also words the complaint about ordinary types.
+#[cold]
+fn check_long_vectors(module: &Module, signature: Signature, result: &Ty, ids: &[Id]) -> Check {
+    let is_long = is_cooperative(module, result, ids);
+    if is_long && !module.is_full() {
+        return Ok(());
+    }
+    let attempt = |guess| {
+        let stand_in = |ty: &Ty| module.stand_in(ty, guess);
+        check_as(module, signature, result, ids, stand_in, |_| false)
+    };
+    let mut guesses = 1..=if is_long { u8::MAX } else { 0 };
+    attempt(2).or_else(|fault| guesses.any(|it| attempt(it).is_ok()).then_some(()).ok_or(fault))
+}
+
+/// Checks the types that `stand_in` gives. Two types that are both `is_loose` count as one if they
+/// agree in length, since equal sizes may have different ids.
+pub fn check_as(
+    module: &Module,
+    (pattern, wants): Signature,
+    result: &Ty,
+    operands: &[Id],
+    stand_in: impl Fn(&Ty) -> Ty,
+    is_loose: impl Fn(&Ty) -> bool,
+) -> Check {
+    let result = stand_in(result);
+    ensure!(result.is(pattern), "the result must be {pattern}");
+    for (&id, &want) in operands.iter().zip(wants) {
+        let (ty, first) = (stand_in(module.ty(id)), stand_in(module.ty(operands[0])));
+        let want = match want {
+            Want::Same if is_loose(&ty) && is_loose(&result) => {
+                Want::Lanes(if ty.form == Form::Vector { ANY } else { pattern })
+            }
+            _ => want,
         };
-        if !fits && !is_cooperative(module, result, operands) {
-            fail!("the operand %{id} must {}", want.describe());
-        }
+        ensure!(
+            want.accepts(&ty, &result, || &first),
+            "the operand %{id} must {}",
+            want.describe()
+        );
     }
     Ok(())
 }
@@ -72,6 +98,22 @@ pub fn is_cooperative(module: &Module, result: &Ty, operands: &[Id]) -> bool {
 }
 
 impl Want {
+    #[inline(always)]
+    fn accepts<'t>(self, ty: &Ty, result: &Ty, first: impl Fn() -> &'t Ty) -> bool {
+        let has_shape = |of: &Ty| (ty.lanes, ty.width) == (of.lanes, of.width);
+        match self {
+            Self::Same => ty.id == result.id,
+            Self::Component => ty.id == result.component(),
+            Self::AsFirst => ty.id == first().id,
+            Self::MadeOfResult => ty.component() == result.id,
+            Self::VectorOfResult => ty.form == Form::Vector && ty.inner == result.id,
+            Self::Like(pattern) => ty.is(pattern),
+            Self::Lanes(pattern) => ty.is(pattern) && ty.lanes == result.lanes,
+            Self::Shape(pattern) => ty.is(pattern) && has_shape(result),
+            Self::ShapeOfFirst(pattern) => ty.is(pattern) && has_shape(first()),
+        }
+    }
+
     #[cold]
     fn describe(self) -> String {
         match self {

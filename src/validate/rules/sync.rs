@@ -1,52 +1,49 @@
-//! Atomics, barriers and subgroup operations, with their scopes and memory semantics.
+//! Atomics and barriers.
 
-use super::signature::Want::*;
-use super::signature::{self, signature};
+use super::row::Cell::Of;
+use super::{row, scopes};
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::grammar::spirv::{Capability, GroupOperation, MemorySemantics, Scope, StorageClass};
+use crate::grammar::spirv::{Capability, StorageClass};
+use crate::validate::entry::{COMPUTE, Models, StageRule};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
-use crate::validate::ty::{ANY, BOOL, FLOAT, INT, INT32, Id, NUMBER, Pattern, Ty, UINT};
+use crate::validate::ty::{BOOL, FLOAT, Form, INT, INT32, Id, NUMBER, Ty};
 
-const BALLOT: Pattern = UINT.bits(32).lanes(4);
-
-/// The value of a scope or of memory semantics, where it is known.
-fn control_word(module: &Module, what: &str, id: Id) -> Check<Option<u32>> {
-    module.expect(what, id, INT32)?;
-    let def = module.def(id);
-    let may_specialize =
-        module.has(Capability::CooperativeMatrixKHR) || module.has(Capability::CooperativeMatrixNV);
-    let is_fixed =
-        matches!(def.op, Op::Constant | Op::ConstantNull) || (may_specialize && def.is_constant());
-    ensure!(is_fixed || !module.has(Capability::Shader), "{what} %{id} must be an OpConstant");
-    Ok(module.integer(id).map(|value| value as u32))
-}
-
-pub fn scope(module: &Module, id: Id) -> Check {
-    let value = control_word(module, "the scope", id)?;
-    ensure!(value.is_none_or(|value| Scope::from_u32(value).is_some()), "%{id} is not a scope");
-    Ok(())
-}
-
-fn semantics(module: &Module, id: Id) -> Check {
-    use MemorySemantics as Bits;
-    let value = control_word(module, "the memory semantics", id)?.unwrap_or(0);
-    let orders =
-        Bits::ACQUIRE | Bits::RELEASE | Bits::ACQUIRE_RELEASE | Bits::SEQUENTIALLY_CONSISTENT;
-    ensure!((value & orders.bits()).count_ones() <= 1, "%{id} names more than one memory order");
-    Ok(())
-}
+static EARLY_BARRIER: StageRule = StageRule {
+    what: "OpControlBarrier before SPIR-V 1.3",
+    models: COMPUTE.union(Models::TessellationControl).union(Models::Kernel),
+    vuid: "",
+};
+static SPLIT_BARRIER: StageRule = StageRule {
+    what: "a split barrier",
+    models: Models::GLCompute.union(Models::Kernel),
+    vuid: "StandaloneSpirv-SplitBarrierEXT-13552",
+};
 
 pub fn barrier(module: &Module, inst: &RawInst) -> Check {
-    let (scopes, last) = inst.inputs.split_at(inst.inputs.len() - 1);
-    scopes.iter().try_for_each(|&id| scope(module, id))?;
-    semantics(module, last[0])
+    let (before, memory) = inst.inputs.split_at(inst.inputs.len() - 2);
+    match inst.op {
+        Op::MemoryBarrier => {}
+        Op::MemoryNamedBarrier => {
+            row::operands(module, before, &[Of(Op::TypeNamedBarrier)], &Ty::NONE)?;
+        }
+        _ => scopes::execution_scope(module, inst, before[0])?,
+    }
+    match inst.op {
+        Op::ControlBarrier if module.is_full() && !module.since(3) => {
+            module.demand_stage(inst, &EARLY_BARRIER);
+        }
+        Op::ControlBarrierArriveINTEL | Op::ControlBarrierWaitINTEL => {
+            module.demand_stage(inst, &SPLIT_BARRIER);
+        }
+        _ => {}
+    }
+    scopes::ordering(module, inst, memory[0], &memory[1..])
 }
 
 /// `value` is the type of the result, or of what is stored.
 pub fn atomic(module: &Module, inst: &RawInst, value: &Ty) -> Check {
-    use StorageClass::{Function, Input, Output, Private, PushConstant, UniformConstant};
     let (pattern, orders) = match inst.op {
         Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange => (NUMBER, 1),
         Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => (FLOAT, 1),
@@ -57,64 +54,66 @@ pub fn atomic(module: &Module, inst: &RawInst, value: &Ty) -> Check {
     if value.is(INT.bits(64)) {
         ensure!(module.has(Capability::Int64Atomics), "this needs the capability Int64Atomics");
     }
+    if module.is_full() {
+        atomic_type(module, inst.op, value)?;
+    }
     let pointer = module.ty(inst.inputs[0]);
     let fits = pointer.is_pointer() && [value.id, 0].contains(&pointer.inner);
     ensure!(fits, "%{} must be a pointer to type %{}", inst.inputs[0], value.id);
-    let is_forbidden = match pointer.storage_class() {
-        Some(Function) => module.has(Capability::Shader),
-        class => matches!(class, Some(UniformConstant | Input | Output | Private | PushConstant)),
-    };
-    ensure!(!is_forbidden, "atomics cannot work in the storage class of %{}", inst.inputs[0]);
+    atomic_storage(module, inst.inputs[0])?;
 
-    scope(module, inst.inputs[1])?;
     let (orders, operands) = inst.inputs[2..].split_at(orders);
-    orders.iter().try_for_each(|&id| semantics(module, id))?;
+    scopes::ordering(module, inst, inst.inputs[1], orders)?;
     operands.iter().try_for_each(|&id| module.expect_type("the operand", id, value.id))
 }
 
-pub fn subgroup(module: &Module, inst: &RawInst, result: &Ty) -> Check {
-    use Op::*;
-    scope(module, inst.inputs[0])?;
-    let mut operands = &inst.inputs[1..];
-    let is_arithmetic = (GroupNonUniformIAdd..=GroupNonUniformLogicalXor).contains(&inst.op);
-    if is_arithmetic && operands[0] == GroupOperation::ClusteredReduce as u32 {
-        let is_constant = operands.get(2).is_some_and(|&size| module.def(size).is_constant());
-        ensure!(is_constant, "a clustered reduction needs a constant cluster size");
+pub fn atomic_flag(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    let fits = inst.op == Op::AtomicFlagClear || result.is(BOOL.scalar());
+    ensure!(fits, "the result must be {}", BOOL.scalar());
+    let pointer = module.ty(inst.inputs[0]);
+    let is_flag = pointer.is_pointer() && module.ty(pointer.inner).is(INT32);
+    ensure!(is_flag, "the flag %{} must be a pointer to {INT32}", inst.inputs[0]);
+    atomic_storage(module, inst.inputs[0])?;
+    scopes::ordering(module, inst, inst.inputs[1], &inst.inputs[2..])
+}
+
+/// Each width of floats, and vectors of them, need a capability of their own.
+fn atomic_type(module: &Module, op: Op, value: &Ty) -> Check {
+    use Capability::*;
+    let is_vector = value.form == Form::Vector;
+    if is_vector {
+        let is_halves = value.is(FLOAT.bits(16)) && value.lanes != 3;
+        let fits = is_halves && !matches!(op, Op::AtomicLoad | Op::AtomicStore);
+        ensure!(fits, "this atomic cannot work on a vector of this type");
     }
-    if is_arithmetic || inst.op == GroupNonUniformBallotBitCount {
-        operands = &operands[1..];
-    }
-    let signature = match inst.op {
-        GroupNonUniformElect | GroupNonUniformAll | GroupNonUniformAny => {
-            signature!(BOOL.scalar(); Same)
-        }
-        GroupNonUniformAllEqual => signature!(BOOL.scalar(); Like(ANY)),
-        GroupNonUniformBallot => signature!(BALLOT; Like(BOOL.scalar())),
-        GroupNonUniformInverseBallot | GroupNonUniformBallotBitExtract => {
-            signature!(BOOL.scalar(); Like(BALLOT), Like(UINT.scalar()))
-        }
-        GroupNonUniformBallotBitCount
-        | GroupNonUniformBallotFindLSB
-        | GroupNonUniformBallotFindMSB => {
-            signature!(UINT.scalar(); Like(BALLOT))
-        }
-        GroupNonUniformFAdd | GroupNonUniformFMul | GroupNonUniformFMin | GroupNonUniformFMax => {
-            signature!(FLOAT; Same)
-        }
-        GroupNonUniformUMin | GroupNonUniformUMax => signature!(UINT; Same),
-        GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr | GroupNonUniformLogicalXor => {
-            signature!(BOOL; Same)
-        }
-        _ if is_arithmetic => signature!(INT; Same),
-        _ => signature!(ANY; Same, Like(UINT.scalar())),
+    let needed = match (op, value.width) {
+        _ if is_vector => AtomicFloat16VectorNV,
+        (Op::AtomicFAddEXT, 16) => AtomicFloat16AddEXT,
+        (Op::AtomicFAddEXT, 32) => AtomicFloat32AddEXT,
+        (Op::AtomicFAddEXT, 64) => AtomicFloat64AddEXT,
+        (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, 16) => AtomicFloat16MinMaxEXT,
+        (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, 32) => AtomicFloat32MinMaxEXT,
+        (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, 64) => AtomicFloat64MinMaxEXT,
+        _ => return super::encodings::result(module, op, value),
     };
-    if matches!(inst.op, GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast)
-        && !module.since(5)
-    {
-        ensure!(
-            module.def(operands[1]).is_constant(),
-            "before SPIR-V 1.5 the lane must be a constant"
-        );
-    }
-    signature::check(module, signature, result, operands)
+    ensure!(module.has(needed), "this needs the capability {needed:?}");
+    Ok(())
+}
+
+fn atomic_storage(module: &Module, pointer: Id) -> Check {
+    use StorageClass::*;
+    let is_allowed = match module.ty(pointer).storage_class() {
+        Some(Uniform | Workgroup | Image | StorageBuffer | PhysicalStorageBuffer) => true,
+        Some(TaskPayloadWorkgroupEXT) => true,
+        Some(Function) => !module.has(Capability::Shader),
+        Some(CrossWorkgroup | Generic | AtomicCounter) => !module.is_full_vulkan(),
+        Some(UniformConstant | Input | Output | Private | PushConstant) => false,
+        _ => !module.is_full(),
+    };
+    ensure!(
+        is_allowed,
+        vuid: module.in_vulkan("StandaloneSpirv-None-04686"),
+        "atomics cannot work in the storage class of %{pointer}"
+    );
+    Ok(())
 }

@@ -1,11 +1,13 @@
 //! Type declarations: their rules, and the summary that values of the type will carry.
 
+use super::encodings::Encoding;
+use super::{cooperative, image, memory, tensors};
 use crate::binary::RawInst;
 use crate::grammar::Op;
-use crate::grammar::spirv::{AddressingModel, Capability, Dim, StorageClass};
+use crate::grammar::spirv::{AddressingModel, Capability, StorageClass};
 use crate::validate::error::{Check, within_limit};
 use crate::validate::module::{Module, Role};
-use crate::validate::ty::{FLOAT, Form, Holds, INT, Id, NUMBER, Scalar, Ty};
+use crate::validate::ty::{FLOAT, Form, Holds, INT, Id, Scalar, Ty};
 
 /// Aggregates and pointers may be declared twice, to be decorated differently.
 pub fn must_be_unique(op: Op) -> bool {
@@ -21,6 +23,14 @@ pub fn must_be_unique(op: Op) -> bool {
     )
 }
 
+pub fn is_descriptor(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        TypeImage | TypeSampler | TypeBufferEXT | TypeAccelerationStructureKHR | TypeTensorARM
+    )
+}
+
 pub fn declare_type(module: &Module, inst: &RawInst) -> Check<Ty> {
     let of_form = |form| Ty { form, ..Ty::NONE };
     let ty = match (inst.op, inst.inputs) {
@@ -28,7 +38,7 @@ pub fn declare_type(module: &Module, inst: &RawInst) -> Check<Ty> {
         (Op::TypeBool, _) => scalar(Scalar::BOOL, 1, Holds::BOOL),
         (Op::TypeInt, &[width, signedness]) => integer(module, width, signedness)?,
         (Op::TypeFloat, &[width]) => float(module, width)?,
-        (Op::TypeFloat, &[width, _encoding]) => scalar(Scalar::FLOAT, width, Holds::empty()),
+        (Op::TypeFloat, &[width, encoding]) => encoded_float(module, width, encoding)?,
         (Op::TypeVector, &[component, count]) => vector(module, component, count)?,
         (Op::TypeMatrix, &[column, count]) => matrix(module, column, count)?,
         (Op::TypeArray | Op::TypeRuntimeArray, &[element, ref length @ ..]) => {
@@ -48,9 +58,9 @@ pub fn declare_type(module: &Module, inst: &RawInst) -> Check<Ty> {
             parameters.iter().try_for_each(|&parameter| data(module, parameter).map(drop))?;
             Ty { inner: named(module, returned)?.id, ..of_form(Form::Function) }
         }
-        (Op::TypeImage, _) => image(module, inst.inputs)?,
+        (Op::TypeImage, _) => image::image_type(module, inst.inputs)?,
         (Op::TypeSampler, _) => Ty { holds: Holds::HANDLE, ..of_form(Form::Sampler) },
-        (Op::TypeSampledImage, &[image]) => sampled_image(module, image)?,
+        (Op::TypeSampledImage, &[image]) => image::sampled_image_type(module, image)?,
         (
             Op::TypeCooperativeMatrixKHR
             | Op::TypeCooperativeMatrixNV
@@ -68,14 +78,100 @@ pub fn declare_type(module: &Module, inst: &RawInst) -> Check<Ty> {
         }
         _ => of_form(Form::Opaque),
     };
-    Ok(Ty { id: inst.result, ..ty })
+    let ty = Ty { id: inst.result, ..ty };
+    if module.is_full() { complete(module, inst, ty) } else { Ok(ty) }
+}
+
+/// The rules and the facts that only full mode needs.
+fn complete(module: &Module, inst: &RawInst, mut ty: Ty) -> Check<Ty> {
+    use Op::*;
+    match (inst.op, inst.inputs) {
+        (TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV, inputs) => {
+            cooperative::matrix_type(module, inputs)?;
+        }
+        (TypeVectorIdEXT, &[component, count]) => {
+            cooperative::vector_type(module, component, count)?
+        }
+        (TypeTensorARM, [_, sizes @ ..]) => tensors::tensor_type(module, sizes)?,
+        (TypeTensorLayoutNV | TypeTensorViewNV, _) => tensors::addressing_type(module, inst)?,
+        (TypeAccelerationStructureKHR, _) => ty.holds = Holds::ACCELERATION_STRUCTURE,
+        (TypeGraphARM, &[inputs, ref ports @ ..]) => graph(module, inputs, ports)?,
+        (TypeBufferEXT, &[class]) => ensure!(
+            [StorageClass::Uniform as u32, StorageClass::StorageBuffer as u32].contains(&class),
+            "a buffer is in Uniform or StorageBuffer"
+        ),
+        (TypeArray | TypeRuntimeArray, _) if module.is_vulkan() => ensure!(
+            module.ty(ty.inner).form != Form::RuntimeArray,
+            vuid: "StandaloneSpirv-OpTypeRuntimeArray-04680",
+            "in Vulkan, a runtime array cannot be an element"
+        ),
+        (TypeStruct, _) if module.is_vulkan() => ensure!(
+            !ty.holds.contains(Holds::HANDLE)
+                || module.options.before_hlsl_legalization
+                || module.has(self::Capability::BindlessTextureNV)
+                || module.has(self::Capability::DescriptorHeapEXT),
+            vuid: "StandaloneSpirv-None-04667",
+            "in Vulkan, a struct cannot contain images or samplers"
+        ),
+        (TypePointer | TypeUntypedPointerKHR, _) if module.is_vulkan() => {
+            vulkan_pointer(module, &ty)?
+        }
+        _ => {}
+    }
+    if ty.form == Form::Cooperative {
+        ty.holds |= module.ty(ty.inner).holds & Holds::ENCODED;
+    }
+    if module.has(self::Capability::PhysicalStorageBufferAddresses) {
+        memory::note_widest_scalar(module, inst, &ty);
+    }
+    Ok(ty)
+}
+
+fn vulkan_pointer(module: &Module, pointer: &Ty) -> Check {
+    use StorageClass::*;
+    let Some(class) = pointer.storage_class() else { return Ok(()) };
+    ensure!(
+        !matches!(class, CrossWorkgroup | Generic | AtomicCounter | CodeSectionINTEL)
+            && !matches!(class, DeviceOnlyALTERA | HostOnlyALTERA),
+        vuid: "StandaloneSpirv-None-04643",
+        "Vulkan has no storage class {class:?}"
+    );
+    let needed = match class {
+        _ if pointer.inner != 0 => return Ok(()),
+        StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant => return Ok(()),
+        Workgroup => Capability::WorkgroupMemoryExplicitLayoutKHR,
+        UniformConstant | Image => Capability::DescriptorHeapEXT,
+        _ => fail!(
+            vuid: "StandaloneSpirv-OpTypeUntypedPointerKHR-11417",
+            "in Vulkan, a {class:?} pointer cannot be untyped"
+        ),
+    };
+    ensure!(module.has(needed), "in Vulkan, this untyped pointer needs the capability {needed:?}");
+    Ok(())
+}
+
+/// The first of the `ports` are the inputs, and the rest are the outputs.
+fn graph(module: &Module, inputs: u32, ports: &[Id]) -> Check {
+    ensure!(ports.len() > inputs as usize, "a graph needs a type for each input, and an output");
+    for &port in ports {
+        let ty = named(module, port)?;
+        let tensor = if ty.is_array() { module.ty(ty.inner) } else { ty };
+        let fits = module.type_op(tensor) == Op::TypeTensorARM;
+        ensure!(fits, "%{port} must be a tensor or an array of tensors");
+    }
+    Ok(())
 }
 
 pub fn forward_pointer(module: &Module, inst: &RawInst) -> Check<Ty> {
+    ensure!(
+        inst.inputs[1] == StorageClass::PhysicalStorageBuffer as u32 || !module.is_full_vulkan(),
+        vuid: "StandaloneSpirv-OpTypeForwardPointer-04711",
+        "in Vulkan, only a PhysicalStorageBuffer pointer can be announced"
+    );
     Ok(Ty { id: inst.inputs[0], ..pointer(module, inst.inputs[1]) })
 }
 
-fn named<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
+pub fn named<'m>(module: &'m Module, id: Id) -> Check<&'m Ty> {
     let def = module.def(id);
     ensure!(matches!(def.role, Role::Type | Role::ForwardPointer), "%{id} is not a type");
     Ok(&def.ty)
@@ -101,7 +197,7 @@ fn integer(module: &Module, width: u32, signedness: u32) -> Check<Ty> {
             "a kernel's integers have no sign"
         );
     }
-    rely_on!(signedness <= 1, "signedness must be 0 or 1");
+    rely_on!(module, signedness <= 1, "signedness must be 0 or 1");
     let holds = match width {
         8 => narrow(module, Capability::Int8, Holds::STORAGE_8, &[])?,
         16 => narrow(module, Capability::Int16, Holds::STORAGE_16, &["SPV_AMD_gpu_shader_int16"])?,
@@ -127,6 +223,15 @@ fn float(module: &Module, width: u32) -> Check<Ty> {
         _ => fail!("a float cannot be {width} bits wide"),
     };
     Ok(scalar(Scalar::FLOAT, width, holds))
+}
+
+fn encoded_float(module: &Module, width: u32, encoding: u32) -> Check<Ty> {
+    if !module.is_full() {
+        return Ok(scalar(Scalar::FLOAT, width, Holds::empty()));
+    }
+    let wanted = Encoding::numbered(encoding).map_or(width, |(_, width)| width);
+    ensure!(width == wanted, "a float of this encoding is {wanted} bits wide");
+    Ok(scalar(Scalar::FLOAT, width, Holds::ENCODED))
 }
 
 /// Without its arithmetic capability, a narrow number may exist only for storage.
@@ -178,8 +283,11 @@ fn vector(module: &Module, component: Id, count: u32) -> Check<Ty> {
 fn matrix(module: &Module, column: Id, count: u32) -> Check<Ty> {
     let vector = named(module, column)?;
     let is_long = vector.form == Form::Cooperative && module.def(column).op == Op::TypeVector;
-    rely_on!(!is_long, "a column must have at most four components");
-    ensure!(vector.is(FLOAT.vector()), "the column %{column} must be a float vector type");
+    rely_on!(module, !is_long, "a column must have at most four components");
+    ensure!(
+        module.fits(vector, FLOAT.vector()) && (is_long || vector.form == Form::Vector),
+        "the column %{column} must be a float vector type"
+    );
     ensure!((2..=4).contains(&count), "a matrix cannot have {count} columns");
     Ok(Ty {
         form: Form::Matrix,
@@ -213,6 +321,7 @@ fn structure(module: &Module, members: &[Id]) -> Check<Ty> {
         if ty.form == Form::RuntimeArray && module.is_vulkan() {
             ensure!(
                 index + 1 == members.len(),
+                vuid: "StandaloneSpirv-OpTypeRuntimeArray-04680",
                 "in Vulkan, a runtime array must be the last member"
             );
         }
@@ -235,35 +344,4 @@ fn pointer(module: &Module, class: u32) -> Ty {
     let is_logical = !is_physical && class != StorageClass::PhysicalStorageBuffer as u32;
     let holds = if is_logical { Holds::LOGICAL_POINTER } else { Holds::empty() };
     Ty { form: Form::Pointer, storage: class as u16, holds, ..Ty::NONE }
-}
-
-fn image(module: &Module, inputs: &[u32]) -> Check<Ty> {
-    let &[sampled_type, dim, depth, arrayed, multisampled, sampled, format, ..] = inputs else {
-        fail!("an operand is missing");
-    };
-    let texel = named(module, sampled_type)?;
-    let is_texel = texel.form == Form::Void || texel.is(NUMBER.scalar());
-    ensure!(is_texel, "the sampled type %{sampled_type} must be void or a numeric scalar");
-    if texel.is(INT.bits(64)) {
-        ensure!(
-            module.has(Capability::Int64ImageEXT),
-            "64-bit texels need the capability Int64ImageEXT"
-        );
-    }
-    ensure!(depth <= 2 && sampled <= 2, "Depth and Sampled must be 0, 1 or 2");
-    ensure!(arrayed <= 1 && multisampled <= 1, "Arrayed and MS must be 0 or 1");
-    ensure!(sampled != 0 || !module.is_vulkan(), "in Vulkan, Sampled must be 1 or 2");
-    if dim == Dim::DimSubpassData as u32 {
-        ensure!(sampled == 2 && format == 0, "subpass data needs Sampled 2 and the format Unknown");
-    }
-    Ok(Ty { form: Form::Image, inner: sampled_type, holds: Holds::HANDLE, ..Ty::NONE })
-}
-
-fn sampled_image(module: &Module, image: Id) -> Check<Ty> {
-    ensure!(named(module, image)?.form == Form::Image, "%{image} must be an image type");
-    let info = super::image::Image::of_type(module, image);
-    ensure!(!info.is_storage, "a storage image cannot be sampled");
-    let is_buffer = info.dim == Dim::DimBuffer;
-    ensure!(!(is_buffer && module.since(6)), "since SPIR-V 1.6 a buffer image cannot be sampled");
-    Ok(Ty { form: Form::SampledImage, inner: image, holds: Holds::HANDLE, ..Ty::NONE })
 }

@@ -3,7 +3,7 @@
 use super::{ForwardUse, Scan, value_role};
 use crate::binary::RawInst;
 use crate::grammar::{Class, Context, ExtSet, Op};
-use crate::validate::error::Check;
+use crate::validate::error::{Check, Locate};
 use crate::validate::layout::Section;
 use crate::validate::module::Role;
 use crate::validate::rules::{self, debug};
@@ -32,9 +32,15 @@ impl<'w> Scan<'_, 'w> {
             && set.find(number).is_some_and(|e| e.operands.len() == arguments.len())
         {
             arguments.iter().try_for_each(|&id| self.use_id(inst, id))?;
-            self.module.check_types(rules::glsl(self.module, number, arguments, &ty))?;
+            self.module.check_types(rules::glsl(self.module, inst, &ty))?;
         } else {
             self.arguments(inst, set)?.iter().try_for_each(|&id| self.use_id(inst, id))?;
+            if self.module.is_full() {
+                self.module.check_types(match set {
+                    ExtSet::OpenCl => rules::opencl(self.module, number, arguments, &ty),
+                    _ => rules::without_pointers(self.module, inst, &ty),
+                })?;
+            }
         }
         self.define(inst, value_role(&ty), ty)
     }
@@ -73,8 +79,14 @@ impl<'w> Scan<'_, 'w> {
             }
         }
 
+        if set == ExtSet::DebugPrintf && self.module.is_full() {
+            debug::printf(self.module, inst)?;
+        }
         if set == ExtSet::ShaderDebugInfo {
             debug::check(self.module, inst)?;
+            if self.module.is_full() {
+                self.module.unit(self.sources.check(self.module, inst).at(inst.at))?;
+            }
             if number == debug::SOURCE_CONTINUED && self.module.options.is_strict {
                 let (previous, _) = RawInst::read(self.module.words, self.previous)?;
                 let text = debug::number(self.module, previous.result);

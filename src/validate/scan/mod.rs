@@ -2,17 +2,17 @@
 //! and only then defines its result, so a rule may trust the shape of any definition it finds.
 
 mod extended;
+mod foreign;
 mod operands;
 mod preamble;
 
-use super::Invalid;
 use super::error::{Check, Locate, within_limit};
 use super::flow::Body;
 use super::layout::{Layout, Section};
 use super::module::{Def, Module, Role};
 use super::opcodes::Plan;
 use super::rules;
-use super::ty::{Id, Ty};
+use super::ty::{Holds, Id, Ty};
 use crate::binary::{HEADER_WORDS, RawInst};
 use crate::grammar::{Class, Context, Op};
 use crate::hash::HashSet;
@@ -32,6 +32,7 @@ pub struct Outline<'w> {
     /// In the module's order, and only in full mode. The variables of functions are included.
     pub types: Vec<Id>,
     pub variables: Vec<Id>,
+    pub has_graph_entry: bool,
 }
 
 pub struct Function<'w> {
@@ -66,6 +67,8 @@ struct Scan<'m, 'w> {
     /// The declarations of types that must be unique.
     unique_types: HashSet<(Op, &'w [u32])>,
     capabilities: Vec<RawInst<'w>>,
+    graphs: foreign::Graphs<'w>,
+    sources: rules::Sources,
     global_variables: usize,
     local_variables: usize,
     /// Where the previous instruction starts.
@@ -90,6 +93,8 @@ pub fn scan<'w>(module: &mut Module<'w>) -> Check<Outline<'w>> {
         forward_uses: Vec::new(),
         unique_types: HashSet::default(),
         capabilities: Vec::new(),
+        graphs: Default::default(),
+        sources: Default::default(),
         global_variables: 0,
         local_variables: 0,
         previous: 0,
@@ -135,8 +140,8 @@ impl<'w> Scan<'_, 'w> {
 
     #[cold]
     fn first_use(&mut self, op: Op) -> Check<Plan> {
-        if op.has_foreign_layout() {
-            return Err(Invalid::unknown(format_args!("Op{} is not supported", op.name())));
+        if op.has_foreign_layout() && !self.module.is_full() {
+            return Err(foreign::unsupported(op));
         }
         self.module.unit(self.module.features.allow_opcode(op))?;
         Ok(*self.plans[op as usize].insert(Plan::of(op)))
@@ -167,7 +172,7 @@ impl<'w> Scan<'_, 'w> {
             | Class::Undef
             | Class::Line
             | Class::Unplaced => self.declaration(inst, plan),
-            Class::Foreign => unreachable!("it is refused at its first use"),
+            Class::Foreign => self.foreign(inst, plan),
         }
     }
 
@@ -338,7 +343,8 @@ impl<'w> Scan<'_, 'w> {
         }
         match inst.op {
             op if plan.class == Class::Terminator && !op.is_branch() => {
-                self.operands(inst, plan)?
+                self.operands(inst, plan)?;
+                rules::statement(self.module, inst)?;
             }
             _ if plan.plain_ids(inst.inputs).is_some() => {}
             Op::SelectionMerge if matches!(inst.inputs, [_, 0]) => {}
@@ -383,8 +389,9 @@ impl<'w> Scan<'_, 'w> {
         self.layout.finish()?;
         let module = &*self.module;
         for inst in &self.capabilities {
-            module.check_operands(inst, Context::None, |_| Ok(())).at(inst.at)?;
+            module.unit(self.capability(inst).at(inst.at))?;
         }
+        self.graphs.finish(module)?;
         for forward in &self.forward_uses {
             forward.check(module).at(forward.at)?;
         }
@@ -404,11 +411,18 @@ impl ForwardUse {
         ensure!(!matches!(role, Role::Undefined | Role::ForwardPointer), "%{id} is never defined");
         let fits = role == Role::Function || !self.must_be_function;
         ensure!(fits, "%{id} is used before its definition");
+        if self.must_be_function && module.is_full() {
+            rules::callback(module, &RawInst::read(module.words, self.at)?.0, id)?;
+        }
         Ok(())
     }
 }
 
 #[inline]
 fn value_role(ty: &Ty) -> Role {
-    if ty.is_storage_only() { Role::StorageOnly } else { Role::Value }
+    match ty.holds & (Holds::STORAGE_ONLY | Holds::ENCODED) {
+        held if held.is_empty() => Role::Value,
+        Holds::ENCODED => Role::Encoded,
+        _ => Role::StorageOnly,
+    }
 }

@@ -9,6 +9,7 @@ use crate::grammar::{Context, Enumeration, Kind, Op};
 use crate::validate::error::Check;
 use crate::validate::module::{Module, Role};
 use crate::validate::opcodes::{Plan, takes_types_or_functions};
+use crate::validate::rules;
 use crate::validate::ty::Id;
 
 impl Module<'_> {
@@ -84,6 +85,7 @@ impl<'w> Scan<'_, 'w> {
     fn use_restricted_id(&mut self, inst: &RawInst, id: Id) -> Check {
         use Op::*;
         let (def, op) = (self.module.def(id), inst.op);
+        let is_full = self.module.is_full();
         let is_callee = op == FunctionCall && id == inst.inputs[0];
         match def.role {
             Role::Value => {}
@@ -94,18 +96,28 @@ impl<'w> Scan<'_, 'w> {
                     "OpSampledImage %{id} must be in its user's block"
                 );
                 ensure!(op != Select, "OpSampledImage %{id} cannot be selected");
+                let is_allowed = !is_full || rules::takes_sampled_image(self.module, op);
+                ensure!(is_allowed, "this instruction cannot take the OpSampledImage %{id}");
             }
             Role::StorageOnly => ensure!(
                 matches!(op, Store | CopyObject | FConvert | SConvert | UConvert),
                 "%{id} has an 8- or 16-bit type that the module's capabilities allow only to be \
                  loaded, stored, copied and converted in width"
             ),
+            Role::Encoded => rules::encoded_operand(self.module, inst, id)?,
             // The call's own rule looks at the callee once all functions are known.
             Role::Function | Role::Undefined if is_callee => {}
-            Role::Function | Role::Type | Role::Untyped if takes_types_or_functions(op) => {}
+            Role::Function | Role::Undefined if is_full && rules::takes_callback(op) => {
+                self.forward_uses.push(ForwardUse { at: inst.at, id, must_be_function: true });
+            }
+            Role::Function | Role::Type | Role::Untyped
+                if takes_types_or_functions(op, is_full) => {}
             Role::Type if op == SpecConstantOp => {}
+            // spirv-val lets these pass where an instruction has no rule of its own.
+            Role::Import(_) if is_full => {}
+            Role::Untyped if is_full && (def.op == String || op == ExtInst) => {}
             Role::Untyped if op == Line || def.op == AliasScopeListDeclINTEL => {}
-            Role::Undefined if takes_types_or_functions(op) => {
+            Role::Undefined if takes_types_or_functions(op, is_full) => {
                 self.forward_uses.push(ForwardUse { at: inst.at, id, must_be_function: true });
             }
             Role::Undefined => return self.module.expect_defined(id),

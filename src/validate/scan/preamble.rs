@@ -12,11 +12,19 @@ use crate::validate::module::Role;
 use crate::validate::opcodes::preamble_section;
 use crate::validate::ty::Ty;
 
-/// Extensions that are written against SPIR-V 1.4.
-const NEED_VERSION_1_4: [&[u8]; 3] = [
-    b"SPV_KHR_workgroup_memory_explicit_layout",
-    b"SPV_EXT_mesh_shader",
-    b"SPV_NV_shader_invocation_reorder",
+/// Extensions that are written against a later minor version, and whether only full mode asks.
+const EXTENSION_VERSIONS: [(&str, u32, bool); 11] = [
+    ("SPV_KHR_workgroup_memory_explicit_layout", 4, false),
+    ("SPV_EXT_mesh_shader", 4, false),
+    ("SPV_NV_shader_invocation_reorder", 4, false),
+    ("SPV_EXT_shader_invocation_reorder", 4, true),
+    ("SPV_KHR_opacity_micromap", 4, true),
+    ("SPV_KHR_vulkan_memory_model", 3, true),
+    ("SPV_NV_cluster_acceleration_structure", 4, true),
+    ("SPV_NV_linear_swept_spheres", 4, true),
+    ("SPV_QCOM_cooperative_matrix_conversion", 3, true),
+    ("SPV_QCOM_image_processing", 4, true),
+    ("SPV_QCOM_image_processing2", 4, true),
 ];
 
 impl<'w> Scan<'_, 'w> {
@@ -56,9 +64,39 @@ impl<'w> Scan<'_, 'w> {
         }
     }
 
+    /// Checks a declared capability, once all the features are known.
+    pub(super) fn capability(&self, inst: &RawInst) -> Check {
+        let module = &*self.module;
+        module.check_operands(inst, Context::None, |_| Ok(()))?;
+        if !module.is_full() {
+            return Ok(());
+        }
+        if let Some(env) = module.options.target_env.filter(|env| env.is_vulkan()) {
+            module.features.allow_in_vulkan(inst.inputs[0], env)?;
+        }
+        match Capability::from_u32(inst.inputs[0]) {
+            Some(Capability::CooperativeMatrixKHR) => ensure!(
+                module.has(Capability::VulkanMemoryModel) || !module.has(Capability::Shader),
+                "a shader with cooperative matrices needs the capability VulkanMemoryModel"
+            ),
+            Some(Capability::BindlessTextureNV) => ensure!(
+                self.plans[Op::SamplerImageAddressingModeNV as usize].is_some(),
+                "bindless textures need an OpSamplerImageAddressingModeNV"
+            ),
+            Some(Capability::GraphARM) => {
+                ensure!(self.outline.has_graph_entry, "the module needs an OpGraphEntryPointARM");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn extension(&mut self, name: Vec<u8>) -> Check {
-        let is_too_new = NEED_VERSION_1_4.contains(&&name[..]) && !self.module.since(4);
-        ensure!(!is_too_new, "this extension needs SPIR-V 1.4");
+        let listed = EXTENSION_VERSIONS.iter().find(|(listed, ..)| listed.as_bytes() == name);
+        if let Some(&(_, minor, is_full_only)) = listed {
+            let is_waived = is_full_only && !self.module.is_full();
+            ensure!(self.module.since(minor) || is_waived, "this extension needs SPIR-V 1.{minor}");
+        }
         self.module.features.add_extension(name);
         Ok(())
     }
@@ -88,7 +126,11 @@ impl<'w> Scan<'_, 'w> {
         let addressing = AddressingModel::from_u32(addressing).unwrap_or(AddressingModel::Logical);
         let is_physical =
             matches!(addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
-        ensure!(!(is_physical && module.is_vulkan()), "Vulkan has no {addressing:?} addressing");
+        ensure!(
+            !(is_physical && module.is_vulkan()),
+            vuid: "StandaloneSpirv-None-04635",
+            "Vulkan has no {addressing:?} addressing"
+        );
         module.features.addressing = addressing;
         Ok(())
     }
