@@ -26,7 +26,9 @@ enable_testing()
 function(add_client name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE Threads::Threads ${ARGN})
-  add_test(NAME ${name} COMMAND "${VALGRIND}" --quiet --error-exitcode=1 --leak-check=full $<TARGET_FILE:${name}>)
+  # The assembler's static hash table is held by a pointer into its middle, which looks "possibly" lost.
+  add_test(NAME ${name} COMMAND "${VALGRIND}" --quiet --error-exitcode=1 --leak-check=full
+    --errors-for-leak-kinds=definite,indirect $<TARGET_FILE:${name}>)
 endfunction()
 
 add_test(NAME soname COMMAND sh -c "${CMAKE_READELF} -d \"$0\" | grep 'SONAME.*libspvopt.so'" $<TARGET_FILE:spvopt::shared>)
