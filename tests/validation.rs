@@ -146,3 +146,20 @@ fn under_the_name_of_a_tool_it_has_that_tools_defaults_and_statuses() {
     let full = sandbox.shell("bin/spirv-val.exe --target-env opengl4.5 in/0.spv");
     assert_says(&expect_status(0, full), "partial");
 }
+
+#[test]
+fn the_full_rules_apply_only_where_they_are_asked_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.spvasm", SOURCE.replace("OpDecorate %out Location 0", ""));
+    sandbox.succeed("validate --target-env vulkan1.0 a.spvasm");
+    sandbox.fail("validate --target-env vulkan1.0 --full a.spvasm", "[VUID-StandaloneSpirv-");
+    for recipe in ["-O", "--legalize-hlsl"] {
+        let args = format!("{recipe} --target-env vulkan1.0 a.spvasm -o out");
+        sandbox.succeed(&args);
+        sandbox.fail(&format!("{args} --full-validation"), "[VUID-StandaloneSpirv-");
+    }
+    let output = sandbox.fail("validate --target-env vulkan1.0 --full --json a.spvasm", "");
+    let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let vuid = found["failures"][0]["faults"][0]["vuid"].as_str().unwrap();
+    assert!(vuid.starts_with("VUID-StandaloneSpirv-Location-"), "{vuid}");
+}

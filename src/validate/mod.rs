@@ -6,6 +6,9 @@
 //! Ids are defined before their uses, with few exceptions, so one [`scan`] checks most rules. The
 //! exceptions wait: branches and phis for the end of their function ([`flow`]), and calls, names,
 //! decorations and entry points for the end of the module.
+//!
+//! A rule fails by returning, which ends the check. Where more faults are wanted, it ends only the
+//! nearest [unit](module::Module::unit), such as one instruction or one variable.
 
 #[macro_use]
 mod error;

@@ -25,7 +25,10 @@ pub fn check<'w>(module: &Module, outline: &Outline<'w>) -> Check<Decorations<'w
     let mut approved = 0;
     for inst in &outline.decorations {
         check_operands(module, inst, &mut approved).at(inst.at)?;
-        decorate(module, inst, &mut decorations).at(inst.at)?;
+        let verdict = decorate(module, inst, &mut decorations).at(inst.at);
+        // A wrong decoration is left out of the index, but groups are applied as they stand.
+        let is_of_group = matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate);
+        if is_of_group { verdict? } else { module.unit(verdict)? }
     }
     if module.is_full() {
         apply_groups(module, outline, &mut decorations);

@@ -58,14 +58,14 @@ pub fn check(
         // Conditions may tell two of one name apart.
         let may_repeat = || module.is_full() && module.has(Capability::SpecConditionalINTEL);
         if !names.insert((entry.model.bits(), &entry.name)) && !may_repeat() {
-            return repeated_name(entry).at(entry.at);
+            module.unit(repeated_name(entry).at(entry.at))?;
         }
     }
     for function in functions {
         let is_entry = models.contains_key(&function.inst.result);
         module.unit(check_linkage(module, function, is_entry, decorations).at(function.inst.at))?;
         for call in &function.calls {
-            check_callee(call.inputs[0], &models).at(call.at)?;
+            module.unit(check_callee(call.inputs[0], &models).at(call.at))?;
         }
     }
 
@@ -80,9 +80,9 @@ pub fn check(
     let mut graph = CallGraph::new(module, functions);
     if module.is_vulkan() {
         let recursive = graph.recursive();
-        entries
-            .iter()
-            .try_for_each(|entry| forbid_recursion(recursive[entry.index]).at(entry.at))?;
+        entries.iter().try_for_each(|entry| {
+            module.unit(forbid_recursion(recursive[entry.index]).at(entry.at))
+        })?;
     }
     if module.is_full() {
         module.unit(check_models(module, &entries))?;
