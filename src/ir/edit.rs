@@ -50,6 +50,13 @@ impl Function {
         self.edits[Effect::Pure as usize] += u64::from(differs);
     }
 
+    /// Keeps debug instructions out of the code's revision, by which recipes decide.
+    #[inline]
+    fn touch_inst_if(&mut self, inst: Local, differs: bool) {
+        let effect = self.local_head(inst).effect.min(Effect::Pure);
+        self.edits[effect as usize] += u64::from(differs);
+    }
+
     fn touch_cfg(&mut self) {
         self.touch(Effect::Terminator);
     }
@@ -228,7 +235,7 @@ impl Function {
         if old != value && value.block().is_some() && self.local_head(inst).op != Op::Phi {
             self.touch_cfg();
         } else {
-            self.touch_if(old != value);
+            self.touch_inst_if(inst, old != value);
         }
     }
 
@@ -255,7 +262,7 @@ impl Function {
     #[inline]
     pub fn set_location(&mut self, inst: Local, location: Location) {
         let differs = self.arena.set_location(inst.0 as usize, location);
-        self.touch_if(differs);
+        self.edits[Effect::Debug as usize] += u64::from(differs);
     }
 
     pub fn move_before(&mut self, inst: Local, anchor: Local) {
@@ -263,7 +270,7 @@ impl Function {
             self.unlink(inst);
             let Place { block, previous, .. } = *self.place(anchor);
             self.link(inst, block, previous, anchor);
-            self.touch_if(true);
+            self.touch_inst_if(inst, true);
         }
     }
 

@@ -95,7 +95,7 @@ impl Function {
         self.edits.iter().sum()
     }
 
-    /// As `revision`, but it does not count the edits of debug instructions.
+    /// As `revision`, but it does not count the edits of debug instructions and locations.
     pub fn code_revision(&self) -> u64 {
         self.revision() - self.edits[Effect::Debug as usize]
     }

@@ -87,7 +87,7 @@ catalog! {
         .repeating_after(&[Simplify, ArrayCopies]),
     ArrayCopies: Pass::function("copy-propagate-arrays", &array_copies::propagate_array_copies,
         "Read the original of a local copy, and share constant tables")
-        .repeating_after(EXPANDERS).or_after_enough(&[ArrayCopies]),
+        .repeating_after(EXPANDERS).or_after_enough(&[ArrayCopies, LoadSize, DeadStores]),
     Simplify: Pass::function("simplify", &|ed, cx| simplify::simplify(ed, cx, Work::all()),
         "Fold, simplify, number values, forward loads and decide branches, in one walk")
         .disabling(&[Fold])
@@ -120,7 +120,7 @@ catalog! {
         "Join each block to a successor that only it leads to"),
     CleanCfg: Pass::function("cfg-cleanup", &control::clean_cfg,
         "Remove unreachable blocks, and control flow that only forwards")
-        .repeating_after(&[Simplify, DeadCode, Unroll, UnrollThrifty, UnrollShort, IfConversion, CommonCode]),
+        .repeating_after(&[Simplify, DeadCode, Unroll, UnrollThrifty, UnrollShort, OneTripLoops, IfConversion, CommonCode]),
     CommonCode: Pass::function("hoist-common-code", &control::hoist_common_code,
         "Run once, outside a selection, what both of its arms do")
         .repeating_after(EXPANDERS).or_after_enough(&[IfConversion, Licm]).on_clean_code(),

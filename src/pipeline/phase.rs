@@ -94,7 +94,7 @@ impl Progress {
         (own.ran, own.edits_seen) = (self.now, edits_seen);
         own.edits += after.code - before.code;
         own.changed_control_flow = after.control_flow != before.control_flow;
-        if after.all != before.all {
+        if after.code != before.code {
             (own.changed, self.latest_change) = (self.now, self.now);
         }
     }
@@ -102,14 +102,13 @@ impl Progress {
 
 #[derive(Clone, Copy)]
 struct Revisions {
-    all: u64,
     code: u64,
     control_flow: u64,
 }
 
 impl Revisions {
     fn of(ed: &Editor) -> Self {
-        Self { all: ed.revision(), code: ed.code_revision(), control_flow: ed.cfg_revision() }
+        Self { code: ed.code_revision(), control_flow: ed.cfg_revision() }
     }
 }
 

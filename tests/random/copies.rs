@@ -155,13 +155,18 @@ impl Writer {
         });
     }
 
-    fn copy_cell(&mut self, row: &str, column: &str) {
+    fn load_cell(&mut self, row: &str, column: &str) -> String {
         let row = if self.is_flawed() { self.number_below(2) } else { row.to_owned() };
         let from = if self.is_flawed() { "%u1" } else { column };
         let at = self.cell(&row, from);
         let value = self.value(&format!("OpLoad %uint {at}"));
-        self.surely(|it| it.store_in_copy(column, &value));
         self.disturb();
+        value
+    }
+
+    fn copy_cell(&mut self, row: &str, column: &str) {
+        let value = self.load_cell(row, column);
+        self.surely(|it| it.store_in_copy(column, &value));
     }
 
     fn load_row(&mut self, row: &str) -> String {
@@ -174,7 +179,7 @@ impl Writer {
 
     fn fill(&mut self, row: &str) {
         let (first, end) = (u32::from(self.is_flawed()), LENGTH - u32::from(self.is_flawed()));
-        match self.rng.u8(..5) {
+        match self.rng.u8(..6) {
             0 => {
                 let mut whole = self.load_row(row);
                 if self.layout == "Laid" {
@@ -191,7 +196,13 @@ impl Writer {
                 }
             }
             2 => (first..end).rev().for_each(|column| self.copy_cell(row, &format!("%u{column}"))),
-            3 => self.repeat(first, end, |it, column| it.copy_cell(row, column)),
+            3 => {
+                let cells = (0..LENGTH).map(|column| self.load_cell(row, &format!("%u{column}")));
+                let cells = cells.collect::<Vec<_>>().join(" ");
+                let whole = self.value(&format!("OpCompositeConstruct %PlainRow {cells}"));
+                self.line(&format!("OpStore %copy {whole}"));
+            }
+            4 => self.repeat(first, end, |it, column| it.copy_cell(row, column)),
             _ => (first..end).for_each(|column| {
                 self.surely(|it| {
                     it.store_in_copy(&format!("%u{column}"), &format!("%u{}", column + 1))

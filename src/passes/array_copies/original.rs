@@ -33,28 +33,55 @@ impl Original {
     /// The place that holds each piece where the variable does.
     pub fn of(ed: &mut Editor, order: &Order, filling: &Filling) -> Option<Self> {
         filling.precedes_loads.then_some(())?;
-        let (first, rest) = filling.pieces.split_first()?;
-        let mut found = Self::of_piece(ed, order, first)?;
-        for piece in rest {
-            let other = Self::of_piece(ed, order, piece)?;
-            (other.root() == found.root()
-                && are_same(ed, &other.address.path, &found.address.path))
-            .then_some(())?;
-            found.start = earlier(order, found.start, other.start);
-            found.whole = found.whole.filter(|_| other.whole == found.whole);
-            found.is_non_uniform |= other.is_non_uniform;
+        let mut pieces = filling.pieces.iter();
+        let first = pieces.next()?;
+        let mut found = Self::of_value(ed, order, first.value, &first.indices, first.start)?;
+        for &Piece { value, ref indices, start, .. } in pieces {
+            let other = Self::of_value(ed, order, value, indices, start)?;
+            found = found.join(ed, order, &other)?;
         }
         Some(found)
     }
 
-    fn of_piece(ed: &mut Editor, order: &Order, piece: &Piece) -> Option<Self> {
-        let (whole, literals) = as_part(ed, piece.value, MOST_STEPS);
+    fn join(mut self, ed: &Editor, order: &Order, other: &Self) -> Option<Self> {
+        self.start = earlier(order, self.start, other.start);
+        self.whole = self.whole.filter(|_| other.whole == self.whole);
+        self.is_non_uniform |= other.is_non_uniform;
+        (other.root() == self.root() && are_same(ed, &other.address.path, &self.address.path))
+            .then_some(self)
+    }
+
+    /// The place that holds `value` at these indices. Its store begins at `start`.
+    fn of_value(
+        ed: &mut Editor,
+        order: &Order,
+        value: Ref,
+        indices: &[Ref],
+        start: Local,
+    ) -> Option<Self> {
+        let (whole, literals) = as_part(ed, value, MOST_STEPS);
+        let ty = ed.type_of(whole);
+        let is_list = ed.op(whole) == Op::CompositeConstruct
+            && matches!(ed.op(ty), Op::TypeArray | Op::TypeStruct)
+            && ed.part_count(ty).is_some();
+        if is_list && literals.is_empty() && indices.len() < MOST_STEPS as usize {
+            let mut found: Option<Self> = None;
+            for (part, index) in ed.inst(whole).resolved_args().zip(0..).collect::<Vec<_>>() {
+                let indices = [indices, &[ed.uint(index)]].concat();
+                let own = Self::of_value(ed, order, part, &indices, start)?;
+                found = Some(match found {
+                    Some(found) => found.join(ed, order, &own)?,
+                    None => own,
+                });
+            }
+            return found;
+        }
         let load = whole.local().filter(|&load| is_divisible(ed, load))?;
         let pointer = ed.arg(load, 0);
         let mut address = Address::of(ed, pointer);
         let (depth, descriptors) = (address.path.len(), address.uniform_indices(ed).len());
         address.path.extend(literals.iter().map(|&index| ed.uint(index)));
-        let shared = address.path.len().checked_sub(piece.indices.len())?;
+        let shared = address.path.len().checked_sub(indices.len())?;
 
         // Descriptors that were picked one by one need not allow a variable index.
         let class = ed.storage_class(ed.type_of(address.root))?;
@@ -62,11 +89,11 @@ impl Original {
         // An alignment can be worked out only for what lies within one load.
         let whole = (depth <= shared).then_some((load, depth));
         let is_plain = whole.is_some() || class != StorageClass::PhysicalStorageBuffer;
-        (are_same(ed, &address.path[shared..], &piece.indices) && is_plain && !picks_descriptor)
+        (are_same(ed, &address.path[shared..], indices) && is_plain && !picks_descriptor)
             .then_some(())?;
         address.path.truncate(shared);
 
-        let start = earlier(order, load, piece.start);
+        let start = earlier(order, load, start);
         let is_at_hand = |value: &Ref| match value.local() {
             Some(local) if !matches!(ed.op(local), Op::Variable | Op::FunctionParameter) => {
                 order.dominates(ed, local, start)

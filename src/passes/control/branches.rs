@@ -108,7 +108,7 @@ impl BranchFolder {
 }
 
 /// A loop must have a back edge even if it never comes round.
-fn give_unreachable_back_edge(ed: &mut Editor, header: Block) {
+pub(super) fn give_unreachable_back_edge(ed: &mut Editor, header: Block) {
     if let Some(merge) = ed.merge(header).filter(|merge| merge.is_loop()) {
         let (stub, location) = (ed.add_block(0), ed.location(ed.terminator(header)));
         ed.append_branch(stub, header, location);

@@ -5,13 +5,13 @@
 //! replaced, and `simplify` then folds the same branches. A loop that comes round once, only to fail
 //! its test, is unrolled, which copies nothing but that test.
 
+use super::branches::give_unreachable_back_edge;
 use super::trip_count::{FirstTrip, Trips, count_by};
-use super::{Unrolling, phis_of, unroll_chosen};
+use super::{Unrolling, match_phis_to_edges, phis_of, unroll_chosen};
 use crate::analysis::{Cfg, Loop};
-use crate::grammar::Op;
 use crate::grammar::spirv::LoopControl;
 use crate::hash::HashSet;
-use crate::ir::{Block, Editor, Traits, View};
+use crate::ir::{Block, Editor, Merge, Traits, View};
 use crate::passes::{Context, PassId};
 
 /// How many blocks of a first trip are followed.
@@ -25,13 +25,24 @@ pub fn remove_one_trip_loops(ed: &mut Editor, cx: &Context) {
     }
     let (cfg, loops) = (cx.cfg(ed).snapshot(), cx.loops(ed).snapshot());
     let (mut left_at_once, mut run_once) = (Vec::new(), HashSet::default());
-    for of in loops.iter().filter(|of| ed.has_phis(of.header) && of.entry.is_some()) {
-        match follow_first_trip(ed, cx, &cfg, of) {
-            Course::Leaves => left_at_once.push(of),
-            Course::Passes(test) if is_left_on_second_trip(ed, cx, &cfg, of, test) => {
-                run_once.insert(of.header);
+    let mut continued: Vec<&Loop> = Vec::new();
+    for of in loops.iter().filter(|of| of.entry.is_some()) {
+        let runs_once = match follow_first_trip(ed, cx, &cfg, of) {
+            Course::Leaves => {
+                left_at_once.push(of);
+                // `simplify` cannot fold a back edge that a `continue` leads to.
+                let has_continues = cfg.predecessors(of.continue_target).len() > 1
+                    && of.continue_target != of.header
+                    && cfg.successors(of.latch).len() > 1;
+                let is_simple = has_continues && can_break_instead(ed, cx, &cfg, of);
+                continued.extend(is_simple.then_some(of));
+                has_continues && !is_simple
             }
-            Course::Passes(_) | Course::Unknown => {}
+            Course::Passes(test) => is_left_on_second_trip(ed, cx, &cfg, of, test),
+            Course::Unknown => false,
+        };
+        if runs_once && of.control & LoopControl::DONT_UNROLL.bits() == 0 {
+            run_once.insert(of.header);
         }
     }
     for of in left_at_once {
@@ -44,11 +55,31 @@ pub fn remove_one_trip_loops(ed: &mut Editor, cx: &Context) {
             }
         }
     }
+    for of in &continued {
+        ed.set_branch(of.latch, of.merge);
+        ed.set_merge(of.header, Some(Merge::of_loop(of.continue_target, of.continue_target)));
+        give_unreachable_back_edge(ed, of.header);
+    }
+    if !continued.is_empty() {
+        ed.resolve_uses();
+        match_phis_to_edges(ed, cx);
+    }
     if !run_once.is_empty() {
         let unroll =
             |ed: &mut Editor, cx: &Context| unroll_chosen(ed, cx, Unrolling::Thrifty, &run_once);
         cx.run_as(ed, PassId::UnrollThrifty, unroll);
     }
+}
+
+/// Whether the continue target can become the merge, so that each `continue` is a `break`. That takes
+/// a loop with no `break` of its own, and translators want none that crosses a switch.
+fn can_break_instead(ed: &Editor, cx: &Context, cfg: &Cfg, of: &Loop) -> bool {
+    let constructs = cx.constructs(ed);
+    let is_direct =
+        |&from: &Block| from == of.header || constructs.nesting(from).breakable == Some(of.header);
+    cfg.sole_predecessor(of.merge) == Some(of.latch)
+        && constructs.merge_of(of.continue_target).is_none()
+        && cfg.predecessors(of.continue_target).iter().all(is_direct)
 }
 
 enum Course {
@@ -68,9 +99,7 @@ fn follow_first_trip(ed: &Editor, cx: &Context, cfg: &Cfg, of: &Loop) -> Course 
             return course;
         }
         seen.push(block);
-        let branch = ed.defined_by(ed.terminator(block), Op::BranchConditional);
-        let taken =
-            branch.and_then(|[test, yes, no]| Some(if trip.truth(test)? { yes } else { no }));
+        let taken = trip.target(block);
         for &(target, _) in cfg.successors(block) {
             if taken.is_some_and(|taken| taken != target) {
                 if target == of.merge {
@@ -92,7 +121,6 @@ fn follow_first_trip(ed: &Editor, cx: &Context, cfg: &Cfg, of: &Loop) -> Course 
 fn is_left_on_second_trip(ed: &Editor, cx: &Context, cfg: &Cfg, of: &Loop, test: Block) -> bool {
     let is_at_top = test == of.header || cfg.sole_predecessor(test) == Some(of.header);
     is_at_top
-        && of.control & LoopControl::DONT_UNROLL.bits() == 0
         && ed.insts(of.header).chain(ed.insts(test)).nth(MOST_COPIED).is_none()
         && matches!(count_by(ed, cx, of, test, 1), Some(Trips::Exactly(1)))
 }

@@ -1,5 +1,6 @@
 //! Counts a loop's trips by running the arithmetic that its exit test depends on.
 
+use super::target_for;
 use crate::analysis::Loop;
 use crate::eval::Value;
 use crate::grammar::Op;
@@ -95,8 +96,18 @@ impl<'a> FirstTrip<'a> {
         Self { trip, of }
     }
 
-    pub fn truth(&self, condition: Ref) -> Option<bool> {
-        self.trip.truth(condition, &mut { FUEL }).or_else(|| self.comparison_with_start(condition))
+    /// Where the block's conditional branch or switch goes.
+    pub fn target(&self, block: Block) -> Option<Block> {
+        let branch = self.trip.ed.local(self.trip.ed.terminator(block));
+        let (test, fuel) = (branch.arg(0), &mut { FUEL });
+        let bits = match branch.op {
+            Op::BranchConditional => {
+                self.trip.truth(test, fuel).or_else(|| self.comparison_with_start(test))?.into()
+            }
+            Op::Switch => self.trip.value(test, fuel)?.lanes[0],
+            _ => return None,
+        };
+        target_for(self.trip.ed, block, bits)
     }
 
     /// A comparison of a counter with its own first value, whatever that is.

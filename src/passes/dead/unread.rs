@@ -4,7 +4,9 @@
 //! often fills shared memory for all of them. Blocks are left alone, since they are views of the same
 //! bytes.
 
-use crate::analysis::{Volatility, root_of};
+use std::cell::OnceCell;
+
+use crate::analysis::{Users, Volatility, root_of};
 use crate::grammar::spirv::{Decoration, MemoryAccess, StorageClass};
 use crate::grammar::{Effect, Op};
 use crate::ir::{FunctionView, Global, Local, Module, Ref, Table, Traits, View};
@@ -12,6 +14,8 @@ use crate::passes::{ModuleContext, PassId};
 
 /// What went into a removed store may have been the last read of another variable.
 const MOST_ROUNDS: usize = 4;
+/// How far a loaded value is followed.
+const MOST_USERS: usize = 16;
 
 pub fn remove_unread_stores(module: &mut Module, cx: &ModuleContext) {
     for _ in 0..MOST_ROUNDS {
@@ -28,7 +32,7 @@ pub fn remove_unread_stores(module: &mut Module, cx: &ModuleContext) {
     }
 }
 
-/// The variables that only the module's code can read, and that it does not plainly load.
+/// The variables that only the module's code can read, and that it loads at most to update them.
 fn candidates(module: &Module) -> Option<Table<Global, bool>> {
     use StorageClass::{Private, Workgroup};
     let globals = &module.globals;
@@ -44,8 +48,12 @@ fn candidates(module: &Module) -> Option<Table<Global, bool>> {
     internal.iter().for_each(|&variable| is_unread[variable] = true);
     for f in (0..module.functions.len()).map(|index| module.view(index)) {
         let loads = f.locals_where(|head| head.op == Op::Load);
-        let read = loads.filter_map(|load| root_of(&f, f.arg(load, 0)).global());
-        read.for_each(|variable| is_unread[variable] = false);
+        for load in loads {
+            if let Some(variable) = root_of(&f, f.arg(load, 0)).global().filter(|&it| is_unread[it])
+            {
+                is_unread[variable] = is_stored_soon(f, load, variable);
+            }
+        }
     }
     internal.iter().any(|&variable| is_unread[variable]).then_some(())?;
     for user in globals.all().map(|global| globals.inst(global)) {
@@ -56,14 +64,44 @@ fn candidates(module: &Module) -> Option<Table<Global, bool>> {
     Some(is_unread)
 }
 
+/// A quick test for `x += y`, which rules out most loads.
+fn is_stored_soon(f: FunctionView, load: Local, variable: Global) -> bool {
+    let is_last = |inst| f.local_head(inst).effect == Effect::Terminator;
+    let following = std::iter::successors(Some(load), |&it| (!is_last(it)).then(|| f.next(it)));
+    following.take(MOST_USERS).any(|it| f.op(it) == Op::Store && is_into(f, it, variable))
+}
+
+fn is_into(f: FunctionView, write: Local, variable: Global) -> bool {
+    root_of(&f, f.arg(write, 0)) == variable
+}
+
+/// Whether what is computed from the value goes nowhere but back into the variable.
+fn only_feeds(f: FunctionView, users: &Users, value: Local, variable: Global) -> bool {
+    let mut pending = vec![value];
+    for _ in 0..MOST_USERS {
+        let Some(value) = pending.pop() else { return true };
+        for &user in users.of_value(value) {
+            match (f.op(user), f.local_head(user).effect) {
+                (Op::Store, Effect::Writes) if is_into(f, user, variable) => {}
+                (_, Effect::Pure) => pending.push(user),
+                _ => return false,
+            }
+        }
+    }
+    false
+}
+
 /// Whether all that the instruction does is to write through its first operand.
-fn only_writes(f: FunctionView, inst: Local) -> bool {
+fn only_writes(f: FunctionView, inst: Local, is_unused: impl Fn() -> bool) -> bool {
+    use Op::*;
     let it = f.local(inst);
     match it.op {
-        Op::Store | Op::CopyMemory => it.effect == Effect::Writes,
+        Store | CopyMemory => it.effect == Effect::Writes,
         // Any semantics would order other accesses too.
-        Op::AtomicStore => f.scalar_bits(it.arg(2)) == Some(0),
-        Op::CooperativeMatrixStoreKHR => {
+        AtomicStore | AtomicExchange | AtomicIIncrement | AtomicIDecrement | AtomicIAdd
+        | AtomicISub | AtomicSMin | AtomicUMin | AtomicSMax | AtomicUMax | AtomicAnd | AtomicOr
+        | AtomicXor => f.scalar_bits(it.arg(2)) == Some(0) && is_unused(),
+        CooperativeMatrixStoreKHR => {
             it.literal(0).is_none_or(|mask| mask & MemoryAccess::VOLATILE.bits() == 0)
         }
         _ => false,
@@ -78,6 +116,8 @@ fn unread_stores(module: &Module) -> Vec<(usize, Local)> {
         let root = |roots: &Table<_, Option<Global>>, pointer: Ref| {
             pointer.local().map_or(pointer.global(), |chain| roots[chain])
         };
+        let (view, users) = (module.view(index), OnceCell::new());
+        let users = || users.get_or_init(|| Users::of(f));
         let mut roots = f.local_table(None);
         for inst in f.output_order().iter().flat_map(|&block| f.insts(block)) {
             if f.local(inst).op.is_access_chain() {
@@ -91,10 +131,12 @@ fn unread_stores(module: &Module) -> Vec<(usize, Local)> {
                     continue;
                 };
                 match place {
-                    0 if only_writes(module.view(index), inst) => {
+                    0 if only_writes(view, inst, || users().of_value(inst).is_empty()) => {
                         stores.push((index, inst, variable))
                     }
                     0 if roots[inst].is_some() => {}
+                    0 if it.effect == Effect::Reads
+                        && only_feeds(view, users(), inst, variable) => {}
                     _ => is_unread[variable] = false,
                 }
             }
