@@ -257,7 +257,9 @@ fn check_operands(module: &Module, mode: ExecutionMode, operands: &[u32]) -> Che
         LocalSizeId | LocalSizeHintId | SubgroupsPerWorkgroupId => {
             for &id in operands {
                 ensure!(module.def(id).is_constant(), "%{id} must be a constant");
-                module.expect("the size", id, INT.scalar())?;
+                // spirv-val looks only at the components.
+                let size = if module.is_full() { INT } else { INT.scalar() };
+                module.expect("the size", id, size)?;
             }
         }
         FPFastMathDefault => {

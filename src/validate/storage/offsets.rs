@@ -204,7 +204,12 @@ impl<'a> Layouts<'a> {
         };
         let inner = self.arrays.get(&array.inner).copied().unwrap_or(element);
         let Some(stride) = self.decorations.value(array.id, Decoration::ArrayStride) else {
-            let has_stride = self.decorations.has(array.id, Decoration::ArrayStrideIdEXT);
+            // In a descriptor heap, spirv-val asks for no stride where only the device knows a size.
+            let element = self.module.ty(array.inner);
+            let has_stride = self.decorations.has(array.id, Decoration::ArrayStrideIdEXT)
+                || element.is_handle()
+                || element.form == Form::Opaque
+                || self.decorations.members_with(array.inner, Decoration::OffsetIdEXT) > 0;
             ensure!(has_stride, "this array is in a buffer, and needs an ArrayStride");
             return Ok(Strides { last: 0, has_known_lengths: false, ..inner });
         };
