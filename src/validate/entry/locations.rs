@@ -1,6 +1,6 @@
 //! "Location and Component Assignment" in the Vulkan specification.
 
-use std::rc::Rc;
+use smallvec::SmallVec;
 
 use super::models::{Models, TESSELLATION};
 use crate::grammar::spirv::{Decoration, StorageClass};
@@ -38,12 +38,20 @@ struct Placed {
     component: u32,
 }
 
+/// A set of components, with four bits for each location.
+#[derive(Default)]
+struct Taken {
+    words: SmallVec<[u64; 2]>,
+    /// The first bit that was added twice.
+    repeated: Option<usize>,
+}
+
 pub struct Locations<'a> {
     module: &'a Module<'a>,
     decorations: &'a Decorations<'a>,
     types: &'a Types,
-    /// The members of the blocks that have been seen.
-    blocks: HashMap<Id, Rc<[Placed]>>,
+    /// What the blocks that have been seen take, since many entry points may share one.
+    blocks: HashMap<Id, Taken>,
 }
 
 impl<'a> Locations<'a> {
@@ -108,12 +116,11 @@ impl<'a> Locations<'a> {
         Ok(())
     }
 
-    /// `taken` has a bit for each component of each location.
     fn assign(
         &mut self,
         model: Models,
         variable: &Variable,
-        taken: &mut HashMap<Space, Vec<u8>>,
+        taken: &mut HashMap<Space, Taken>,
     ) -> Check {
         let (module, decorations) = (self.module, self.decorations);
         let find = |decoration| decorations.value(variable.id, decoration);
@@ -152,13 +159,14 @@ impl<'a> Locations<'a> {
                 "in Vulkan, this {:?} variable needs a Location",
                 variable.class
             );
-            let members = self.members(ty.id)?;
-            return members.iter().try_for_each(|&member| self.take(member, space, taken));
+            taken.add_all(self.of_block(ty.id)?);
+            return taken.check(space);
         };
         let component = find(Decoration::Component).unwrap_or(0);
         self.check_assignable(ty.id)?;
         let element = module.without_array(ty).id;
-        self.take(Placed { ty: ty.id, element, location, component }, space, taken)
+        taken.add(self.components(Placed { ty: ty.id, element, location, component }));
+        taken.check(space)
     }
 
     fn check_fragment_decorations(&self, model: Models, variable: &Variable) -> Check {
@@ -193,67 +201,90 @@ impl<'a> Locations<'a> {
         Ok(())
     }
 
-    fn members(&mut self, block: Id) -> Check<Rc<[Placed]>> {
-        if let Some(members) = self.blocks.get(&block) {
-            return Ok(members.clone());
-        }
-        let mut members = Vec::new();
-        for (member, &ty) in (0..).zip(self.module.inputs(block)) {
-            let find = |decoration| self.decorations.of_member(block, member, decoration);
-            let Some(location) = find(Decoration::Location) else {
-                fail!(
-                    vuid: "StandaloneSpirv-Location-04919",
-                    "the block %{block} has no Location as a whole, so its member {member} needs one"
-                );
-            };
-            self.check_assignable(ty)?;
-            if location < MAX_LOCATIONS {
-                let component = find(Decoration::Component).unwrap_or(0);
-                // spirv-val counts only the first of a member's elements if each fills a location.
-                let element = self.module.without_array(self.module.ty(ty));
-                let ty = if element.form == Form::Vector && components(element) >= 4 {
-                    element.id
-                } else {
-                    ty
-                };
-                members.push(Placed {
-                    ty,
-                    element: self.types.of(ty).element,
-                    location,
-                    component,
-                });
+    /// What the members of a block take, each at its own location.
+    fn of_block(&mut self, block: Id) -> Check<&Taken> {
+        if !self.blocks.contains_key(&block) {
+            let mut taken = Taken::default();
+            for (member, &ty) in (0..).zip(self.module.inputs(block)) {
+                let placed = self.member(block, member, ty)?;
+                taken.add(self.components(placed));
             }
+            self.blocks.insert(block, taken);
         }
-        Ok(self.blocks.entry(block).or_insert(members.into()).clone())
+        Ok(&self.blocks[&block])
     }
 
-    fn take(&self, placed: Placed, space: Space, taken: &mut Vec<u8>) -> Check {
-        let ty = self.module.ty(placed.ty);
-        let stride = self.types.of(placed.element).locations.max(1);
-        // The components of one element, four to a location. A matrix or a struct takes them all.
-        let innermost = self.module.ty(self.types.of(ty.id).element);
-        let is_plain = matches!(innermost.form, Form::Scalar | Form::Vector);
-        let bits = ((1u64 << components(innermost).min(8)) - 1) << placed.component.min(3);
-        let end = placed.location.saturating_add(self.types.of(ty.id).locations).min(MAX_LOCATIONS);
-        taken.resize(taken.len().max(end as usize), 0);
-        for location in placed.location..end {
-            let within = (location - placed.location) % stride;
-            let wanted =
-                if is_plain { bits.unbounded_shr(within.saturating_mul(4)) as u8 & 15 } else { 15 };
-            let shared = taken[location as usize] & wanted;
-            ensure!(
-                shared == 0,
-                vuid: if space.is_output {
-                    "StandaloneSpirv-OpEntryPoint-08722"
-                } else {
-                    "StandaloneSpirv-OpEntryPoint-08721"
-                },
-                "component {} of location {location} is assigned twice",
-                shared.trailing_zeros()
+    fn member(&self, block: Id, member: u32, ty: Id) -> Check<Placed> {
+        let find = |decoration| self.decorations.of_member(block, member, decoration);
+        let Some(location) = find(Decoration::Location) else {
+            fail!(
+                vuid: "StandaloneSpirv-Location-04919",
+                "the block %{block} has no Location as a whole, so its member {member} needs one"
             );
-            taken[location as usize] |= wanted;
+        };
+        self.check_assignable(ty)?;
+        // spirv-val counts only the first of a member's elements if each fills a location.
+        let element = self.module.without_array(self.module.ty(ty));
+        let is_full = element.form == Form::Vector && components(element) >= 4;
+        Ok(Placed {
+            ty: if is_full { element.id } else { ty },
+            element: self.types.of(ty).element,
+            location,
+            component: find(Decoration::Component).unwrap_or(0),
+        })
+    }
+
+    /// Each location that a value takes, with a bit for each component.
+    fn components(&self, placed: Placed) -> impl Iterator<Item = (u32, u64)> + use<> {
+        let Placed { ty, element, location, component } = placed;
+        let (summary, stride) = (self.types.of(ty), self.types.of(element).locations.max(1));
+        // A matrix or a struct takes whole locations.
+        let innermost = self.module.ty(summary.element);
+        let bits = matches!(innermost.form, Form::Scalar | Form::Vector)
+            .then(|| ((1u64 << components(innermost).min(8)) - 1) << component.min(3));
+        let end = location.saturating_add(summary.locations).min(MAX_LOCATIONS);
+        (location..end).map(move |at| {
+            let within = (at - location) % stride;
+            (at, bits.map_or(15, |bits| bits.unbounded_shr(4 * within) & 15))
+        })
+    }
+}
+
+impl Taken {
+    fn add(&mut self, components: impl Iterator<Item = (u32, u64)>) {
+        for (location, bits) in components {
+            if self.repeated.is_some() {
+                return;
+            }
+            self.add_word(location as usize / 16, bits << (location % 16 * 4));
         }
-        Ok(())
+    }
+
+    fn add_all(&mut self, other: &Self) {
+        self.repeated = self.repeated.or(other.repeated);
+        other.words.iter().enumerate().for_each(|(index, &bits)| self.add_word(index, bits));
+    }
+
+    fn add_word(&mut self, index: usize, bits: u64) {
+        if index >= self.words.len() {
+            self.words.resize(index + 1, 0);
+        }
+        let shared = self.words[index] & bits;
+        if shared != 0 {
+            self.repeated.get_or_insert(index * 64 + shared.trailing_zeros() as usize);
+        }
+        self.words[index] |= bits;
+    }
+
+    fn check(&mut self, space: Space) -> Check {
+        let Some(bit) = self.repeated.take() else { return Ok(()) };
+        let number = if space.is_output { "08722" } else { "08721" };
+        fail!(
+            vuid: format_args!("StandaloneSpirv-OpEntryPoint-{number}"),
+            "component {} of location {} is assigned twice",
+            bit % 4,
+            bit / 4
+        )
     }
 }
 

@@ -22,9 +22,6 @@ use crate::validate::module::Module;
 use crate::validate::storage::{Types, Variable};
 use crate::validate::ty::{Form, Id, Ty};
 
-/// More than there are built-ins. A struct with more members repeats one.
-const MOST_MEMBERS: usize = 256;
-
 /// The decoration of a variable, a member or a constant.
 #[derive(Clone, Copy)]
 struct Declared<'a> {
@@ -61,7 +58,8 @@ impl<'a> BuiltIns<'a> {
             let declared = Declared { name, applied, ty: module.ty(ty) };
             module.unit(all.check_declaration(declared).at(applied.at))?;
             let list = all.declared.entry(applied.target).or_default();
-            if list.len() < MOST_MEMBERS {
+            // Two of a kind are enough to find a repeat, and keep the list short.
+            if list.iter().filter(|other| other.name == name).count() < 2 {
                 list.push(declared);
             }
         }
