@@ -353,6 +353,11 @@ fn check_vulkan_class(module: &Module, applied: &Applied) -> Check {
         Decoration::PerVertexKHR => {
             (class == Input, "an input", "StandaloneSpirv-PerVertexKHR-06777")
         }
+        Decoration::Invariant => (
+            matches!(class, Input | Output),
+            "an input or an output",
+            "StandaloneSpirv-Invariant-04677",
+        ),
         Decoration::Index => (class == Output, "an output", ""),
         Decoration::InputAttachmentIndex => (
             class == UniformConstant,

@@ -224,11 +224,11 @@ impl<'a> Locations<'a> {
         };
         self.check_assignable(ty)?;
         // spirv-val counts only the first of a member's elements if each fills a location.
-        let element = self.module.without_array(self.module.ty(ty));
+        let element = self.module.ty(self.types.of(ty).element);
         let is_full = element.form == Form::Vector && components(element) >= 4;
         Ok(Placed {
             ty: if is_full { element.id } else { ty },
-            element: self.types.of(ty).element,
+            element: element.id,
             location,
             component: find(Decoration::Component).unwrap_or(0),
         })

@@ -151,8 +151,6 @@ impl Modes {
         let modes = match op {
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => INTERLOCKS,
             _ if takes_derivatives(op) && entry.model != Models::Fragment => {
-                let has_groups = !entry.model.intersects(Models::TaskNV | Models::MeshNV);
-                ensure!(has_groups, "a {} entry point cannot run Op{}", entry.model, op.name());
                 // spirv-val asks a plain derivative for the mode only under the newer extension.
                 let is_asked = op.has(Flags::IMPLICIT_LOD)
                     || module.features.has_extension("SPV_KHR_compute_shader_derivatives");

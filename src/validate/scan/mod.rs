@@ -12,8 +12,9 @@ use super::layout::{Layout, Section};
 use super::module::{Def, Module, Role};
 use super::opcodes::Plan;
 use super::rules;
-use super::ty::{Holds, Id, Ty};
+use super::ty::{Form, Holds, Id, Ty};
 use crate::binary::{HEADER_WORDS, RawInst};
+use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Class, Context, Op};
 use crate::hash::HashSet;
 
@@ -29,9 +30,11 @@ pub struct Outline<'w> {
     pub decorations: Vec<RawInst<'w>>,
     /// In the module's order.
     pub functions: Vec<Function<'w>>,
-    /// In the module's order, and only in full mode. The variables of functions are included.
+    /// In the module's order, and only in full mode. Local scalars, vectors and matrices are left out.
     pub types: Vec<Id>,
     pub variables: Vec<Id>,
+    /// Whether there is a store or pointer arithmetic whose rules depend on decorations or stages.
+    pub has_special_accesses: bool,
     pub has_graph_entry: bool,
 }
 
@@ -144,6 +147,7 @@ impl<'w> Scan<'_, 'w> {
             return Err(foreign::unsupported(op));
         }
         self.module.unit(self.module.features.allow_opcode(op))?;
+        self.outline.has_special_accesses |= op == Op::PtrAccessChain;
         Ok(*self.plans[op as usize].insert(Plan::of(op)))
     }
 
@@ -184,6 +188,11 @@ impl<'w> Scan<'_, 'w> {
             self.note_for_entry_points(inst, plan);
         }
         if !plan.shape.has_result {
+            if self.module.is_full() && inst.op == Op::Store {
+                let target = self.module.ty(inst.inputs[0]);
+                self.outline.has_special_accesses |= target.points_into(StorageClass::Uniform)
+                    || target.points_into(StorageClass::HitAttributeKHR);
+            }
             return self.module.check_types(rules::statement(self.module, inst));
         }
         let ty = self.result_type(inst)?;
@@ -259,7 +268,9 @@ impl<'w> Scan<'_, 'w> {
         }
         let (ty, is_local) = (*self.result_type(inst)?, self.layout.in_function());
         rules::variable(self.module, inst, &ty, is_local)?;
-        if self.module.is_full() {
+        let is_plain =
+            || matches!(self.module.ty(ty.inner).form, Form::Scalar | Form::Vector | Form::Matrix);
+        if self.module.is_full() && !(is_local && is_plain()) {
             self.outline.variables.push(inst.result);
         }
         if is_local {

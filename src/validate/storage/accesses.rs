@@ -49,6 +49,9 @@ pub fn check(
     let checker = Checker::new(module, outline, decorations);
     let (reads_all, has_meshes) = (checker.reads_all(), module.has(Capability::MeshShadingEXT));
     let mut all = vec![Accesses::default(); outline.functions.len()];
+    if !(reads_all || has_meshes || outline.has_special_accesses) {
+        return Ok(all);
+    }
     for (function, accesses) in outline.functions.iter().zip(&mut all) {
         let mut at = function.inst.at;
         while let Some(&first) =

@@ -214,7 +214,7 @@ impl Variable {
         decorations: &Decorations,
         contains: Contains,
     ) -> Check {
-        let Self { id, class, contents, .. } = *self;
+        let Self { class, contents, .. } = *self;
         let may_have_layout = match class {
             // Front ends shared one type between a buffer and its copy until `OpCopyLogical` was in use.
             Function | Private => !module.since(5),
@@ -255,10 +255,9 @@ impl Variable {
             );
         } else {
             ensure!(
-                !decorations.has(id, Decoration::Invariant)
-                    && decorations.members_with(contents.id, Decoration::Invariant) == 0,
+                decorations.members_with(contents.id, Decoration::Invariant) == 0,
                 vuid: "StandaloneSpirv-Invariant-04677",
-                "in Vulkan, only inputs and outputs can be Invariant"
+                "in Vulkan, only the members of inputs and outputs can be Invariant"
             );
         }
         Ok(())

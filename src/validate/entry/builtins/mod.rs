@@ -50,13 +50,17 @@ impl<'a> BuiltIns<'a> {
         let is_built_in = |applied: &&Applied| applied.decoration == Decoration::BuiltIn;
         for applied in decorations.applied.iter().filter(is_built_in) {
             let Some(name) = BuiltIn::from_u32(applied.value()) else { continue };
-            let ty = match Variable::of(module, applied.target) {
+            let variable = Variable::of(module, applied.target);
+            let ty = match variable {
                 _ if applied.is_member() => module.inputs(applied.target)[applied.member as usize],
                 Some(variable) => variable.contents.id,
                 None => module.ty(applied.target).id,
             };
             let declared = Declared { name, applied, ty: module.ty(ty) };
             module.unit(all.check_declaration(declared).at(applied.at))?;
+            if let Some(variable) = variable {
+                module.unit(check_class(declared, &variable).at(variable.at))?;
+            }
             let list = all.declared.entry(applied.target).or_default();
             // Two of a kind are enough to find a repeat, and keep the list short.
             if list.iter().filter(|other| other.name == name).count() < 2 {
@@ -65,7 +69,7 @@ impl<'a> BuiltIns<'a> {
         }
         for variable in variables.iter().filter_map(|&id| Variable::of(module, id)) {
             let verdict =
-                all.of(&variable).try_for_each(|declared| check_class(declared, &variable));
+                all.members_of(&variable).try_for_each(|declared| check_class(declared, &variable));
             module.unit(verdict.at(variable.at))?;
         }
         Ok(all)
@@ -77,7 +81,11 @@ impl<'a> BuiltIns<'a> {
 
     /// The built-in that the variable is, or those in its struct or array of structs.
     fn of(&self, variable: &Variable) -> impl Iterator<Item = Declared<'a>> {
-        self.on(variable.id).chain(self.on(self.types.of(variable.contents.id).element))
+        self.on(variable.id).chain(self.members_of(variable))
+    }
+
+    fn members_of(&self, variable: &Variable) -> impl Iterator<Item = Declared<'a>> {
+        self.on(self.types.of(variable.contents.id).element)
     }
 
     fn has_too(&self, declared: Declared, decoration: Decoration) -> bool {
