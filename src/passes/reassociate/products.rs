@@ -15,8 +15,11 @@ use crate::eval;
 use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Local, Ref, Table, Type, View};
-use crate::passes::Context;
 use crate::passes::simplify::{Term, fold};
+use crate::passes::{Context, PassId};
+
+/// Equal values are looked for again after one edit for this many instructions.
+const WORTHWHILE_SHARE: u64 = 10;
 
 /// How many instructions one tree may have.
 const MOST_OPERATIONS: usize = 12;
@@ -32,7 +35,7 @@ pub fn regroup_products(ed: &mut Editor, cx: &Context) {
     let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     let slice = PositionSlice::of(ed, cx);
     let mut walk = Walk { cx, constructs, facts: ed.local_table(Facts::UNSEEN) };
-    let mut place = 0;
+    let (mut place, revision) = (0, ed.code_revision());
     for &block in cfg.order() {
         let (mut cursor, varying) = (ed.cursor(block), walk.rank_in(ed, block));
         while let Some(inst) = cursor.next(ed) {
@@ -43,6 +46,10 @@ pub fn regroup_products(ed: &mut Editor, cx: &Context) {
                 walk.regroup(ed, inst);
             }
         }
+    }
+    // Products that have scalar factors in common each make that part anew.
+    if (ed.code_revision() - revision) * WORTHWHILE_SHARE >= ed.size() as u64 {
+        cx.run(ed, PassId::Redundancy);
     }
 }
 
