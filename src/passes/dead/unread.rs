@@ -7,7 +7,7 @@
 use std::cell::OnceCell;
 
 use crate::analysis::{Users, Volatility, root_of};
-use crate::grammar::spirv::{Decoration, MemoryAccess, StorageClass};
+use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::grammar::{Effect, Op};
 use crate::ir::{FunctionView, Global, Local, Module, Ref, Table, Traits, View};
 use crate::passes::{ModuleContext, PassId};
@@ -101,9 +101,6 @@ fn only_writes(f: FunctionView, inst: Local, is_unused: impl Fn() -> bool) -> bo
         AtomicStore | AtomicExchange | AtomicIIncrement | AtomicIDecrement | AtomicIAdd
         | AtomicISub | AtomicSMin | AtomicUMin | AtomicSMax | AtomicUMax | AtomicAnd | AtomicOr
         | AtomicXor => f.scalar_bits(it.arg(2)) == Some(0) && is_unused(),
-        CooperativeMatrixStoreKHR => {
-            it.literal(0).is_none_or(|mask| mask & MemoryAccess::VOLATILE.bits() == 0)
-        }
         _ => false,
     }
 }
@@ -135,6 +132,8 @@ fn unread_stores(module: &Module) -> Vec<(usize, Local)> {
                         stores.push((index, inst, variable))
                     }
                     0 if roots[inst].is_some() => {}
+                    // It reads nothing, but stays: `verify` counts it as a side effect.
+                    0 if it.op == Op::CooperativeMatrixStoreKHR => {}
                     0 if it.effect == Effect::Reads
                         && only_feeds(view, users(), inst, variable) => {}
                     _ => is_unread[variable] = false,
