@@ -190,10 +190,18 @@ impl Trip<'_> {
         let merge = ed.block_of(phi)?;
         let header = self.cx.constructs(ed).merge_of(merge).filter(|&it| !ed.is_loop_header(it))?;
         let [condition, yes, no] = ed.defined_by(ed.terminator(header), Op::BranchConditional)?;
-        let arm = ed.resolve(if self.truth(condition, fuel)? { yes } else { no }).block()?;
-        let is_on_arm =
-            |from| if arm == merge { from == header } else { dominators.dominates(arm, from) };
-        let mut entries = ed.incoming(phi).filter(|&(_, from)| is_on_arm(from));
+        let is_from = |arm: Ref, from| match ed.resolve(arm).block() {
+            Some(arm) if arm == merge => from == header,
+            Some(arm) => {
+                self.cx.cfg(ed).sole_predecessor(arm) == Some(header)
+                    && dominators.dominates(arm, from)
+            }
+            None => false,
+        };
+        let (arm, other) = if self.truth(condition, fuel)? { (yes, no) } else { (no, yes) };
+        // One arm may lead into the other, so only what the other alone reaches is ruled out.
+        let mut entries =
+            ed.incoming(phi).filter(|&(_, from)| arm == other || !is_from(other, from));
         entries.next().filter(|_| entries.next().is_none()).map(|(value, _)| value)
     }
 
