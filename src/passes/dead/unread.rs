@@ -96,7 +96,11 @@ fn only_writes(f: FunctionView, inst: Local, is_unused: impl Fn() -> bool) -> bo
     use Op::*;
     let it = f.local(inst);
     match it.op {
-        Store | CopyMemory => it.effect == Effect::Writes,
+        Store => it.effect == Effect::Writes,
+        CopyMemory => {
+            it.effect == Effect::Writes
+                && Volatility::of_root(&f, root_of(&f, it.arg(1))) == Volatility::Stable
+        }
         // Any semantics would order other accesses too.
         AtomicStore | AtomicExchange | AtomicIIncrement | AtomicIDecrement | AtomicIAdd
         | AtomicISub | AtomicSMin | AtomicUMin | AtomicSMax | AtomicUMax | AtomicAnd | AtomicOr
