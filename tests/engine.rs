@@ -108,6 +108,38 @@ fn a_lane_far_past_its_vector_is_left_as_it_is_without_validation() {
     assert_eq!(run("--simplify --skip-validation", &words).unwrap().words, words);
 }
 
+/// The two factors meet only once the product that both arms compute has been taken out of them.
+#[test]
+fn a_position_is_simplified_alike_whatever_else_the_shader_does() {
+    let products = |count: u32| {
+        let sine = |n| format!("%s{} = OpExtInst %float %glsl Sin %s{n} ", n + 1);
+        let others: String = (0..count).map(sine).collect();
+        let text = format!(
+            "OpCapability Shader %glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main \"main\" %input %position %side %other
+            OpDecorate %input Location 0  OpDecorate %position BuiltIn Position
+            OpDecorate %side Location 0  OpDecorate %other Location 1
+            %void = OpTypeVoid  %fn = OpTypeFunction %void  %bool = OpTypeBool
+            %float = OpTypeFloat 32  %vec4 = OpTypeVector %float 4
+            %a = OpConstant %float 3.1  %b = OpConstant %float 1.7
+            %in = OpTypePointer Input %float  %out = OpTypePointer Output %float
+            %out4 = OpTypePointer Output %vec4  %position = OpVariable %out4 Output
+            %input = OpVariable %in Input  %side = OpVariable %out Output  %other = OpVariable %out Output
+            %main = OpFunction %void None %fn  %entry = OpLabel  %s0 = OpLoad %float %input
+            %is_low = OpFOrdLessThan %bool %s0 %a
+            OpSelectionMerge %join None  OpBranchConditional %is_low %low %high
+            %low = OpLabel  %x = OpFMul %float %s0 %a  OpStore %side %a  OpBranch %join
+            %high = OpLabel  %y = OpFMul %float %s0 %a  OpBranch %join
+            %join = OpLabel  %t = OpPhi %float %x %low %y %high  %z = OpFMul %float %t %b
+            %place = OpCompositeConstruct %vec4 %s0 %s0 %z %b  OpStore %position %place
+            {others} OpStore %other %s{count} OpReturn OpFunctionEnd"
+        );
+        let output = run("-O", &testing::assemble(text.as_bytes()).unwrap()).unwrap().words;
+        testing::disassemble(&output, true).unwrap().matches("OpFMul").count()
+    };
+    assert_eq!([products(0), products(1000)], [1, 1]);
+}
+
 #[test]
 fn an_unknown_flag_is_refused_by_name() {
     let error = run("--loop-fusion=3", &example()).unwrap_err();

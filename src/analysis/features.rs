@@ -147,6 +147,14 @@ impl Features {
         self.models.contains(&(model as u32))
     }
 
+    /// Whether an entry point is of a stage that gives vertices their positions.
+    pub fn has_pre_rasterization_stage(&self) -> bool {
+        use ExecutionModel::*;
+        [Vertex, TessellationControl, TessellationEvaluation, Geometry, MeshEXT, MeshNV]
+            .into_iter()
+            .any(|model| self.has_model(model))
+    }
+
     pub fn is_entry_point(&self, function: Global) -> bool {
         self.entry_points.contains(&function.into())
     }

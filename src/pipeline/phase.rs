@@ -16,6 +16,7 @@ pub struct Phase<'a> {
     /// Sorted.
     cleaned_later: Vec<Global>,
     functions_to_unroll: usize,
+    has_positions: bool,
 }
 
 /// Edits that each give a pass little to do are worth its time once they are one in this many of the
@@ -63,7 +64,7 @@ impl Progress {
         passes.iter().map(|&pass| self.of(pass).edits).sum()
     }
 
-    fn has_work_for(&self, step: &Step, size: usize) -> bool {
+    fn has_work_for(&self, step: &Step, enough_edits: u64) -> bool {
         let own = self.of(step.pass);
         if own.ran > self.latest_change && !step.has_value() {
             return false;
@@ -84,7 +85,7 @@ impl Progress {
         let edits = self.edits_of(repeats.after_enough) - own.edits_seen;
         self.has_changed_since(repeats.after, own.ran)
             || (repeats.after_own_control_flow && own.changed_control_flow)
-            || edits * WORTHWHILE_SHARE >= size.max(1) as u64
+            || edits >= enough_edits
     }
 
     fn record(&mut self, pass: PassId, before: Revisions, after: Revisions) {
@@ -126,7 +127,13 @@ impl<'a> Phase<'a> {
             [_] => 1,
             functions => functions.iter().filter(|f| control::has_marked_loop(f)).count(),
         };
-        Self { settings, features, cleaned_later, functions_to_unroll }
+        let has_positions = features.has_pre_rasterization_stage();
+        Self { settings, features, cleaned_later, functions_to_unroll, has_positions }
+    }
+
+    /// How far a position is simplified must not depend on the amount of other code around it.
+    fn enough_edits(&self, ed: &Editor) -> u64 {
+        if self.has_positions { 1 } else { (ed.size() as u64).div_ceil(WORTHWHILE_SHARE).max(1) }
     }
 
     pub fn take(
@@ -139,7 +146,7 @@ impl<'a> Phase<'a> {
     ) {
         let waits =
             step.only_callees && self.cleaned_later.binary_search(&ed.declaration()).is_ok();
-        if waits || !progress.has_work_for(step, ed.size()) {
+        if waits || !progress.has_work_for(step, self.enough_edits(ed)) {
             return;
         }
         let Action::Function(work) = step.action() else {

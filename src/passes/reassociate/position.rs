@@ -5,7 +5,7 @@
 //! never on what else uses its parts. Counting too many values among these does no harm to that.
 
 use crate::analysis::root_of;
-use crate::grammar::spirv::{ExecutionModel, StorageClass};
+use crate::grammar::spirv::StorageClass;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Editor, Local, Ref, Table, Traits, View};
 use crate::passes::Context;
@@ -15,10 +15,7 @@ pub struct PositionSlice(Table<Local, bool>);
 impl PositionSlice {
     /// The backward slice of every branch and side effect but the stores to plain outputs.
     pub fn of(ed: &Editor, cx: &Context) -> Self {
-        use ExecutionModel::*;
-        let stages =
-            [Vertex, TessellationControl, TessellationEvaluation, Geometry, MeshEXT, MeshNV];
-        if !stages.into_iter().any(|model| cx.features.has_model(model)) {
+        if !cx.features.has_pre_rasterization_stage() {
             return Self(Table::default());
         }
         let may_read_outputs = !cx.features.is_entry_point(ed.declaration())
