@@ -145,7 +145,7 @@ catalog! {
         "Unroll the loops marked Unroll whose trip count is known")
         .disabling(&[UnrollThrifty]),
     UnrollThrifty: Pass::function("loop-unroll-thrifty", &|ed, cx| control::unroll_loops(ed, cx, Unrolling::Thrifty),
-        "As --loop-unroll, but not around an Unroll loop that stays, nor large loops with early exits")
+        "As --loop-unroll, but not around a loop that stays, nor large loops with early exits")
         .disabling(&[UnrollShort]),
     // Copying a loop of more trips would take longer than all the rest of a specialized variant.
     UnrollShort: Pass::function("loop-unroll-short", &|ed, cx| control::unroll_loops(ed, cx, Unrolling::Short(256)),

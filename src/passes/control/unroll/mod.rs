@@ -9,6 +9,8 @@
 mod copy;
 mod partial;
 
+use std::cell::LazyCell;
+
 use copy::{Body, Copies, ExitPhis, LiveOut, live_out, route_live_values};
 pub use partial::unroll_partially;
 
@@ -237,9 +239,10 @@ impl Plan {
             let is_costly =
                 has_exits && size * (passes as usize).saturating_sub(1) > MOST_GROWTH_WITH_EXITS;
             let is_squared = unrolling != Unrolling::Thrifty && passes > MOST_COPIES_OF_LOOPS;
+            let frees_array = LazyCell::new(|| indexes_local_array(ed, of.blocks(&cfg)));
             let multiplies = |nested: &Loop| match is_marked(nested.control) {
                 true => is_squared || !is_counted(nested),
-                false => !indexes_local_array(ed, of.blocks(&cfg)),
+                false => !*frees_array,
             };
             if is_costly || (passes > 1 && loops.inside(&cfg, of).any(multiplies)) {
                 return None;
