@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Accesses, Order};
+use super::Order;
 use crate::analysis::{Address, Loop};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_OPERANDS;
@@ -46,16 +46,17 @@ impl Filling {
         cx: &Context,
         order: &Order,
         variable: Local,
-        accesses: &Accesses,
+        stores: &[Local],
+        loads: &[Local],
     ) -> Option<Self> {
         let ty = ed.pointee(ed.type_of(variable));
-        let pieces = accesses.stores.iter().map(|&store| Piece::of(ed, cx, order, ty, store));
+        let pieces = stores.iter().map(|&store| Piece::of(ed, cx, order, ty, store));
         let mut pieces: Vec<Piece> = pieces.collect::<Option<_>>()?;
         pieces.sort_by_key(|piece| order.position(piece.end));
         let last = pieces.last()?.end;
         let precedes_loads =
             pieces.windows(2).all(|pair| order.dominates(ed, pair[0].end, pair[1].end))
-                && accesses.loads.iter().all(|&load| order.dominates(ed, last, load));
+                && loads.iter().all(|&load| order.dominates(ed, last, load));
 
         // Some front ends clear every variable first.
         let (first, rest) = pieces.split_first()?;
@@ -68,6 +69,11 @@ impl Filling {
         pieces.sort_by(|a, b| a.steps.cmp(&b.steps));
         let overwrites = is_cleared || !ed.args(variable).is_empty();
         is_partition(ed, ty, &pieces, 0).then_some(Self { ty, pieces, precedes_loads, overwrites })
+    }
+
+    /// Where the first piece begins.
+    pub fn start(&self, order: &Order) -> Option<Local> {
+        self.pieces.iter().map(|piece| piece.start).min_by_key(|&start| order.position(start))
     }
 
     /// The constant that the variable may as well hold from the start.

@@ -1,9 +1,9 @@
 //! Array copy propagation: a variable that is only ever a copy is read from the original.
 //!
-//! The variable must be filled once: as a whole, part by part, or by a loop over its elements
-//! (`filling`). If it is filled with constants, they become its initializer, and variables with the
-//! same one and the same decorations become one table. If it is filled from memory that nothing
-//! writes until the last read of the copy, its loads go there instead (`original`).
+//! The variable must be filled as a whole, part by part, or by a loop over its elements (`filling`).
+//! If it is filled once with constants, they become its initializer, and variables with the same one
+//! and the same decorations become one table. If each filling is from memory that nothing writes
+//! until the last read of that copy, its loads go there instead (`original`).
 
 mod filling;
 mod order;
@@ -11,7 +11,7 @@ mod original;
 
 use filling::Filling;
 use order::Order;
-use original::Original;
+use original::{Original, Read};
 
 use super::Context;
 use super::divergence::Divergence;
@@ -34,29 +34,72 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     let mut is_stale = ed.local_table(false);
     for variable in candidates {
         let Some(own) = accesses.get(&variable).filter(|_| !is_stale[variable]) else { continue };
-        if !own.stores.is_empty() {
-            let Some(filling) = Filling::of(ed, cx, &order, variable, own) else { continue };
-            if let Some(constant) = filling.constant(ed) {
-                ed.set_args(variable, &[constant]);
-                own.stores.iter().for_each(|&store| ed.remove(store));
-            } else {
-                if let Some(original) = Original::of(ed, &order, &filling)
-                    && original.outlasts(ed, cx, &order, &accesses, &own.loads)
-                    && original.redirect(ed, cx, &mut divergence, &own.loads)
-                {
-                    let root = original.root().local().filter(|it| accesses.contains_key(it));
+        if let Some(constant) = constant_of(ed, cx, &order, variable, own) {
+            ed.set_args(variable, &[constant]);
+            own.stores.iter().for_each(|&store| ed.remove(store));
+        } else if !own.stores.is_empty() {
+            if let Some(reads) = plan_reads(ed, cx, &order, &accesses, &mut divergence, variable) {
+                for read in reads {
+                    read.make(ed);
+                    let root = read.root().local().filter(|it| accesses.contains_key(it));
                     root.into_iter().for_each(|root| is_stale[root] = true);
-                    let copy = own.stores.iter().chain(&own.chains).chain([&variable]);
-                    copy.for_each(|&inst| ed.remove(inst));
                 }
-                continue;
+                let copy = own.stores.iter().chain(&own.chains).chain([&variable]);
+                copy.for_each(|&inst| ed.remove(inst));
             }
+            continue;
         }
         let content = (ed.arg(variable, 0), ed.type_of(variable), ed.local(variable).decorations);
         if !content.0.is_none() {
             ed.replace(variable, *tables.entry(content).or_insert(variable));
         }
     }
+}
+
+fn constant_of(
+    ed: &mut Editor,
+    cx: &Context,
+    order: &Order,
+    variable: Local,
+    own: &Accesses,
+) -> Option<Ref> {
+    own.stores.iter().any(|&store| ed.is_constant(ed.arg(store, 1))).then_some(())?;
+    Filling::of(ed, cx, order, variable, &own.stores, &own.loads)?.constant(ed)
+}
+
+/// How each load of the variable would read an original, if all can. The variable may be filled
+/// several times, as when a loop was unrolled: each run of stores serves the run of loads after it.
+fn plan_reads(
+    ed: &mut Editor,
+    cx: &Context,
+    order: &Order,
+    accesses: &HashMap<Local, Accesses>,
+    divergence: &mut Divergence,
+    variable: Local,
+) -> Option<Vec<Read>> {
+    let own = &accesses[&variable];
+    let mut all = [&own.stores[..], &own.loads].concat();
+    all.sort_by_key(|&inst| order.position(inst));
+    let runs: Vec<&[Local]> = all.chunk_by(|&a, &b| ed.op(a) == ed.op(b)).collect();
+    // A kernel's loops need not be marked, so a later filling could come round unseen.
+    (ed.op(all[0]) == Op::Store && (runs.len() <= 2 || cx.features.is_shader())).then_some(())?;
+
+    let mut reads = Vec::new();
+    for index in (0..runs.len()).step_by(2) {
+        let run = |offset| index.checked_add_signed(offset).and_then(|it| runs.get(it).copied());
+        let loads = run(1).unwrap_or_default();
+        let filling = Filling::of(ed, cx, order, variable, runs[index], loads)?;
+        let span = order.span(ed, filling.start(order)?, loads)?;
+        let nearest_others = [run(-2).and_then(<[_]>::last), run(2).and_then(<[_]>::first)];
+        let mut positions = nearest_others.into_iter().filter_map(|it| order.position(*it?));
+        (!positions.any(|at| span.contains(&at))).then_some(())?;
+        let original = Original::of(ed, order, &filling)
+            .filter(|it| it.outlasts(ed, cx, order, accesses, loads))?;
+        for &load in loads {
+            reads.push(original.plan(ed, cx, divergence, load)?);
+        }
+    }
+    Some(reads)
 }
 
 /// The variables into which nothing computed is stored. It spares most functions the analyses.

@@ -106,7 +106,7 @@ impl Original {
         .then_some(Self { address, start, whole, is_non_uniform })
     }
 
-    pub fn root(&self) -> Ref {
+    fn root(&self) -> Ref {
         self.address.root
     }
 
@@ -139,20 +139,8 @@ impl Original {
         }
     }
 
-    /// Lets every load read the original instead, if all can.
-    pub fn redirect(
-        &self,
-        ed: &mut Editor,
-        cx: &Context,
-        divergence: &mut Divergence,
-        loads: &[Local],
-    ) -> bool {
-        let plans: Option<Vec<Read>> =
-            loads.iter().map(|&load| self.plan(ed, cx, divergence, load)).collect();
-        plans.map(|plans| plans.iter().for_each(|read| read.make(ed))).is_some()
-    }
-
-    fn plan(
+    /// How a load of the copy would read the original instead, if it can.
+    pub fn plan(
         &self,
         ed: &Editor,
         cx: &Context,
@@ -196,7 +184,7 @@ impl Original {
 }
 
 /// A load of the copy, as it will read the original.
-struct Read {
+pub struct Read {
     load: Local,
     ty: Type,
     class: StorageClass,
@@ -206,7 +194,11 @@ struct Read {
 }
 
 impl Read {
-    fn make(&self, ed: &mut Editor) {
+    pub fn root(&self) -> Ref {
+        self.address.root
+    }
+
+    pub fn make(&self, ed: &mut Editor) {
         let &Self { load, ty, .. } = self;
         let args: SmallVec<[Ref; 8]> =
             [self.address.root].into_iter().chain(self.address.path.iter().copied()).collect();
@@ -237,17 +229,26 @@ fn are_same(ed: &Editor, a: &[Ref], b: &[Ref]) -> bool {
     a.iter().map(key).eq(b.iter().map(key))
 }
 
-/// The value that this one is a part of, but for its layout, and the way to that part.
+/// The value that this one is a part of, and the way to that part.
+fn as_extract(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
+    let it = ed.inst(value);
+    if steps == 0 || !matches!(it.op, Op::CopyObject | Op::CopyLogical | Op::CompositeExtract) {
+        return (value, Path::new());
+    }
+    let (whole, mut path) = as_extract(ed, it.arg(0), steps - 1);
+    path.extend_from_slice(it.literals());
+    (whole, path)
+}
+
+/// The same, but for its layout. What an extract takes from is not looked into, since each of the
+/// other parts would have it looked into again.
 fn as_part(ed: &Editor, value: Ref, steps: u32) -> (Ref, Path) {
     let it = ed.inst(value);
     let inner = |arg| as_part(ed, arg, steps - 1);
     let found = match it.op {
         _ if steps == 0 => None,
-        Op::CopyObject | Op::CopyLogical | Op::CompositeExtract => {
-            let (whole, mut path) = inner(it.arg(0));
-            path.extend_from_slice(it.literals());
-            Some((whole, path))
-        }
+        Op::CopyObject | Op::CopyLogical => Some(inner(it.arg(0))),
+        Op::CompositeExtract => Some(as_extract(ed, value, steps)),
         // Before `OpCopyLogical`, a change of layout is spelled out part by part.
         Op::CompositeConstruct if !ed.is_vector(ed.type_of(value)) => {
             let (whole, mut path) = inner(it.arg(0));
