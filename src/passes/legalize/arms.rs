@@ -8,9 +8,11 @@ use bumpalo::collections::Vec as BumpVec;
 use smallvec::SmallVec;
 
 use super::holds_resource;
-use crate::grammar::Op;
 use crate::grammar::spirv::StorageClass;
-use crate::ir::{Block, Decorations, Draft, Editor, Intern, Local, Merge, Origin, Ref, View};
+use crate::grammar::{Effect, Op};
+use crate::ir::{
+    Block, Decorations, Draft, Editor, Intern, Local, Merge, Origin, Ref, Traits, View,
+};
 use crate::passes::Context;
 use crate::passes::control::split_block;
 use crate::passes::resources::Index;
@@ -33,6 +35,11 @@ pub trait Choices {
 
     /// Makes one alternative of a choice before `anchor`.
     fn build(&self, ed: &mut Editor, choice: Choice, alternative: u32, anchor: Local) -> Ref;
+
+    /// Whether the module is legal with the choice, so that a use may stay as it is.
+    fn is_legal(&self) -> bool {
+        false
+    }
 }
 
 /// `room` is how many more arms the function may gain. A use that does not fit stays as it is.
@@ -48,12 +55,23 @@ pub fn use_on_each_arm(ed: &mut Editor, cx: &Context, choices: &impl Choices, ro
         if let Some(choice) = choice.filter(|it| (1..=MOST_ARMS.min(*room)).contains(&it.count))
             && can_repeat(ed, cx, user)
         {
+            if choices.is_legal() && needs_whole_quad(ed, user) {
+                cx.limit_reached("a sample with derivatives keeps its NonUniform index".to_owned());
+                continue;
+            }
             *room -= choice.count;
             // A copy may still use another choice.
             pending.extend(branch(ed, choices, choice, user));
         }
     }
     ed.resolve_uses();
+}
+
+/// Whether it takes derivatives, which are undefined once its quad is spread over the arms.
+fn needs_whole_quad(ed: &Editor, user: Local) -> bool {
+    let it = ed.local(user);
+    it.effect == Effect::Derivative
+        && it.resolved_args().any(|arg| ed.traits(arg).contains(Traits::NON_UNIFORM))
 }
 
 /// Whether the instruction only makes a pointer or a handle of others, and can do so anywhere.

@@ -73,4 +73,8 @@ impl Choices for Arrays {
         ed.set_arg(chain, place, index);
         chain.into()
     }
+
+    fn is_legal(&self) -> bool {
+        matches!(self, Self::Descriptors)
+    }
 }
