@@ -22,9 +22,10 @@ public:
         values_[flag] = flag + "=" + std::to_string(value);
     }
 
-    // A size of zero stands for a layout that is not known.
+    // A size or an alignment of zero stands for a layout that is not known.
     void SetLayout(const std::string& flag, std::uint32_t size, std::uint32_t alignment) {
-        values_[flag] = size == 0 ? "" : flag + "=" + std::to_string(size) + ":" + std::to_string(alignment);
+        const bool is_known = size != 0 && alignment != 0;
+        values_[flag] = is_known ? flag + "=" + std::to_string(size) + ":" + std::to_string(alignment) : "";
     }
 
     bool IsEmpty() const { return values_.empty(); }

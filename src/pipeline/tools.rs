@@ -1,5 +1,7 @@
 //! What the library does with a module besides optimizing it.
 
+#[cfg(doc)]
+use super::ErrorKind;
 use super::{Error, Validator};
 use crate::grammar::TargetEnv;
 use crate::interpret::{self, Finding};
@@ -24,8 +26,8 @@ use crate::validate::Options;
 ///
 /// # Errors
 ///
-/// The first fault that is found: [`ErrorKind::Malformed`](crate::ErrorKind::Malformed) for a wrong header, and otherwise
-/// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) or [`ErrorKind::Limit`](crate::ErrorKind::Limit). [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) for a module that may
+/// The first fault that is found: [`ErrorKind::Malformed`] for a wrong header, and otherwise
+/// [`ErrorKind::Invalid`] or [`ErrorKind::Limit`]. [`ErrorKind::Unsupported`] for a module that may
 /// be valid, but uses something that spvopt does not know.
 pub fn validate(words: &[u32], target_env: Option<TargetEnv>) -> Result<(), Error> {
     Validator(Options { target_env, ..Options::default() }).run(words)
@@ -38,7 +40,7 @@ pub fn validate(words: &[u32], target_env: Option<TargetEnv>) -> Result<(), Erro
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Malformed`](crate::ErrorKind::Malformed), with the [line and column](Error::line_and_column).
+/// [`ErrorKind::Malformed`], with the [line and column](Error::line_and_column).
 pub fn assemble(source: impl AsRef<[u8]>) -> Result<Vec<u32>, Error> {
     let options = AssembleOptions { preserve_numeric_ids: true, ..Default::default() };
     text::assemble(source, &options).map_err(Error::unassembled)
@@ -54,7 +56,7 @@ pub fn assemble(source: impl AsRef<[u8]>) -> Result<Vec<u32>, Error> {
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Malformed`](crate::ErrorKind::Malformed) if the words cannot be split into known instructions and operands.
+/// [`ErrorKind::Malformed`] if the words cannot be split into known instructions and operands.
 pub fn disassemble(words: &[u32]) -> Result<String, Error> {
     text::disassemble(words, &DisassembleOptions::default()).map_err(Error::unreadable)
 }
@@ -83,7 +85,7 @@ pub enum Verdict {
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Malformed`](crate::ErrorKind::Malformed) if a module cannot be read. The text says which.
+/// [`ErrorKind::Malformed`] if a module cannot be read. The text says which.
 pub fn verify(before: &[u32], after: &[u32]) -> Result<Verdict, Error> {
     match interpret::verify(before, after, &interpret::Options::default()).finding {
         Finding::Same => Ok(Verdict::Same),
