@@ -14,6 +14,8 @@ const CAPABILITY_LIMIT: usize = 1 << 14;
 pub struct Features {
     pub version: Version,
     pub addressing: AddressingModel,
+    /// The width of a bindless image or sampler.
+    pub handle_bits: u32,
     capabilities: [u64; CAPABILITY_LIMIT / 64],
     extensions: HashSet<Vec<u8>>,
 }
@@ -23,6 +25,7 @@ impl Features {
         Self {
             version,
             addressing: AddressingModel::Logical,
+            handle_bits: 0,
             capabilities: [0; _],
             extensions: HashSet::default(),
         }

@@ -1,11 +1,12 @@
 //! What each decoration asks of its target, its parameters and the target's other decorations.
 
 use super::{Applied, Decorations};
-use crate::grammar::Op;
 use crate::grammar::spirv::{Capability, Decoration, FPFastMathMode, LinkageType, StorageClass};
+use crate::grammar::{Enumeration, Op};
 use crate::validate::error::{Check, Locate};
 use crate::validate::module::Module;
-use crate::validate::ty::{Form, INT32};
+use crate::validate::rules;
+use crate::validate::ty::{Form, INT, INT32, Id};
 
 pub fn check(module: &Module, decorations: &Decorations) -> Check {
     let check = |applied: &Applied| check_one(module, decorations, applied).at(applied.at);
@@ -32,17 +33,48 @@ fn check_one(module: &Module, decorations: &Decorations, applied: &Applied) -> C
         ),
         NonWritable | NonReadable if !applied.is_member() => access(module, decorations, applied)?,
         RestrictPointer => exclude(AliasedPointer)?,
-        OffsetIdEXT => exclude(Offset)?,
-        ArrayStrideIdEXT => exclude(ArrayStride)?,
+        OffsetIdEXT => {
+            exclude(Offset)?;
+            module.expect("the offset", applied.value(), INT32)?;
+        }
+        ArrayStrideIdEXT => {
+            exclude(ArrayStride)?;
+            module.expect("the stride", applied.value(), INT32)?;
+        }
         FPFastMathMode => {
             exclude(NoContraction)?;
             check_fast_math(applied.value())?;
         }
         FPRoundingMode if module.is_vulkan() => rounding(module, applied.value())?,
         LinkageAttributes => linkage(module, applied)?,
-        UniformId => module.expect("the scope", applied.value(), INT32)?,
+        UniformId => _ = rules::allowed_execution_scope(module, applied.value())?,
         _ => {}
     }
+    Ok(())
+}
+
+/// The target of a decoration that is newer than rspirv's names.
+#[cold]
+pub fn check_newer(module: &Module, target: Id, decoration: u32) -> Check {
+    let def = module.def(target);
+    let entry = Enumeration::Decoration.find(decoration);
+    let Some(entry) = entry.filter(|_| module.is_full() && def.op != Op::DecorationGroup) else {
+        return Ok(());
+    };
+    let (fits, wanted) = match entry.name {
+        "UTFEncodedKHR" => (
+            matches!(def.op, Op::TypeArray | Op::TypeRuntimeArray)
+                && module.ty(def.ty.inner).is(INT.bits(8).scalar()),
+            "an array type of 8-bit integers",
+        ),
+        "CooperativeMatrixTransposeEXT" => (
+            (rules::is_conversion(def.op) || def.op == Op::CooperativeMatrixConvertNV)
+                && module.is_cooperative_matrix(&def.ty),
+            "the conversion of a cooperative matrix",
+        ),
+        _ => return Ok(()),
+    };
+    ensure!(fits, "{} can decorate only {wanted}", entry.name);
     Ok(())
 }
 

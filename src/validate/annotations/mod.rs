@@ -31,7 +31,7 @@ pub fn check<'w>(module: &Module, outline: &Outline<'w>) -> Check<Decorations<'w
         if is_of_group { verdict? } else { module.unit(verdict)? }
     }
     if module.is_full() {
-        apply_groups(module, outline, &mut decorations);
+        apply_groups(module, outline, &mut decorations)?;
         meaning::check(module, &decorations)?;
     }
     Ok(decorations)
@@ -89,7 +89,9 @@ fn decorate<'w>(module: &Module, inst: &RawInst<'w>, decorations: &mut Decoratio
             Op::Decorate | Op::DecorateId | Op::DecorateString,
             &[target, value, ref parameters @ ..],
         ) => {
-            let Some(applied) = applied(target, WHOLE, value, parameters) else { return Ok(()) };
+            let Some(applied) = applied(target, WHOLE, value, parameters) else {
+                return meaning::check_newer(module, target, value);
+            };
             check_opcode(inst.op, value)?;
             check_target(module, &applied)?;
             if module.is_vulkan() {
@@ -149,6 +151,9 @@ fn record<'w>(
         applied.decoration,
         UserSemantic | FuncParamAttr | CacheControlLoadINTEL | CacheControlStoreINTEL
     );
+    if matches!(op, Op::DecorateId | Op::MemberDecorateIdEXT) && module.is_full() {
+        check_order(module, &applied)?;
+    }
     let is_listed = match op {
         _ if may_repeat => false,
         Op::Decorate | Op::MemberDecorate => {
@@ -163,8 +168,17 @@ fn record<'w>(
     Ok(())
 }
 
+fn check_order(module: &Module, applied: &Applied) -> Check {
+    let target = applied.target;
+    for &id in applied.parameters {
+        let is_earlier = module.def(id).at < module.def(target).at;
+        ensure!(is_earlier, "the parameter %{id} must be defined before the target %{target}");
+    }
+    Ok(())
+}
+
 /// Gives the decorations of each group to its targets, in place of the group.
-fn apply_groups(module: &Module, outline: &Outline, decorations: &mut Decorations) {
+fn apply_groups(module: &Module, outline: &Outline, decorations: &mut Decorations) -> Check {
     let is_use = |inst: &&RawInst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate);
     let is_shared = |applied: &mut Applied| module.def(applied.target).op == Op::DecorationGroup;
     let mut groups = HashMap::<Id, Vec<Applied>>::default();
@@ -177,11 +191,26 @@ fn apply_groups(module: &Module, outline: &Outline, decorations: &mut Decoration
             let (target, member) = (words[0], words.get(1).copied().unwrap_or(WHOLE));
             for shared in groups.get(&inst.inputs[0]).into_iter().flatten() {
                 let applied = Applied { at: inst.at, target, member, ..*shared };
-                if decorations.add(&applied) {
+                let verdict = check_target_of_group(module, &applied);
+                if verdict.is_ok() && decorations.add(&applied) {
                     decorations.list(applied);
                 }
+                module.unit(verdict.at(inst.at))?;
             }
         }
+    }
+    Ok(())
+}
+
+/// spirv-val follows only some decorations through a group.
+fn check_target_of_group(module: &Module, applied: &Applied) -> Check {
+    use Decoration::*;
+    match applied.decoration {
+        _ if applied.is_member() => Ok(()),
+        Block | BufferBlock | Component | Location | NonReadable | NonWritable | NoSignedWrap
+        | NoUnsignedWrap | RelaxedPrecision | Uniform => check_target(module, applied),
+        Invariant if module.is_vulkan() => check_vulkan_class(module, applied),
+        _ => Ok(()),
     }
 }
 
@@ -317,7 +346,15 @@ fn check_target(module: &Module, applied: &Applied) -> Check {
 #[inline]
 fn check_vulkan_class(module: &Module, applied: &Applied) -> Check {
     use StorageClass::*;
-    let Some(class) = module.ty(applied.target).storage_class() else { return Ok(()) };
+    let target = module.def(applied.target);
+    if applied.decoration == Decoration::PerVertexKHR && module.is_full() {
+        ensure!(
+            target.ty.points_into(Input) || target.op == Op::DecorationGroup,
+            vuid: "StandaloneSpirv-PerVertexKHR-06777",
+            "in Vulkan, PerVertexKHR can decorate only an input"
+        );
+    }
+    let Some(class) = target.ty.storage_class() else { return Ok(()) };
     let (fits, wanted, vuid) = match applied.decoration {
         Decoration::Binding | Decoration::DescriptorSet => (
             matches!(class, Uniform | StorageBuffer | UniformConstant | TileAttachmentQCOM)
@@ -349,9 +386,6 @@ fn check_vulkan_class(module: &Module, applied: &Applied) -> Check {
         | Decoration::Sample
         | Decoration::Centroid => {
             (matches!(class, Input | Output), "an input or an output", "StandaloneSpirv-Flat-04670")
-        }
-        Decoration::PerVertexKHR => {
-            (class == Input, "an input", "StandaloneSpirv-PerVertexKHR-06777")
         }
         Decoration::Invariant => (
             matches!(class, Input | Output),

@@ -106,9 +106,10 @@ impl<'a> Interfaces<'a> {
         );
         // Task shaders of the older extension pass on their data in blocks with offsets.
         if on_members(Decoration::Offset) && !module.has(Capability::MeshShadingNV) {
+            let number = if class == Output { "04716" } else { "12509" };
             ensure!(
                 class == Output && module.has(Capability::TransformFeedback),
-                vuid: if class == Output { "StandaloneSpirv-Offset-04716" } else { "StandaloneSpirv-Offset-12509" },
+                vuid: format_args!("StandaloneSpirv-Offset-{number}"),
                 "the members of an {class:?} can have an Offset only as outputs for transform feedback"
             );
         }
@@ -129,8 +130,10 @@ impl<'a> Interfaces<'a> {
             self.check_interpolation(variable, model)?;
             let is_built_in =
                 decorations.has(id, Decoration::BuiltIn) || on_members(Decoration::BuiltIn);
+            let is_placed = decorations.has(id, Decoration::Location)
+                || decorations.has(id, Decoration::Component);
             ensure!(
-                !is_built_in || !(decorations.has(id, Decoration::Location) || decorations.has(id, Decoration::Component)),
+                !(is_built_in && is_placed),
                 vuid: "StandaloneSpirv-Location-04915",
                 "a built-in cannot have a Location or a Component"
             );
@@ -171,7 +174,11 @@ impl<'a> Interfaces<'a> {
             _ => return Ok(()),
         };
         for decoration in [Flat, NoPerspective, Sample, Centroid] {
-            ensure!(!has(decoration), vuid: vuid, "an {class:?} of a {model} entry point cannot be {decoration:?}");
+            ensure!(
+                !has(decoration),
+                vuid: vuid,
+                "an {class:?} of a {model} entry point cannot be {decoration:?}"
+            );
         }
         Ok(())
     }
@@ -249,7 +256,11 @@ impl<'a> Interfaces<'a> {
             built_ins.check_use(variable, entry, self.modes)?;
         }
         let (models, vuid) = models_using(self.module, class);
-        ensure!(models.contains(model), vuid: vuid, "a {model} entry point cannot use the storage class {class:?}");
+        ensure!(
+            models.contains(model),
+            vuid: vuid,
+            "a {model} entry point cannot use the storage class {class:?}"
+        );
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use crate::hash::{HashMap, HashSet};
 use crate::validate::annotations::{Decorations, check_fast_math};
 use crate::validate::error::Check;
 use crate::validate::module::Module;
-use crate::validate::ty::{INT, Id};
+use crate::validate::ty::{BOOL, INT, Id};
 
 use ExecutionMode::*;
 
@@ -101,7 +101,7 @@ impl Modes {
         let (Some(entry), Some(mode)) =
             (Enumeration::ExecutionMode.find(value), ExecutionMode::from_u32(value))
         else {
-            // Newer than rspirv, so nothing more is known of it.
+            check_newer(module, value, operands)?;
             return self.insert(function, value, operands, false);
         };
 
@@ -275,6 +275,18 @@ fn check_operands(module: &Module, mode: ExecutionMode, operands: &[u32]) -> Che
             }
         }
         _ => {}
+    }
+    Ok(())
+}
+
+/// The operands of a mode that is newer than rspirv's names.
+fn check_newer(module: &Module, mode: u32, operands: &[u32]) -> Check {
+    let name = Enumeration::ExecutionMode.find(mode).map(|entry| entry.name);
+    if let (Some("OpacityMicromapIdKHR"), &[id]) = (name, operands)
+        && module.is_full()
+    {
+        ensure!(module.def(id).is_constant(), "%{id} must be a constant");
+        module.expect("the operand", id, BOOL.scalar())?;
     }
     Ok(())
 }

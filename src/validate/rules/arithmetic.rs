@@ -52,6 +52,9 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
                 && module.features.has_extension("SPV_AMD_gpu_shader_half_float");
             if takes_halves { signature!(FLOAT; Same) } else { signature!(FLOAT.bits(32); Same) }
         }
+        ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF if is_only_stored(module, result) => {
+            return refuse_narrow_result();
+        }
         ConvertFToU => signature!(UINT; Lanes(FLOAT)),
         ConvertFToS => signature!(INT; Lanes(FLOAT)),
         ConvertSToF | ConvertUToF => signature!(FLOAT; Lanes(INT)),
@@ -75,6 +78,14 @@ pub fn check(module: &Module, inst: &RawInst, result: &Ty) -> Check {
         _ => return Ok(()),
     };
     apply(module, inst, signature, result)
+}
+
+fn is_only_stored(module: &Module, result: &Ty) -> bool {
+    result.is_storage_only() && module.is_full()
+}
+
+fn refuse_narrow_result() -> Check {
+    fail!("the module's capabilities let only a change of width give this 8- or 16-bit type")
 }
 
 /// Some instructions have looser rules for cooperative matrices and vectors.
@@ -238,6 +249,9 @@ pub fn select(module: &Module, inst: &RawInst, result: &Ty) -> Check {
 }
 
 pub fn bitcast(module: &Module, inst: &RawInst, result: &Ty) -> Check {
+    if is_only_stored(module, result) {
+        return refuse_narrow_result();
+    }
     let from = module.ty(inst.inputs[0]);
     if (from.is_logical_pointer() || result.is_logical_pointer()) && !module.relaxes_pointers() {
         let is_allowed = from.is_pointer() == result.is_pointer() && !module.is_full();

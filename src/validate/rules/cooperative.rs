@@ -98,7 +98,7 @@ fn is_elementwise(module: &Module, op: Op, result: &Ty) -> bool {
     }
 }
 
-fn is_conversion(op: Op) -> bool {
+pub fn is_conversion(op: Op) -> bool {
     (ConvertFToU..=FConvert).contains(&op)
 }
 

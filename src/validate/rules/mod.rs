@@ -32,13 +32,14 @@ mod variables;
 
 pub use calls::{call, function};
 pub use constants::constant;
-pub use cooperative::{callback, takes_callback};
+pub use cooperative::{callback, is_conversion, takes_callback};
 pub use encodings::operand as encoded_operand;
 pub use glsl::glsl;
 pub use image::takes_sampled_image;
 pub use memory::variable_pointer;
 pub use opencl::opencl;
 pub use rare::without_pointers;
+pub use scopes::allowed_execution_scope;
 pub use sources::Sources;
 pub use types::{declare_type, forward_pointer, must_be_unique};
 pub use variables::variable;

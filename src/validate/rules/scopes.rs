@@ -60,16 +60,21 @@ pub fn scope(module: &Module, id: Id) -> Check<Option<Scope>> {
 }
 
 pub fn execution_scope(module: &Module, inst: &RawInst, id: Id) -> Check {
-    let Some(scope) = scope(module, id)?.filter(|_| module.is_vulkan()) else { return Ok(()) };
+    if allowed_execution_scope(module, id)? == Some(Scope::Workgroup) {
+        module.demand_stage(inst, &WORKGROUP_EXECUTION);
+    }
+    Ok(())
+}
+
+/// Checks what does not depend on the stage. Returns the scope if Vulkan's rules apply to it.
+pub fn allowed_execution_scope(module: &Module, id: Id) -> Check<Option<Scope>> {
+    let Some(scope) = scope(module, id)?.filter(|_| module.is_vulkan()) else { return Ok(None) };
     ensure!(
         matches!(scope, Scope::Workgroup | Scope::Subgroup),
         vuid: "StandaloneSpirv-None-04636",
         "in Vulkan, the execution scope must be Workgroup or Subgroup, not {scope:?}"
     );
-    if scope == Scope::Workgroup {
-        module.demand_stage(inst, &WORKGROUP_EXECUTION);
-    }
-    Ok(())
+    Ok(Some(scope))
 }
 
 pub fn memory_scope(module: &Module, inst: &RawInst, id: Id) -> Check<Option<Scope>> {

@@ -223,8 +223,12 @@ impl<'w> Scan<'_, 'w> {
         self.layout.advance(plan.class)?;
         self.operands(inst, plan)?;
         if !plan.shape.has_type {
-            if inst.op == Op::Line {
-                self.expect_string(inst.inputs[0])?;
+            match inst.op {
+                Op::Line => self.expect_string(inst.inputs[0])?,
+                Op::SamplerImageAddressingModeNV => {
+                    self.module.features.handle_bits = inst.inputs[0]
+                }
+                _ => {}
             }
             return if plan.shape.has_result { self.define_untyped(inst) } else { Ok(()) };
         }

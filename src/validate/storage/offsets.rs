@@ -44,6 +44,9 @@ struct Extent {
 /// What stands in for a type whose fault has been reported, or whose extent is not known.
 const UNKNOWN: Extent = Extent { size: 0, alignment: 1, straddles_at: 0 };
 
+/// The offset that spirv-val takes for one that is not known.
+const UNKNOWN_OFFSET: u32 = u32::MAX;
+
 /// All levels of an array of arrays, without the innermost element.
 #[derive(Clone, Copy)]
 struct Strides {
@@ -151,8 +154,8 @@ impl<'a> Layouts<'a> {
             };
             let Some(&needs) = self.needs.get(&ty.id) else { continue };
             needed.push((ty, needs));
-            for part in parts.iter().map(|&part| module.ty(part)) {
-                if is_aggregate(part) {
+            for (member, part) in (0..).zip(parts.iter().map(|&part| module.ty(part))) {
+                if is_aggregate(part) && !self.has_unknown_place(ty.id, member) {
                     *self.needs.entry(part.id).or_default() |= needs;
                 }
             }
@@ -162,6 +165,15 @@ impl<'a> Layouts<'a> {
         }
         let check = |&(id, rules, at)| module.unit(self.check_root(module.ty(id), rules).at(at));
         self.roots.iter().try_for_each(check)
+    }
+
+    /// spirv-val does not look into a member or an element whose place is not known.
+    fn has_unknown_place(&self, id: Id, member: u32) -> bool {
+        let find = |decoration| self.decorations.of_member(id, member, decoration);
+        let stride = || self.decorations.value(id, Decoration::ArrayStrideIdEXT);
+        let given_by = find(Decoration::OffsetIdEXT).or_else(stride);
+        find(Decoration::Offset) == Some(UNKNOWN_OFFSET)
+            || given_by.is_some_and(|id| self.module.integer(id).is_none())
     }
 
     fn measure(&mut self, ty: &Ty, needs: u8) -> Check {
@@ -204,12 +216,7 @@ impl<'a> Layouts<'a> {
         };
         let inner = self.arrays.get(&array.inner).copied().unwrap_or(element);
         let Some(stride) = self.decorations.value(array.id, Decoration::ArrayStride) else {
-            // In a descriptor heap, spirv-val asks for no stride where only the device knows a size.
-            let element = self.module.ty(array.inner);
-            let has_stride = self.decorations.has(array.id, Decoration::ArrayStrideIdEXT)
-                || element.is_handle()
-                || element.form == Form::Opaque
-                || self.decorations.members_with(array.inner, Decoration::OffsetIdEXT) > 0;
+            let has_stride = self.decorations.has(array.id, Decoration::ArrayStrideIdEXT);
             ensure!(has_stride, "this array is in a buffer, and needs an ArrayStride");
             return Ok(Strides { last: 0, has_known_lengths: false, ..inner });
         };
@@ -255,6 +262,9 @@ impl<'a> Layouts<'a> {
             }
             (Form::Array | Form::RuntimeArray, _) => self.array(ty, rules, matrix)?,
             (Form::Struct, _) => self.structs.get(&(ty.id, rules)).copied().unwrap_or(UNKNOWN),
+            _ if ty.is_handle() && module.has(Capability::BindlessTextureNV) => {
+                scalar(u64::from(module.features.handle_bits / 8))
+            }
             (Form::Image | Form::SampledImage, _) => descriptor(options.image_descriptor_layout),
             (Form::Sampler, _) => descriptor(options.sampler_descriptor_layout),
             (_, Op::TypeBufferEXT | Op::TypeAccelerationStructureKHR) => {
@@ -342,7 +352,11 @@ impl<'a> Layouts<'a> {
                 );
                 continue;
             };
-            let mut extent = self.extent(ty, rules, self.matrix_layout(id, member, ty)?)?;
+            let matrix = self.matrix_layout(id, member, ty)?;
+            if offset == UNKNOWN_OFFSET {
+                continue;
+            }
+            let mut extent = self.extent(ty, rules, matrix)?;
             let is_vector = matches!(module.def(ty.id).op, Op::TypeVector | Op::TypeVectorIdEXT);
             if is_vector && rules != Rules::Scalar && self.is_relaxed() {
                 extent.alignment = bytes(module.ty(ty.inner));

@@ -29,6 +29,7 @@ const LONG_VECTOR = 1 << 8;
 /// Something that cannot be given a location, such as an image.
         const OPAQUE = 1 << 9;
 const BUILT_IN = 1 << 10;
+        const BUFFER_BLOCK = 1 << 11;
     }
 }
 
@@ -56,7 +57,7 @@ impl Types {
         for ty in ids.iter().map(|&id| module.ty(id)) {
             let verdict = match ty.form {
                 Form::Struct => types.check_struct(module, decorations, ty.id),
-                Form::Array | Form::RuntimeArray => check_array(decorations, ty),
+                Form::Array | Form::RuntimeArray => types.check_array(decorations, ty),
                 _ => Ok(()),
             };
             module.unit(verdict.at(module.def(ty.id).at as usize))?;
@@ -96,6 +97,7 @@ impl Types {
                 let layout = [Offset, OffsetIdEXT, MatrixStride, RowMajor, ColMajor];
                 let mut summary = leaf(Contains::empty(), 0);
                 summary.contains.set(Contains::BLOCK, decorations.is_block(ty.id));
+                summary.contains.set(Contains::BUFFER_BLOCK, decorations.has(ty.id, BufferBlock));
                 summary.contains.set(Contains::LAYOUT, layout.into_iter().any(on_members));
                 summary.contains.set(Contains::BUILT_IN, on_members(BuiltIn));
                 summary.contains.set(Contains::MEMBER_LOCATION, on_members(Location));
@@ -118,7 +120,7 @@ impl Types {
             (_, Op::TypeVectorIdEXT) if module.integer(module.inputs(ty.id)[1]) > Some(4) => {
                 leaf(Contains::LONG_VECTOR, 1)
             }
-            (Form::Cooperative, _) => leaf(Contains::empty(), 1),
+            (Form::Cooperative, op) if op != Op::TypeTensorARM => leaf(Contains::empty(), 1),
             _ => leaf(Contains::OPAQUE, 1),
         }
     }
@@ -129,6 +131,11 @@ impl Types {
         ensure!(
             built_ins == 0 || built_ins == members.len(),
             "either all members of a struct are built-ins, or none is"
+        );
+        ensure!(
+            decorations.members_with(id, Decoration::OffsetIdEXT) == 0
+                || members.iter().any(|&member| self.may_hold_descriptor(member)),
+            "only a struct that holds a descriptor can have an OffsetIdEXT"
         );
         let is_block = decorations.is_block(id);
         for &member in members {
@@ -150,12 +157,22 @@ impl Types {
         }
         Ok(())
     }
-}
 
-fn check_array(decorations: &Decorations, array: &Ty) -> Check {
-    ensure!(
-        !(decorations.has_stride(array.id) && decorations.is_block(array.inner)),
-        "an array of blocks cannot have a stride"
-    );
-    Ok(())
+    fn check_array(&self, decorations: &Decorations, array: &Ty) -> Check {
+        ensure!(
+            !(decorations.has_stride(array.id) && decorations.is_block(array.inner)),
+            "an array of blocks cannot have a stride"
+        );
+        ensure!(
+            !decorations.has(array.id, Decoration::ArrayStrideIdEXT)
+                || self.may_hold_descriptor(array.inner),
+            "only an array that holds descriptors can have an ArrayStrideIdEXT"
+        );
+        Ok(())
+    }
+
+    /// spirv-val also counts the descriptors behind a pointer.
+    fn may_hold_descriptor(&self, ty: Id) -> bool {
+        self.of(ty).contains.intersects(Contains::OPAQUE | Contains::PHYSICAL_POINTER)
+    }
 }

@@ -91,7 +91,8 @@ impl Variable {
     fn check_boolean(&self, decorations: &Decorations, types: &Types) -> Check {
         match self.class {
             Input | Output => ensure!(
-                decorations.has(self.id, Decoration::BuiltIn) || types.of(self.contents.id).contains.contains(Contains::BUILT_IN),
+                decorations.has(self.id, Decoration::BuiltIn)
+                    || types.of(self.contents.id).contains.contains(Contains::BUILT_IN),
                 vuid: "StandaloneSpirv-Input-07290",
                 "an input or an output can hold a boolean only if it is a built-in"
             ),
@@ -186,12 +187,13 @@ impl Variable {
         // spirv-val is content with a block that is nested in the variable's struct.
         let has_block = contains.contains(Contains::BLOCK);
         match class {
-            Uniform => ensure!( has_block,
+            Uniform => ensure!(
+                has_block,
                 vuid: "StandaloneSpirv-Uniform-06676",
                 "in Vulkan, the type %{element} of a Uniform variable must be a Block or a BufferBlock"
             ),
             StorageBuffer | PushConstant => ensure!(
-                has_block && !decorations.has(element, Decoration::BufferBlock),
+                has_block && !contains.contains(Contains::BUFFER_BLOCK),
                 vuid: "StandaloneSpirv-PushConstant-06675",
                 "in Vulkan, the type %{element} of a {class:?} variable must be a Block"
             ),

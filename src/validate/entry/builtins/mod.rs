@@ -128,6 +128,16 @@ impl<'a> BuiltIns<'a> {
                 );
             }
         }
+        // Variables that share a block share its declaration.
+        let mut culls = (interface.iter().flat_map(|variable| self.of(variable)))
+            .filter(|declared| declared.name == BuiltIn::CullPrimitiveEXT)
+            .map(|declared| declared.applied.at);
+        let first = culls.next();
+        ensure!(
+            culls.all(|at| Some(at) == first),
+            vuid: Vuid(BuiltIn::CullPrimitiveEXT, 10591),
+            "the entry point declares CullPrimitiveEXT twice"
+        );
         Ok(())
     }
 
@@ -204,15 +214,22 @@ impl<'a> BuiltIns<'a> {
         let (module, Declared { name, applied, ty }) = (self.module, declared);
         let (length, length_vuid) = match mesh {
             Mesh::Attribute { decoration_vuid, shape_vuid, length_vuid } => {
+                let is_placed = match applied.is_member() {
+                    true => self.decorations.has(applied.target, Decoration::Block),
+                    false => ty.form == Form::Array && module.part_count(ty).is_some(),
+                };
                 ensure!(
-                    row.shape.fits(module, module.without_array(ty))
-                        && if applied.is_member() { self.decorations.has(applied.target, Decoration::Block) } else { ty.form == Form::Array && module.part_count(ty).is_some() },
+                    is_placed && row.shape.fits(module, module.without_array(ty)),
                     vuid: Vuid(name, shape_vuid),
                     "{name:?} must be a member of a block or an element of an array, and {}",
                     row.shape
                 );
                 // One member speaks for its block.
-                ensure!( self.has_too(declared, Decoration::PerPrimitiveEXT) || self.decorations.members_with(applied.target, Decoration::PerPrimitiveEXT) > 0,
+                let is_per_primitive = self.has_too(declared, Decoration::PerPrimitiveEXT)
+                    || self.decorations.members_with(applied.target, Decoration::PerPrimitiveEXT)
+                        > 0;
+                ensure!(
+                    is_per_primitive,
                     vuid: Vuid(name, decoration_vuid),
                     "in a mesh shader, {name:?} must also be decorated PerPrimitiveEXT"
                 );
