@@ -91,9 +91,8 @@ catalog! {
     Simplify: Pass::function("simplify", &|ed, cx| simplify::simplify(ed, cx, Work::all()),
         "Fold, simplify, number values, forward loads and decide branches, in one walk")
         .disabling(&[Fold])
-        .repeating_after(&[Ssa, Unroll, UnrollThrifty, UnrollShort, OneTripLoops, ArrayCopies, LoadSize, Vectorize,
-            EqualSelections, Checks, MatrixChains])
-        .or_after_enough(&[IfConversion, DeadLanes, CommonCode, Licm])
+        .repeating_after(&[Ssa, Unroll, UnrollThrifty, UnrollShort, OneTripLoops, ArrayCopies, Checks, MatrixChains])
+        .or_after_enough(&[IfConversion, DeadLanes, CommonCode, Licm, LoadSize, Vectorize, EqualSelections])
         .or_after_own_control_flow(),
     Fold: Pass::function("fold-and-decide", &|ed, cx| simplify::simplify(ed, cx, Work::RULES | Work::BRANCHES),
         "As --simplify, without the search for equal values"),

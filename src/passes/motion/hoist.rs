@@ -7,21 +7,22 @@
 //! It then runs even if its own block would not have. So it must be harmless to speculate, unless
 //! the loop's first trip is sure to reach it; only then may it read a descriptor or divide.
 //!
-//! A hoisted value holds its registers through the whole loop, and a GPU runs fewer invocations at
-//! once when each needs more of them. So each loop has a budget of registers.
+//! It also stays if the loop cannot afford the registers to hold it (`pressure`).
 
 use super::is_movable;
-use crate::analysis::{Cfg, Dominators, Loop, Pressure};
+use super::pressure::Held;
+use crate::analysis::{Cfg, Dominators, Loop};
 use crate::grammar::{Effect, Op};
-use crate::ir::{Block, Editor, Local, OperandTable, Ref, Table, View};
+use crate::hash::HashMap;
+use crate::ir::{Block, Editor, Local, Table, View};
 use crate::passes::Context;
 use crate::passes::control::{Trips, can_speculate, count_by};
 
 /// How many loops one instruction may leave, which keeps a deep nest linear in time.
 const MOST_LOOPS: usize = 16;
 
-/// With up to this many registers for each invocation, GPUs still run enough of them at once.
-const FREE_REGISTERS: u32 = 64;
+/// Nothing leaves a loop that is nested deeper, since each loop's blocks are walked to weigh it.
+const MOST_DEPTH: u32 = 32;
 
 /// Where the invariant code of a block can go.
 #[derive(Clone, Copy)]
@@ -39,62 +40,26 @@ pub fn hoist_invariants(ed: &mut Editor, cx: &Context) {
         return;
     }
     let (ways_out, dominators) = (find_ways_out(ed, cx), cx.dominators(ed).snapshot());
-    let mut budget = None;
+    let (cfg, uses) = (cx.cfg(ed).snapshot(), ed.resolve_uses().use_counts());
+    let mut held: HashMap<Block, Held> = HashMap::default();
     for &block in dominators.preorder().iter().filter(|&&block| ways_out[block].is_some()) {
         let mut cursor = ed.cursor(block);
         while let Some(inst) = cursor.next(ed) {
+            let mut further = |from: Block| {
+                let way = ways_out[from].filter(|&way| can_take(ed, cx, &dominators, inst, way))?;
+                let held = held.entry(way.header).or_insert_with(|| Held::by(ed, &cfg, way.header));
+                held.admit(ed, inst, uses[inst]).then_some(way.entry)
+            };
             let mut home = block;
             for _ in 0..MOST_LOOPS {
-                let way = ways_out[home].filter(|&way| can_take(ed, cx, &dominators, inst, way));
-                let Some(way) = way else { break };
-                if !budget.get_or_insert_with(|| Budget::of(ed, cx)).spend(ed, inst, way.header) {
-                    break;
-                }
-                home = way.entry;
+                let Some(next) = further(home) else { break };
+                home = next;
             }
-            if let Some(budget) = budget.as_mut().filter(|_| home != block) {
-                budget.release_operands(ed, inst);
+            if home != block {
                 let branch = ed.terminator(home);
                 ed.move_before(inst, branch);
             }
         }
-    }
-}
-
-/// The registers that each loop can still give to hoisted values.
-struct Budget {
-    pressure: Pressure,
-    spare: Table<Block, u32>,
-    /// How many uses of each value have not been hoisted.
-    uses: OperandTable<Local, u32>,
-}
-
-impl Budget {
-    /// A function gets the registers that its busiest place needs, so any other may use as many.
-    fn of(ed: &mut Editor, cx: &Context) -> Self {
-        let uses = ed.resolve_uses().use_counts();
-        let cfg = cx.cfg(ed);
-        let pressure = Pressure::of(ed, &cfg, &cx.constructs(ed));
-        let limit = pressure.peak(cfg.order()).max(FREE_REGISTERS);
-        let mut spare = ed.block_table(0);
-        for found in cx.loops(ed).iter().filter(|found| (found.depth as usize) < MOST_LOOPS) {
-            spare[found.header] = limit - pressure.peak(found.blocks(&cfg));
-        }
-        Self { pressure, spare, uses }
-    }
-
-    /// Pays for the instruction to leave a loop, if that is affordable. The operands that nothing
-    /// else uses give their registers back.
-    fn spend(&mut self, ed: &Editor, inst: Local, header: Block) -> bool {
-        let operands = ed.args(inst).iter().copied().filter(|&arg| self.uses[arg] == 1);
-        let freed: u32 =
-            operands.filter_map(Ref::local).map(|it| self.pressure.registers(it)).sum();
-        let left = (self.spare[header] + freed).checked_sub(self.pressure.registers(inst));
-        left.inspect(|&left| self.spare[header] = left).is_some()
-    }
-
-    fn release_operands(&mut self, ed: &Editor, inst: Local) {
-        ed.args(inst).iter().for_each(|&arg| self.uses[arg] = self.uses[arg].saturating_sub(1));
     }
 }
 
@@ -109,7 +74,11 @@ fn find_ways_out(ed: &Editor, cx: &Context) -> Table<Block, Option<WayOut>> {
     let (cfg, constructs, dominators) = (cx.cfg(ed), cx.constructs(ed), cx.dominators(ed));
     let (mut entries, mut is_sure) = (ed.block_table(None), ed.block_table(false));
     // A loop that never repeats has nothing to gain.
-    for found in cx.loops(ed).iter().filter(|found| cfg.is_reachable(found.latch)) {
+    for found in cx
+        .loops(ed)
+        .iter()
+        .filter(|found| cfg.is_reachable(found.latch) && found.depth < MOST_DEPTH)
+    {
         // The entry may be the way out of the loop before, and run on each of its trips.
         let outer = constructs.nesting(found.header).inner_loop;
         let entry = found.entry.filter(|&entry| constructs.loop_around(ed, entry) == outer);

@@ -3,6 +3,7 @@
 //! Only what gives the same value in any place is moved. Nothing is added or copied.
 
 mod hoist;
+mod pressure;
 mod sink;
 
 pub use hoist::hoist_invariants;

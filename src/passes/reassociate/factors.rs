@@ -57,18 +57,25 @@ impl Expressions {
             && a.divides == b.divides
     }
 
-    /// A divisor is never taken apart, so that the reciprocals stay the ones that were asked for.
     fn factors(&self, of: NodeId) -> Factors {
-        let (mut factors, divisor) = match self[of].kind {
-            Kind::Binary(Op::FMul, a, b) => {
-                return [a, b].into_iter().flat_map(|it| self.factors(it)).collect();
-            }
-            Kind::Binary(Op::FDiv, dividend, divisor) => (self.factors(dividend), divisor),
-            Kind::Reciprocal(divisor) => (Factors::new(), divisor),
-            _ => return Factors::from_elem(Factor { node: of, divides: false }, 1),
-        };
-        factors.push(Factor { node: divisor, divides: true });
+        let mut factors = Factors::new();
+        self.gather(of, &mut factors);
         factors
+    }
+
+    /// A divisor is never taken apart, so that the reciprocals stay the ones that were asked for.
+    fn gather(&self, of: NodeId, factors: &mut Factors) {
+        match self[of].kind {
+            Kind::Binary(Op::FMul, a, b) => {
+                [a, b].into_iter().for_each(|it| self.gather(it, factors))
+            }
+            Kind::Binary(Op::FDiv, dividend, divisor) => {
+                self.gather(dividend, factors);
+                factors.push(Factor { node: divisor, divides: true });
+            }
+            Kind::Reciprocal(divisor) => factors.push(Factor { node: divisor, divides: true }),
+            _ => factors.push(Factor { node: of, divides: false }),
+        }
     }
 
     fn product(&mut self, mut factors: Factors, order: Order) -> Option<NodeId> {

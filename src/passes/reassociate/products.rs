@@ -141,13 +141,16 @@ impl Walk<'_> {
             return;
         }
         let (mut best, nodes) = (old, &mut tree.nodes);
-        for order in [Order::ScalarsFirst, Order::ByRank] {
+        let mut least = nodes.price(old, lanes);
+        // Among scalars, the two orders are one.
+        for &order in &[Order::ScalarsFirst, Order::ByRank][..lanes.min(2) as usize] {
             let Some(new) = nodes.regrouped(old, order) else { return };
+            let price = nodes.price(new, lanes);
             if nodes[new].is_vector == (lanes > 1)
                 && matches!(nodes[new].kind, Kind::Binary(..))
-                && nodes.price(new, lanes).is_less_than(nodes.price(best, lanes))
+                && price.is_less_than(least)
             {
-                best = new;
+                (best, least) = (new, price);
             }
         }
         if best != old {
