@@ -13,8 +13,8 @@ use filling::Filling;
 use order::Order;
 use original::{Original, Read};
 
-use super::Context;
 use super::divergence::Divergence;
+use super::{Context, debug_info};
 use crate::analysis::{Users, Volatility, root_of};
 use crate::grammar::{Op, is_plain_access};
 use crate::hash::HashMap;
@@ -32,9 +32,15 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     let (mut tables, mut divergence) = (HashMap::default(), Divergence::default());
     // A variable that has gained readers is no longer as `accesses` has it.
     let mut is_stale = ed.local_table(false);
+    let mut declarations = debug_declarations(ed);
     for variable in candidates {
         let Some(own) = accesses.get(&variable).filter(|_| !is_stale[variable]) else { continue };
         if let Some(constant) = constant_of(ed, cx, &order, variable, own) {
+            // A debugger must not show the initializer before the stores that it stands for.
+            if let Some(&last) = own.stores.iter().max_by_key(|&&store| order.position(store)) {
+                let moved = declarations.remove(&variable.into()).unwrap_or_default();
+                moved.into_iter().for_each(|declaration| ed.move_before(declaration, last));
+            }
             ed.set_args(variable, &[constant]);
             own.stores.iter().for_each(|&store| ed.remove(store));
         } else if !own.stores.is_empty() {
@@ -54,6 +60,15 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
             ed.replace(variable, *tables.entry(content).or_insert(variable));
         }
     }
+}
+
+/// The debug instructions that describe each variable.
+fn debug_declarations(ed: &Editor) -> HashMap<Ref, Vec<Local>> {
+    let mut declarations: HashMap<_, Vec<_>> = HashMap::default();
+    for declaration in debug_info::naming(ed, |ed, it| ed.op(it) == Op::Variable) {
+        declarations.entry(debug_info::subject(ed, declaration)).or_default().push(declaration);
+    }
+    declarations
 }
 
 fn constant_of(

@@ -68,7 +68,8 @@ fn candidates(module: &Module) -> Option<Table<Global, bool>> {
 fn is_stored_soon(f: FunctionView, load: Local, variable: Global) -> bool {
     let is_last = |inst| f.local_head(inst).effect == Effect::Terminator;
     let following = std::iter::successors(Some(load), |&it| (!is_last(it)).then(|| f.next(it)));
-    following.take(MOST_USERS).any(|it| f.op(it) == Op::Store && is_into(f, it, variable))
+    let code = following.filter(|&it| f.local_head(it).effect != Effect::Debug);
+    code.take(MOST_USERS).any(|it| f.op(it) == Op::Store && is_into(f, it, variable))
 }
 
 fn is_into(f: FunctionView, write: Local, variable: Global) -> bool {

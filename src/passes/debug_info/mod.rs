@@ -49,6 +49,11 @@ pub fn naming(ed: &Editor, test: impl Fn(&Editor, Local) -> bool) -> Vec<Local> 
         .collect()
 }
 
+/// The value or variable that a debug instruction from [`naming`] describes.
+pub fn subject(ed: &Editor, debug_inst: Local) -> Ref {
+    ed.arg(debug_inst, SUBJECT)
+}
+
 /// Makes a `DebugValue` say that its variable is optimized out.
 pub fn forget_value(ed: &mut Editor, debug_inst: Local) {
     ed.set_arg(debug_inst, SUBJECT, Ref::NONE);
