@@ -22,6 +22,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let faults = full.faults(&words);
         assert!(faults.iter().all(|fault| fault.kind() != ErrorKind::Internal), "{faults:?}");
         assert_eq!(faults.first(), full.run(&words).err().as_ref());
-        assert!(!faults.is_empty() || plain.run(&words).is_ok(), "--full only adds rules");
+        // A valid module may still be one that the passes do not support.
+        let refusal = plain.run(&words).err().filter(|it| it.kind() != ErrorKind::Unsupported);
+        assert!(!faults.is_empty() || refusal.is_none(), "--full only adds rules: {refusal:?}");
     }
 });
