@@ -280,7 +280,7 @@ catalog! {
         .repeating_after(EXPANDERS).on_clean_code(),
     Licm: Pass::function("loop-invariant-code-motion", &motion::hoist_invariants,
         "Compute before a loop what is the same on every trip")
-        .repeating_after(&[Ssa, Unroll, UnrollThrifty, Regroup]).on_clean_code(),
+        .repeating_after(EXPANDERS).on_clean_code(),
     Sink: Pass::function("code-sink", &motion::sink_code,
         "Move arithmetic and read-only loads into the one branch that needs them"),
     Strength: Pass::function("strength-reduction", &strength::reduce_strength,

@@ -21,7 +21,7 @@ pub struct Phase<'a> {
 
 /// Edits that each give a pass little to do are worth its time once they are one in this many of the
 /// function's instructions.
-const WORTHWHILE_SHARE: u64 = 50;
+const WORTHWHILE_SHARE: u64 = 20;
 
 /// Counts the passes that have run on a function. Zero stands for never.
 type Time = u32;

@@ -35,7 +35,7 @@ pub fn performance() -> Vec<Step> {
     // Only now are the reads known that will stay.
     recipe.extend(steps(&[UnreadStores]).chain(rounds.map(Step::after_change)));
     // Regrouping goes by the number of uses, so it waits until equal values have been found.
-    recipe.extend(steps(&[Regroup, Licm, DeadFunctions, DeadGlobals]));
+    recipe.extend(steps(&[Regroup, DeadFunctions, DeadGlobals]));
     recipe
 }
 

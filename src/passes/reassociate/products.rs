@@ -34,7 +34,8 @@ pub fn regroup_products(ed: &mut Editor, cx: &Context) {
     let uses = ed.resolve_uses().use_counts();
     let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
     let slice = PositionSlice::of(ed, cx);
-    let mut walk = Walk { cx, constructs, facts: ed.local_table(Facts::UNSEEN) };
+    let mut walk =
+        Walk { cx, constructs, facts: ed.local_table(Facts::UNSEEN), made_invariants: false };
     let (mut place, revision) = (0, ed.code_revision());
     for &block in cfg.order() {
         let (mut cursor, varying) = (ed.cursor(block), walk.rank_in(ed, block));
@@ -50,6 +51,9 @@ pub fn regroup_products(ed: &mut Editor, cx: &Context) {
     // Products that have scalar factors in common each make that part anew.
     if (ed.code_revision() - revision) * WORTHWHILE_SHARE >= ed.size() as u64 {
         cx.run(ed, PassId::Redundancy);
+    }
+    if walk.made_invariants {
+        cx.run(ed, PassId::Licm);
     }
 }
 
@@ -77,6 +81,8 @@ struct Walk<'a> {
     cx: &'a Context<'a>,
     constructs: Snapshot<Constructs>,
     facts: Table<Local, Facts>,
+    /// Whether some new instruction stands in a loop that it does not depend on.
+    made_invariants: bool,
 }
 
 /// An expression, and the instructions that it was read from.
@@ -119,7 +125,15 @@ impl Walk<'_> {
             arg.local().is_some_and(|arg| is_product(ed.op(arg)) && self.facts[arg].uses == 1)
         };
         match (ed.op(inst), ed.args(inst)) {
-            (op, &[a, b]) if is_product(op) => is_inner(a) || is_inner(b),
+            (op, &[a, b]) if is_product(op) => match (is_inner(a), is_inner(b)) {
+                (false, false) => false,
+                (true, true) => true,
+                // Scalars have no lanes to save, so one more factor matters only if it ranks lower.
+                (is_first, _) => {
+                    ed.is_vector(ed.type_of(inst))
+                        || self.rank(if is_first { b } else { a }) < self.rank(inst.into())
+                }
+            },
             (op, &[a, b]) if is_sum(op) => is_inner(b) && (is_inner(a) || ed.op(a) == Op::FAdd),
             _ => false,
         }
@@ -267,6 +281,8 @@ impl Walk<'_> {
         draft.args.iter().filter_map(|arg| arg.local()).for_each(|arg| {
             self.facts[arg].uses = self.facts[arg].uses.saturating_add(1);
         });
+        let around = ed.block_of(anchor).map(|block| self.rank_in(ed, block));
+        self.made_invariants |= around > Some(rank.max(Rank::Varying(0)));
         let (inst, place) = (ed.insert_before(anchor, draft), self.facts[anchor].place);
         *self.facts.grow_to(inst, Facts::UNSEEN) = Facts { rank, uses: 0, place };
         inst.into()
