@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use rayon::prelude::*;
 
 use super::simplify::RuleSet;
-use super::{Log, Notice, PassId, PassSet};
+use super::{Log, Notice, PassId, PassSet, Rewrites};
 use crate::analysis::{Analyses, Cached, Features, Float, Snapshot};
 use crate::grammar::TargetEnv;
 use crate::grammar::spirv::Decoration;
@@ -27,6 +27,10 @@ pub struct Settings {
     pub fast_paths: FastPaths,
     pub disabled_passes: PassSet,
     pub disabled_rules: RuleSet,
+    /// Names from [`rule`](super::rule), sorted.
+    pub disabled_steps: Vec<&'static str>,
+    /// How many rewrites may be made.
+    pub stop_after: Option<u64>,
     /// Whether the IR and the cached analyses are checked after every pass.
     pub checks: bool,
     pub reports_stats: bool,
@@ -71,6 +75,7 @@ pub struct Context<'a> {
     pub scratch: &'a Bump,
     pub analyses: &'a Analyses,
     pub log: &'a RefCell<Log>,
+    pub rewrites: Rewrites<'a>,
     /// How many functions share the module's room for unrolling.
     pub functions_to_unroll: usize,
 }
@@ -127,6 +132,7 @@ pub struct ModuleContext<'a> {
     pub features: &'a Cached<Features>,
     pub is_serial: bool,
     pub log: &'a RefCell<Log>,
+    pub rewrites: Rewrites<'a>,
 }
 
 impl ModuleContext<'_> {
@@ -144,6 +150,7 @@ impl ModuleContext<'_> {
         // A function's last instruction gives the passes no work.
         let work = module.functions.iter().map(|f| f.size().saturating_sub(1));
         !self.is_serial
+            && self.rewrites.0.is_none()
             && work.clone().sum::<usize>() - work.max().unwrap_or(0) > PARALLEL_THRESHOLD
             && rayon::current_num_threads() > 1
     }
@@ -198,7 +205,7 @@ impl ModuleContext<'_> {
         edit: impl Fn(usize, &mut Editor, &Context) + Sync,
     ) {
         let features = self.features(module);
-        let (settings, features) = (self.settings, &*features);
+        let (settings, features, rewrites) = (self.settings, &*features, self.rewrites);
         let logs = self.edit_and_adopt(module, |index, ed, scratch| {
             scratch.reset();
             let (analyses, log) = (&Analyses::default(), RefCell::default());
@@ -208,6 +215,7 @@ impl ModuleContext<'_> {
                 scratch,
                 analyses,
                 log: &log,
+                rewrites,
                 functions_to_unroll: 0,
             };
             edit(index, ed, &cx);
@@ -239,6 +247,7 @@ impl ModuleContext<'_> {
             scratch: &Bump::new(),
             analyses: &Analyses::default(),
             log: self.log,
+            rewrites: self.rewrites,
             functions_to_unroll: 0,
         })
     }

@@ -49,7 +49,10 @@ pub fn reduce_load_size(ed: &mut Editor, cx: &Context, &Threshold(threshold): &T
         if extracts.iter().all(|&user| ed.op(user) == Op::CompositeExtract) {
             extracts.sort_by_key(|&extract| ed.literals(extract));
             let (split, ty) = (Split { load, threshold }, ed.type_of(load));
-            if split.is_worth_it(ed, ty, &extracts, 0) && split.knows_alignments(ed, &extracts) {
+            if split.is_worth_it(ed, ty, &extracts, 0)
+                && split.knows_alignments(ed, &extracts)
+                && cx.may_rewrite()
+            {
                 split.load_parts(ed, ty, &extracts, 0);
                 copies.into_iter().chain([load]).for_each(|inst| ed.remove(inst));
             }

@@ -1,5 +1,5 @@
 //! The one way to run a pass, for the driver and for passes that nest others. It honours `--disable`,
-//! counts for `--stats`, resolves aliases before and after, and makes the checks.
+//! counts for `--stats` and `--stop-after`, resolves aliases before and after, and makes the checks.
 
 use super::{Action, Context, ModuleContext, PassId, Refusal};
 use crate::analysis::{Features, check_function};
@@ -16,14 +16,16 @@ impl Context<'_> {
 
     /// Runs `work`, which does that pass's job with other parameters.
     pub fn run_as(&self, ed: &mut Editor, pass: PassId, work: impl FnOnce(&mut Editor, &Context)) {
-        if self.settings.is_disabled(pass) || !ed.has_body() {
+        if self.settings.is_disabled(pass) || !ed.has_body() || self.rewrites.have_stopped() {
             return;
         }
         let extent = |ed: &Editor| (ed.revision(), ed.size());
         let start = self.settings.reports_stats.then(|| self.log.borrow().start(extent(ed)));
         ed.resolve_uses();
+        self.rewrites.enter(pass, || ed.revision());
         work(ed, self);
         ed.resolve_uses();
+        self.rewrites.leave(|| ed.revision());
         if let Some(start) = start {
             self.log.borrow_mut().finish(pass, start, extent(ed));
         }
@@ -49,19 +51,22 @@ impl ModuleContext<'_> {
     }
 
     pub fn run_as(&self, module: &mut Module, pass: PassId, action: Action) -> Result<(), Refusal> {
-        if self.settings.is_disabled(pass) {
+        if self.settings.is_disabled(pass) || self.rewrites.have_stopped() {
+            return Ok(());
+        }
+        if let Action::Function(work) = action {
+            self.edit_each(module, |ed, cx| cx.run_as(ed, pass, work));
             return Ok(());
         }
         let extent = |module: &Module| (module.revision(), module.code_size());
         let start = self.settings.reports_stats.then(|| self.log.borrow().start(extent(module)));
+        self.rewrites.enter(pass, || module.revision());
         match action {
-            Action::Function(work) => {
-                self.edit_each(module, |ed, cx| cx.run_as(ed, pass, work));
-                return Ok(());
-            }
+            Action::Function(_) => unreachable!("it has run on each function"),
             Action::Module(work) => work(module, self),
             Action::Required(work) => work(module, self)?,
         }
+        self.rewrites.leave(|| module.revision());
         if let Some(start) = start {
             self.log.borrow_mut().finish(pass, start, extent(module));
         }

@@ -8,10 +8,11 @@ use super::simplify::Term;
 use crate::grammar::Op;
 use crate::ir::{Decorations, Draft, Editor, Local, Ref, Traits, View};
 
-pub fn reduce_strength(ed: &mut Editor, _: &Context) {
+pub fn reduce_strength(ed: &mut Editor, cx: &Context) {
     for inst in ed.locals().collect::<Vec<_>>() {
         if let Some((op, value, constant)) = cheaper(ed, inst)
             && let Some(constant) = constant.intern(ed)
+            && cx.may_rewrite()
         {
             // A shift wraps for other operands than the product does.
             let keeps_decorations = !ed.traits(inst).contains(Traits::NO_WRAP);

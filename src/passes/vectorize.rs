@@ -27,13 +27,13 @@ pub fn vectorize(ed: &mut Editor, cx: &Context) {
     for construct in constructs {
         ed.resolve_args(construct);
         if cx.features.computes_with(ed, ed.type_of(construct)) {
-            gather_runs(ed, &uses, construct);
+            gather_runs(ed, cx, &uses, construct);
         }
     }
 }
 
 /// Replaces each run of a construct's pieces with one vector, where that is cheaper.
-fn gather_runs(ed: &mut Editor, uses: &OperandTable<Local, u32>, construct: Local) {
+fn gather_runs(ed: &mut Editor, cx: &Context, uses: &OperandTable<Local, u32>, construct: Local) {
     let pieces = Pieces::from_slice(ed.args(construct));
     let mut parts = Pieces::new();
     let mut rest = &pieces[..];
@@ -52,11 +52,11 @@ fn gather_runs(ed: &mut Editor, uses: &OperandTable<Local, u32>, construct: Loca
         match plans.find(|(count, plan)| {
             plan.gain + bonus(*count) > 0 && !matches!(plan.how, How::Construct)
         }) {
-            Some((count, plan)) => {
+            Some((count, plan)) if cx.may_rewrite() => {
                 parts.push(plan.build(ed, construct));
                 rest = &rest[count..];
             }
-            None => {
+            _ => {
                 parts.push(first);
                 rest = &rest[1..];
             }

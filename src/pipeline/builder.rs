@@ -111,7 +111,7 @@ impl Optimizer {
     }
 
     /// Whether input and output are run in the interpreter and compared. A difference is then an
-    /// [`ErrorKind::Different`] that names the pass at fault. Off by default.
+    /// [`ErrorKind::Different`] that names the rewrite at fault. Off by default.
     #[must_use]
     pub fn verify(mut self, is_on: bool) -> Self {
         self.verifies = is_on;

@@ -18,6 +18,10 @@ impl Optimizer {
 
     /// Runs the caller's passes, after `-O` if they hold no recipe. Verifying is left for the end.
     pub(super) fn run_first(&self, words: &[u32]) -> Result<Optimized, Error> {
+        if self.settings.stop_after.is_some() {
+            let cause = "--stop-after is for a run that only optimizes: spvopt IN -o OUT";
+            return Err(Error::new(ErrorKind::Usage, cause));
+        }
         let recipe = if self.has_recipe() { Vec::new() } else { recipes::performance() };
         let steps = [&recipe[..], &self.steps].concat();
         let mut optimized = Self { steps, verifies: false, ..self.clone() }.run(words)?;

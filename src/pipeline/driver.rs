@@ -6,6 +6,7 @@
 //! time, so that the module can be looked at between them.
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 
 use bumpalo::Bump;
 
@@ -16,7 +17,7 @@ use crate::analysis::{Cached, Features};
 use crate::hash::HashMap;
 use crate::ir::{Checks, Function, Global, Module};
 use crate::passes::size::module_words;
-use crate::passes::{Log, ModuleContext, PassId, Refusal, Settings, finish};
+use crate::passes::{Counter, Log, ModuleContext, PassId, Refusal, Rewrites, Settings, finish};
 
 /// Called with each pass that changed the module, and the module as it would then be written.
 pub type Watcher<'a> = &'a mut dyn FnMut(PassId, &Module) -> Result<(), Error>;
@@ -27,6 +28,7 @@ pub struct Driver<'a> {
     /// Whether the input is known to keep the rules on types.
     pub is_well_typed: bool,
     pub log: RefCell<Log>,
+    counter: Option<Mutex<Counter>>,
     /// The first pass that was meant to change what the module does, and had something to change.
     pub meaning_changed_by: Option<PassId>,
     features: Cached<Features>,
@@ -42,6 +44,7 @@ impl<'a> Driver<'a> {
             is_serial: false,
             is_well_typed: false,
             log: RefCell::default(),
+            counter: Counter::for_settings(settings),
             meaning_changed_by: None,
             features: Cached::default(),
             unedited: revisions.collect(),
@@ -50,7 +53,22 @@ impl<'a> Driver<'a> {
 
     fn context(&self) -> ModuleContext<'_> {
         let Self { settings, features, log, .. } = self;
-        ModuleContext { settings, features, is_serial: self.is_serial, log }
+        ModuleContext {
+            settings,
+            features,
+            is_serial: self.is_serial,
+            log,
+            rewrites: self.rewrites(),
+        }
+    }
+
+    fn rewrites(&self) -> Rewrites<'_> {
+        Rewrites(self.counter.as_ref())
+    }
+
+    /// The count of a run that has ended, if the settings asked for one.
+    pub fn take_counter(&mut self) -> Option<Counter> {
+        self.counter.take()?.into_inner().ok()
     }
 
     /// Returns whether any step edited the module, which is then ready to be written.
@@ -81,7 +99,9 @@ impl<'a> Driver<'a> {
     fn keep_smaller(&self, module: &mut Module, original: Module) {
         // Finishing may add code, so it comes before the weighing.
         self.finish(module);
-        if module_words(module, self.settings) > module_words(&original, self.settings) {
+        if module_words(module, self.settings) > module_words(&original, self.settings)
+            && self.rewrites().allow(None)
+        {
             *module = original;
         }
     }
@@ -123,7 +143,7 @@ impl<'a> Driver<'a> {
 
     fn phase(&self, module: &mut Module, steps: &[Step]) -> Result<(), Error> {
         let features = self.context().features(module);
-        let phase = Phase::new(self.settings, &features, module, steps);
+        let phase = Phase::new(self.settings, &features, self.rewrites(), module, steps);
         let logs = self.context().edit_and_adopt(module, |_, ed, scratch| {
             let (mut progress, log) = (Progress::default(), RefCell::default());
             steps.iter().for_each(|step| phase.take(step, ed, &mut progress, &log, scratch));
@@ -140,17 +160,22 @@ impl<'a> Driver<'a> {
         watcher: Watcher,
     ) -> Result<(), Error> {
         let features = self.context().features(module);
-        let phase = Phase::new(self.settings, &features, module, steps);
+        let phase = Phase::new(self.settings, &features, self.rewrites(), module, steps);
         let mut all_progress: Vec<_> =
             module.functions.iter().map(|_| Progress::default()).collect();
         let mut scratch = Bump::new();
-        for step in steps {
-            let before = module.revision();
-            for (index, progress) in all_progress.iter_mut().enumerate() {
-                module.edit(index, |ed| phase.take(step, ed, progress, &self.log, &mut scratch));
+        // Rewrites are numbered in the order of a run that is not watched, function by function.
+        let together = self.settings.stop_after.map_or(all_progress.len().max(1), |_| 1);
+        for (first, group) in (0..).step_by(together).zip(all_progress.chunks_mut(together)) {
+            for step in steps {
+                let before = module.revision();
+                for (index, progress) in (first..).zip(&mut *group) {
+                    module
+                        .edit(index, |ed| phase.take(step, ed, progress, &self.log, &mut scratch));
+                }
+                self.report_fault()?;
+                self.show(watcher, step.pass, module, before)?;
             }
-            self.report_fault()?;
-            self.show(watcher, step.pass, module, before)?;
         }
         Ok(())
     }

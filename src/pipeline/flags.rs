@@ -3,8 +3,8 @@
 use super::recipes;
 use super::step::Step;
 use super::{Error, ErrorKind, Optimizer};
-use crate::passes::PassId;
 use crate::passes::simplify::{family_names, rule_names, rules_named};
+use crate::passes::{PassId, rule};
 use crate::validate;
 
 type Apply = fn(&mut Optimizer, &str) -> Result<(), String>;
@@ -53,6 +53,8 @@ static FLAGS: &[Flag] = &[
         help: "The highest id bound allowed in the input and the output" },
     Flag { name: "--disable", value: Some("NAMES"), apply: disable,
         help: "Switch off passes, rules or families of rules, with commas between their names" },
+    Flag { name: "--stop-after", value: Some("N"), apply: set_stop_after,
+        help: "Make only the first N rewrites, as `spvopt bisect` numbers them" },
     switch!("--strict-float", settings.strict_float,
         "Allow only the rewrites that keep every bit of every float"),
     switch!("--preserve-bindings", settings.preserve_bindings,
@@ -65,7 +67,7 @@ static FLAGS: &[Flag] = &[
     switch!("--full-validation", validation.is_full,
         "Hold the input and the output to all the rules of `spvopt validate --full`"),
     switch!("--verify", verifies,
-        "Run the input and the output, and fail with the pass at fault if they differ"),
+        "Run the input and the output, and fail with the rewrite at fault if they differ"),
     switch!("--validate-after-all", settings.checks,
         "Check the IR, the cached analyses and the module after every pass"),
     switch!("--print-all", prints, "Print the module after every pass that changes it"),
@@ -102,13 +104,24 @@ fn set_max_id_bound(optimizer: &mut Optimizer, bound: &str) -> Result<(), String
     Ok(())
 }
 
+fn set_stop_after(optimizer: &mut Optimizer, count: &str) -> Result<(), String> {
+    optimizer.settings.stop_after =
+        Some(count.parse().map_err(|_| "expected a number of rewrites")?);
+    Ok(())
+}
+
 fn disable(optimizer: &mut Optimizer, names: &str) -> Result<(), String> {
     for name in names.split(',').map(str::trim) {
         match (PassId::named(name), rules_named(name)) {
             (Some(pass), _) => optimizer.settings.disabled_passes.insert_with_aliases(pass),
             (None, 0) => {
+                let steps = &mut optimizer.settings.disabled_steps;
                 let cause = "no pass, rule or family of rules has this name; see --list-passes";
-                return Err(format!("`{name}`: {cause}"));
+                steps.push(
+                    rule::ALL.iter().find(|&&it| it == name).ok_or(format!("`{name}`: {cause}"))?,
+                );
+                steps.sort_unstable();
+                steps.dedup();
             }
             (None, rules) => optimizer.settings.disabled_rules |= rules,
         }
@@ -119,7 +132,8 @@ fn disable(optimizer: &mut Optimizer, names: &str) -> Result<(), String> {
 /// What `--disable` takes.
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) fn switchable_names() -> impl Iterator<Item = &'static str> {
-    PassId::listed().map(PassId::name).chain(family_names()).chain(rule_names())
+    let rules = rule_names().chain(rule::ALL.iter().copied());
+    PassId::listed().map(PassId::name).chain(family_names()).chain(rules)
 }
 
 pub(super) fn apply(optimizer: &mut Optimizer, flag: &str) -> Result<(), Error> {

@@ -121,7 +121,8 @@ fn verifying_names_the_first_pass_that_changed_the_result() {
     };
     let error = error_with(DROP_SUM, "--verify");
     assert_eq!(error.kind(), ErrorKind::Different);
-    assert!(error.to_string().starts_with("--code-sink changed the result"), "{error}");
+    let start = "--code-sink changed the result in rewrite 1: different";
+    assert!(error.to_string().starts_with(start), "{error}");
 }
 
 #[test]

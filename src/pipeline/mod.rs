@@ -1,5 +1,6 @@
 //! Options, recipes, the flag table, the parallel driver and [`Optimizer`].
 
+mod bisection;
 mod builder;
 mod derived;
 mod driver;

@@ -84,6 +84,11 @@ impl Optimizer {
         driver.run(module, &self.steps, None)
     }
 
+    /// A run that is stopped may not have come to the end of legalization.
+    pub(super) fn must_end_legal(&self) -> bool {
+        self.legalizes && self.settings.stop_after.is_none()
+    }
+
     /// The last guard: a panic is an error for this module alone. And if the module was not
     /// validated in full, a fault of ours may really be one of its own.
     pub(super) fn guarded<T>(

@@ -7,12 +7,13 @@ use bumpalo::Bump;
 use super::step::Step;
 use crate::analysis::{Analyses, Features};
 use crate::ir::{Editor, Global, Module};
-use crate::passes::{Action, Context, EXPANDERS, Log, PassId, Settings, control, inline};
+use crate::passes::{Action, Context, EXPANDERS, Log, PassId, Rewrites, Settings, control, inline};
 
 /// What all functions of a phase share.
 pub struct Phase<'a> {
     settings: &'a Settings,
     features: &'a Features,
+    rewrites: Rewrites<'a>,
     /// Sorted.
     cleaned_later: Vec<Global>,
     functions_to_unroll: usize,
@@ -117,6 +118,7 @@ impl<'a> Phase<'a> {
     pub fn new(
         settings: &'a Settings,
         features: &'a Features,
+        rewrites: Rewrites<'a>,
         module: &Module,
         steps: &[Step],
     ) -> Self {
@@ -128,7 +130,7 @@ impl<'a> Phase<'a> {
             functions => functions.iter().filter(|f| control::has_marked_loop(f)).count(),
         };
         let has_positions = features.has_pre_rasterization_stage();
-        Self { settings, features, cleaned_later, functions_to_unroll, has_positions }
+        Self { settings, features, rewrites, cleaned_later, functions_to_unroll, has_positions }
     }
 
     /// How far a position is simplified must not depend on the amount of other code around it.
@@ -152,10 +154,11 @@ impl<'a> Phase<'a> {
         let Action::Function(work) = step.action() else {
             unreachable!("a phase has only function passes")
         };
-        let Self { settings, features, functions_to_unroll, .. } = *self;
+        let Self { settings, features, rewrites, functions_to_unroll, .. } = *self;
         let (before, analyses) = (Revisions::of(ed), &progress.analyses);
         scratch.reset();
-        let cx = Context { settings, features, scratch, analyses, log, functions_to_unroll };
+        let cx =
+            Context { settings, features, scratch, analyses, log, rewrites, functions_to_unroll };
         cx.run_as(ed, step.pass, work);
         progress.record(step.pass, before, Revisions::of(ed));
     }

@@ -8,12 +8,12 @@ use super::driver::{Driver, Watcher, broken};
 use super::error::catching_panics;
 use super::stats::Stats;
 use super::step::Step;
-use super::{Error, ErrorKind, Optimized, Optimizer, Warning, legality};
+use super::{Error, ErrorKind, Optimized, Optimizer, Warning, bisection, legality};
 use crate::binary::{self, Header, ReadError, WriteError};
 use crate::grammar::Op;
 use crate::interpret::{self, Finding};
 use crate::ir::{FastPaths, Module};
-use crate::passes::{Log, PassId, Tally};
+use crate::passes::{Counter, Log, PassId, Tally};
 use crate::text::{self, DisassembleOptions};
 use crate::validate;
 
@@ -24,7 +24,7 @@ pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Err
         Some(module) => run.transform_or_keep_input(module)?,
         None => None,
     };
-    if optimizer.legalizes {
+    if optimizer.must_end_legal() {
         let output = output.as_deref().unwrap_or(words);
         run.stats.time("(validate)", || legality::check(optimizer, words, output))?;
     }
@@ -141,7 +141,8 @@ impl<'a> Run<'a> {
 
     /// After a fault of ours the input, which is known to be valid, stands in for the output.
     fn transform_or_keep_input(&mut self, module: Module) -> Result<Option<Vec<u32>>, Error> {
-        let Optimizer { skips_validation, settings, legalizes, .. } = self.optimizer;
+        let Optimizer { skips_validation, settings, .. } = self.optimizer;
+        let legalizes = self.optimizer.must_end_legal();
         let outcome = catching_panics(|| {
             let output = self.transform(module)?;
             // Legalized output is held to stricter rules than these afterwards.
@@ -175,12 +176,18 @@ impl<'a> Run<'a> {
     /// `None` if the module comes out as it went in.
     fn transform(&mut self, mut module: Module) -> Result<Option<Vec<u32>>, Error> {
         let Optimizer { steps, settings, prints, always_rewrites, .. } = self.optimizer;
-        let mut driver = self.driver(&module);
+        let mut driver = driver(self.optimizer, &module);
         let mut log = String::new();
         let mut after_pass = |pass, module: &Module| self.inspect(pass, module, &mut log);
         let watcher = (settings.checks || *prints).then_some(&mut after_pass as Watcher);
         let is_edited = driver.run(&mut module, steps, watcher)?;
 
+        if let Some(Counter { made: made @ 1.., latest, .. }) = driver.take_counter()
+            && settings.reports_stats
+        {
+            writeln!(log, "rewrites: {made}, the last by {latest}")
+                .expect("a string takes any text");
+        }
         (self.log, self.meaning_changed_by) = (log, driver.meaning_changed_by);
         let Log { mut notices, tallies, .. } = driver.log.into_inner();
         for step in steps.iter().filter(|_| settings.reports_stats) {
@@ -197,16 +204,6 @@ impl<'a> Run<'a> {
             module.functions.into_vec().into_par_iter().for_each(drop);
         }
         Ok(output.transpose()?.filter(|output| output != self.input))
-    }
-
-    fn driver(&self, module: &Module) -> Driver<'a> {
-        let mut driver = Driver::new(&self.optimizer.settings, module);
-        driver.is_serial = self.optimizer.is_serial;
-        let Optimizer { skips_validation, validation, .. } = self.optimizer;
-        driver.is_well_typed = !(*skips_validation
-            || validation.before_hlsl_legalization
-            || validation.relax_struct_store);
-        driver
     }
 
     fn inspect(&self, pass: PassId, module: &Module, log: &mut String) -> Result<(), Error> {
@@ -226,7 +223,6 @@ impl<'a> Run<'a> {
     }
 
     fn verify(&mut self, output: &[u32]) -> Result<(), Error> {
-        let steps = &self.optimizer.steps;
         if let Some(pass) = self.meaning_changed_by {
             let why = format!("--{} is meant to change what the module does", pass.name());
             self.warnings.push(Warning::Unverified(why));
@@ -244,20 +240,18 @@ impl<'a> Run<'a> {
             }
         }
 
-        let differs = |culprit: &str, verdict| {
-            Error::new(ErrorKind::Different, format!("{culprit} changed the result: {verdict}"))
-        };
-        let mut after_pass = |pass: PassId, module: &Module| {
-            let verdict = interpret::verify(input, &write(self.optimizer, module)?, &options);
-            match verdict.finding {
-                Finding::Different(_) => Err(differs(&format!("--{}", pass.name()), verdict)),
-                _ => Ok(()),
-            }
-        };
-        let mut module = binary::read(input, FastPaths::On).map_err(Error::unreadable)?;
-        self.driver(&module).run(&mut module, steps, Some(&mut after_pass))?;
-        Err(differs("writing the module", verdict))
+        Err(bisection::blame(self.optimizer, input, verdict))
     }
+}
+
+pub(super) fn driver<'a>(optimizer: &'a Optimizer, module: &Module) -> Driver<'a> {
+    let Optimizer { settings, skips_validation, validation, .. } = optimizer;
+    let mut driver = Driver::new(settings, module);
+    driver.is_serial = optimizer.is_serial;
+    driver.is_well_typed = !(*skips_validation
+        || validation.before_hlsl_legalization
+        || validation.relax_struct_store);
+    driver
 }
 
 /// Reads a module that must be edited, and so cannot be left alone.

@@ -230,6 +230,7 @@ impl Specializer {
             features: &Cached::default(),
             is_serial: self.optimizer.is_serial,
             log: &RefCell::default(),
+            rewrites: Default::default(),
         };
         specialize::fold_constants(&mut module, &cx);
         module

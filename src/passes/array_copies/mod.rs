@@ -14,7 +14,7 @@ use order::Order;
 use original::{Original, Read};
 
 use super::divergence::Divergence;
-use super::{Context, debug_info};
+use super::{Context, debug_info, rule};
 use crate::analysis::{Users, Volatility, root_of};
 use crate::grammar::{Op, is_plain_access};
 use crate::hash::HashMap;
@@ -35,7 +35,9 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     let mut declarations = debug_declarations(ed);
     for variable in candidates {
         let Some(own) = accesses.get(&variable).filter(|_| !is_stale[variable]) else { continue };
-        if let Some(constant) = constant_of(ed, cx, &order, variable, own) {
+        if let Some(constant) = constant_of(ed, cx, &order, variable, own)
+            && cx.may_apply(rule::CONSTANT_TABLE)
+        {
             // A debugger must not show the initializer before the stores that it stands for.
             if let Some(&last) = own.stores.iter().max_by_key(|&&store| order.position(store)) {
                 let moved = declarations.remove(&variable.into()).unwrap_or_default();
@@ -44,7 +46,9 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
             ed.set_args(variable, &[constant]);
             own.stores.iter().for_each(|&store| ed.remove(store));
         } else if !own.stores.is_empty() {
-            if let Some(reads) = plan_reads(ed, cx, &order, &accesses, &mut divergence, variable) {
+            if let Some(reads) = plan_reads(ed, cx, &order, &accesses, &mut divergence, variable)
+                && cx.may_apply(rule::READ_ORIGINAL)
+            {
                 for read in reads {
                     read.make(ed);
                     let root = read.root().local().filter(|it| accesses.contains_key(it));
@@ -56,8 +60,12 @@ pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
             continue;
         }
         let content = (ed.arg(variable, 0), ed.type_of(variable), ed.local(variable).decorations);
-        if !content.0.is_none() {
-            ed.replace(variable, *tables.entry(content).or_insert(variable));
+        if !content.0.is_none()
+            && let table = *tables.entry(content).or_insert(variable)
+            && table != variable
+            && cx.may_apply(rule::CONSTANT_TABLE)
+        {
+            ed.replace(variable, table);
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{is_left_in_order, match_phis_to_edges, remove_unreachable};
 use crate::analysis::{Cfg, Dominators, Snapshot};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Merge, Table, View};
-use crate::passes::Context;
+use crate::passes::{Context, rule};
 
 pub struct BranchFolder {
     cfg: Snapshot<Cfg>,
@@ -67,7 +67,7 @@ impl BranchFolder {
             _ if is_switch => ed.args(ed.terminator(block)).len() > 2,
             _ => ed.is_loop_header(block) || is_left_in_order(ed, &self.cfg, &constructs, block),
         };
-        if is_foldable {
+        if is_foldable && cx.may_apply(rule::KNOWN_BRANCH) {
             self.taken[block] = Some(target);
             self.decided.push((block, target));
         }

@@ -12,7 +12,7 @@ use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Draft, Editor, Local, View};
 use crate::passes::divergence::Divergence;
 use crate::passes::motion::is_timeless;
-use crate::passes::{Context, precision};
+use crate::passes::{Context, precision, rule};
 
 /// How far into each arm to look.
 const MOST_CANDIDATES: usize = 32;
@@ -62,6 +62,7 @@ fn hoist(
         if let Some(twin) = others.iter().copied().find(is_twin)
             && is_timeless(ed, cx, inst)
             && divergence.is_indifferent(ed, cx, inst)
+            && cx.may_apply(rule::COMMON_VALUE)
         {
             let branch = ed.terminator(header);
             let location = ed.location(branch);
@@ -96,6 +97,7 @@ fn sink_stores(
         && Region::of(ed, cx.features, root_of(ed, pointer)) != Region::Unknown
         && divergence.is_indifferent(ed, cx, a)
         && !(ed.is_special_conversion(a_value) || ed.is_special_conversion(b_value))
+        && cx.may_apply(rule::COMMON_STORE)
     {
         let (ty, args) = (ed.type_of(a_value), [a_value, first.into(), b_value, second.into()]);
         let decorations = precision::of_stored_choice(ed, root_of(ed, pointer), [a_value, b_value]);

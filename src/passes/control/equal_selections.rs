@@ -40,8 +40,8 @@ pub fn reuse_equal_selections(ed: &mut Editor, cx: &Context) {
             let mut candidates =
                 earlier[..before].iter().rev().take(MOST_CANDIDATES).copied().filter(is_above);
             match candidates.find(|&other| graphs.are_equal(ed, cx, other, phi)) {
-                Some(other) => ed.replace(phi, other),
-                None => earlier.push(phi),
+                Some(other) if cx.may_rewrite() => ed.replace(phi, other),
+                _ => earlier.push(phi),
             }
         }
     }

@@ -35,6 +35,7 @@ pub fn convert_ifs(ed: &mut Editor, cx: &Context) {
         let header = constructs.merge_of(merge).and_then(|header| ed.resolve(header).block());
         if let Some(diamond) = header.and_then(|header| Diamond::at(ed, &cfg, header))
             && diamond.is_worth_flattening(ed, cx, &mut divergence)
+            && cx.may_rewrite()
         {
             diamond.flatten(ed, cx);
         }

@@ -25,6 +25,7 @@ pub fn merge_blocks(ed: &mut Editor, cx: &Context) {
             && cfg.rank(lower) > cfg.rank(upper)
             && ed.is_live_block(lower)
             && can_join(ed, &constructs, &is_named, upper, lower)
+            && cx.may_rewrite()
         {
             is_named[upper] |= is_named[lower];
             absorb(ed, upper, lower);

@@ -31,7 +31,7 @@ pub use unroll::{Unrolling, has_marked_loop, unroll_chosen, unroll_loops, unroll
 
 use smallvec::SmallVec;
 
-use super::{Context, PassId};
+use super::{Context, PassId, rule};
 use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_NESTING;
@@ -47,14 +47,14 @@ pub fn clean_cfg(ed: &mut Editor, cx: &Context) {
             break;
         }
         let revision = ed.cfg_revision();
-        forwarders::bypass_empty_blocks(ed, cx);
+        cx.apply(ed, rule::EMPTY_BLOCKS, forwarders::bypass_empty_blocks);
         ed.resolve_uses();
-        wrappers::dissolve_wrappers(ed, cx);
+        cx.apply(ed, rule::WRAPPERS, wrappers::dissolve_wrappers);
         if ed.cfg_revision() == revision {
             break;
         }
     }
-    switches::add_merges_in_cases(ed, cx);
+    cx.apply(ed, rule::MERGES_IN_CASES, switches::add_merges_in_cases);
 }
 
 /// Whether the header's merge could become an ordinary block: no path leaves for it early, from a

@@ -28,7 +28,7 @@ pub fn remove_one_trip_loops(ed: &mut Editor, cx: &Context) {
     let mut continued: Vec<&Loop> = Vec::new();
     for of in loops.iter().filter(|of| of.entry.is_some()) {
         let runs_once = match follow_first_trip(ed, cx, &cfg, of) {
-            Course::Leaves => {
+            Course::Leaves if cx.may_rewrite() => {
                 left_at_once.push(of);
                 // `simplify` cannot fold a back edge that a `continue` leads to.
                 let has_continues = cfg.predecessors(of.continue_target).len() > 1
@@ -39,7 +39,7 @@ pub fn remove_one_trip_loops(ed: &mut Editor, cx: &Context) {
                 has_continues && !is_simple
             }
             Course::Passes(test) => is_left_on_second_trip(ed, cx, &cfg, of, test),
-            Course::Unknown => false,
+            Course::Leaves | Course::Unknown => false,
         };
         if runs_once && of.control & LoopControl::DONT_UNROLL.bits() == 0 {
             run_once.insert(of.header);

@@ -74,7 +74,7 @@ fn overwritten_in_block(ed: &mut Editor, cx: &Context, block: Block, unread: &mu
         } else if region != Region::Unknown {
             unread.retain(|earlier| {
                 let is_dead = matches!(overlap(earlier), Overlap::Same | Overlap::Contains);
-                is_dead.then(|| ed.remove(earlier.store)).is_none()
+                (is_dead && cx.may_rewrite()).then(|| ed.remove(earlier.store)).is_none()
             });
             if unread.len() == MOST_PENDING {
                 unread.remove(0);
@@ -124,7 +124,7 @@ fn overwritten_outputs(ed: &mut Editor, cx: &Context) {
         let is_in_loop = ed.is_loop_header(block) || constructs.nesting(block).inner_loop.is_some();
         let is_fixed = ed.block_of(pointer).is_none()
             || ed.args(pointer).iter().all(|arg| arg.global().is_some());
-        if overwritten.contains(&pointer) || overwritten.contains(&root) {
+        if (overwritten.contains(&pointer) || overwritten.contains(&root)) && cx.may_rewrite() {
             ed.remove(store);
         } else if is_fixed && !is_in_loop && dominators.dominates(block, returns[0]) {
             overwritten.insert(pointer);

@@ -20,7 +20,7 @@ const MOST_USERS: usize = 16;
 pub fn remove_unread_stores(module: &mut Module, cx: &ModuleContext) {
     for _ in 0..MOST_ROUNDS {
         let stores = unread_stores(module);
-        if stores.is_empty() {
+        if stores.is_empty() || !cx.may_rewrite() {
             break;
         }
         for of_function in stores.chunk_by(|a, b| a.0 == b.0) {

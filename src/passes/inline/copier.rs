@@ -15,6 +15,7 @@ use crate::ir::{
     Block, Cursor, Decorations, Draft, Editor, FastPaths, Function, Intern, Local, Location,
     Module, Origin, Ref, Renaming, Table, Traits, View,
 };
+use crate::passes::Rewrites;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -29,6 +30,7 @@ pub fn copy_with_callees(
     Survey { graph, summaries, defers_variables, fast_paths, .. }: &Survey,
     index: usize,
     reach: Reach,
+    rewrites: Rewrites,
 ) -> Outcome {
     const LARGE: usize = 1 << 14;
     let mut frame =
@@ -44,6 +46,7 @@ pub fn copy_with_callees(
         graph,
         summaries,
         reach,
+        rewrites,
         outcome: Outcome::default(),
         args: Vec::new(),
         deferred: Deferred::with_capacity(summaries[index].whole.size.min(LARGE) / 8),
@@ -145,6 +148,7 @@ struct Copier<'a, 'e, 'm> {
     graph: &'m CallGraph,
     summaries: &'m [Summary],
     reach: Reach,
+    rewrites: Rewrites<'a>,
     outcome: Outcome,
     args: Vec<Ref>,
     deferred: Deferred,
@@ -349,7 +353,7 @@ impl<'m> Copier<'_, '_, 'm> {
                 self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(surroundings);
             let is_kept = frame.summary.kept_calls.binary_search(&call).is_ok();
             let is_barred = is_kept || (can_abort && surroundings.in_continue);
-            is_inlinable && !waits && !is_barred
+            is_inlinable && !waits && !is_barred && self.rewrites.allow(None)
         })
     }
 

@@ -90,7 +90,7 @@ fn inline_merged(
         if !survey.cost.is_within(Cost::hard_limit(module)) {
             survey = survey_without_growth(module, cx, merger, is_chosen);
         }
-        inline_surveyed(module, &survey);
+        inline_surveyed(module, cx, &survey);
     }
 }
 
@@ -138,7 +138,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
             break;
         }
         let stage =
-            |&root: &usize| Some((root, rebuild(module, &survey, root, Reach::OneStage).0?));
+            |&root: &usize| Some((root, rebuild(module, cx, &survey, root, Reach::OneStage).0?));
         let rebuilt: Vec<(usize, Function)> = roots.iter().filter_map(stage).collect();
         if rebuilt.is_empty() {
             break;
@@ -150,6 +150,9 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
                 cx.run(ed, PassId::Simplify);
             });
         }
+        if cx.rewrites.have_stopped() {
+            return;
+        }
         survey = survey_of(module);
     }
     if !survey.cost.is_within(limit) {
@@ -160,7 +163,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
             .for_each(|(root, function)| drop(module.functions.replace(root, function)));
         survey = survey_without_growth(module, cx, merge_returns, |_, _| true);
     }
-    inline_surveyed(module, &survey);
+    inline_surveyed(module, cx, &survey);
 }
 
 /// The functions that it does not pay to clean before inlining: the entry points, and those that
@@ -189,7 +192,7 @@ pub fn cleaned_later(module: &Module) -> Vec<Global> {
 }
 
 /// Rebuilds the roots and the functions that they still name.
-fn inline_surveyed(module: &mut Module, survey: &Survey) {
+fn inline_surveyed(module: &mut Module, cx: &ModuleContext, survey: &Survey) {
     let Survey { graph, summaries, .. } = survey;
     let mut is_queued = vec![false; summaries.len()];
     let mut queue: Vec<usize> = graph.roots().collect();
@@ -199,7 +202,7 @@ fn inline_surveyed(module: &mut Module, survey: &Survey) {
             continue;
         }
         if graph.callees(index).any(|callee| summaries[callee].is_inlinable) {
-            let (function, still_named) = rebuild(module, survey, index, Reach::All);
+            let (function, still_named) = rebuild(module, cx, survey, index, Reach::All);
             queue.extend(still_named);
             rebuilt.extend(function.map(|function| (index, function)));
         } else {
@@ -214,6 +217,7 @@ fn inline_surveyed(module: &mut Module, survey: &Survey) {
 /// The function's new body, unless nothing was inlined, and the functions that it still names.
 fn rebuild(
     module: &mut Module,
+    cx: &ModuleContext,
     survey: &Survey,
     index: usize,
     reach: Reach,
@@ -222,7 +226,7 @@ fn rebuild(
     let cost = if reach == Reach::All { summary.whole } else { summary.after_a_stage };
     let mut function = old.successor(cost.size);
     let mut ed = Editor::new(&mut function, &module.globals);
-    let outcome = copier::copy_with_callees(&mut ed, module, survey, index, reach);
+    let outcome = copier::copy_with_callees(&mut ed, module, survey, index, reach, cx.rewrites);
     let added = ed.finish();
     if outcome.inlined_any {
         module.globals.adopt(added, &mut function);

@@ -55,7 +55,7 @@ pub fn hoist_invariants(ed: &mut Editor, cx: &Context) {
                 let Some(next) = further(home) else { break };
                 home = next;
             }
-            if home != block {
+            if home != block && cx.may_rewrite() {
                 let branch = ed.terminator(home);
                 ed.move_before(inst, branch);
             }

@@ -25,6 +25,7 @@ pub fn sink_code(ed: &mut Editor, cx: &Context) {
                 && let Some(meeting) = above_all_uses(ed, &dominators, &users, inst)
                 && let Some(home) = deeper_home(ed, &dominators, &constructs, block, meeting)
                 && divergence.is_indifferent(ed, cx, inst)
+                && cx.may_rewrite()
             {
                 let first = ed.after_phis(home);
                 ed.move_before(inst, first);

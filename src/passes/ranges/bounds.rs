@@ -5,7 +5,7 @@ use crate::analysis::Dominators;
 use crate::grammar::{Glsl, Op};
 use crate::hash::HashMap;
 use crate::ir::{Block, Editor, Intern, Local, Ref, View};
-use crate::passes::Context;
+use crate::passes::{Context, rule};
 
 /// How many instructions deep an index is looked into.
 const MOST_DEPTH: u32 = 4;
@@ -22,7 +22,8 @@ pub fn decide_bounds_checks(ed: &mut Editor, cx: &Context) {
         let bounds = |block| Bounds { ed, dominators: &dominators, counters: &counters, block };
         ed.block_of(inst).is_some_and(|block| bounds(block).of(index, MOST_DEPTH) <= last)
     };
-    for (inst, (index, _)) in checks.into_iter().filter(holds).collect::<Vec<_>>() {
+    let idle = checks.into_iter().filter(|it| holds(it) && cx.may_apply(rule::BOUNDS_CHECK));
+    for (inst, (index, _)) in idle.collect::<Vec<_>>() {
         let value = if ed.op(inst) == Op::ULessThan { ed.boolean(true) } else { index };
         ed.replace(inst, value);
     }

@@ -9,8 +9,8 @@ use crate::analysis::Loop;
 use crate::grammar::Op;
 use crate::hash::HashMap;
 use crate::ir::{Block, Editor, Intern, Local, Ref, View};
-use crate::passes::Context;
 use crate::passes::control::{Trips, count_by, exit_tests};
+use crate::passes::{Context, rule};
 
 /// How many trips are run to count them.
 const MOST_TRIPS: u32 = 256;
@@ -27,7 +27,7 @@ pub fn decide_loop_guards(ed: &mut Editor, cx: &Context) {
     for found in loops.iter() {
         let is_idle = |&test: &Block| {
             let trips = guard(ed, found, test).and_then(|it| most_steps(ed, cx, &by_header, it));
-            trips.is_some()
+            trips.is_some() && cx.may_apply(rule::LOOP_GUARD)
         };
         idle_guards.extend(exit_tests(ed, cx, found).into_iter().filter(is_idle));
     }

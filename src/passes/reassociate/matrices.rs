@@ -46,6 +46,7 @@ pub fn reorder_matrix_chains(ed: &mut Editor, cx: &Context) {
         let Some(it) = Application::of(ed, root) else { continue };
         let size = count_products(ed, it.matrix, &is_open, MOST_PRODUCTS);
         if size.is_some_and(|size| size > 0)
+            && cx.may_rewrite()
             && let Some(last) = apply(ed, root, it, &is_open).local()
         {
             ed.with_copy(last, |ed, draft| ed.rewrite(root, draft));

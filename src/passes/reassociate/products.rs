@@ -167,7 +167,7 @@ impl Walk<'_> {
                 (best, least) = (new, price);
             }
         }
-        if best != old {
+        if best != old && self.cx.may_rewrite() {
             self.replace(ed, &tree, best);
         }
     }

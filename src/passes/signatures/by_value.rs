@@ -67,6 +67,9 @@ pub(super) fn pass_by_value(module: &mut Module, cx: &ModuleContext, signatures:
             accesses.unwrap_or_else(|| self::accesses(module.view(index), &calls, &plans));
         plans[index] = Plan::make(module, &features, &calls, &accesses, index);
     }
+    if plans.iter().all(Option::is_none) || !cx.may_rewrite() {
+        return;
+    }
     for (f, plan) in module.functions.iter().zip(&plans) {
         let Some(plan) = plan else { continue };
         let mut types: Vec<Type> = f.parameters().iter().map(|&it| f.local_type(it)).collect();

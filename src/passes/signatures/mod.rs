@@ -93,9 +93,6 @@ impl Calls {
         change_call: fn(&Plan, &mut Editor, Local),
         change_body: fn(&Plan, &mut Editor),
     ) {
-        if plans.iter().all(Option::is_none) {
-            return;
-        }
         let mut calls = vec![Vec::new(); plans.len()];
         for (callee, plan) in plans.iter().enumerate().filter_map(|(i, it)| Some((i, it.as_ref()?)))
         {

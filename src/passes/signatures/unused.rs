@@ -45,6 +45,9 @@ pub(super) fn drop_unused(module: &mut Module, cx: &ModuleContext, signatures: &
     for index in calls.changeable() {
         plans[index] = Plan::make(module, &users, index, calls.sites(index));
     }
+    if plans.iter().all(Option::is_none) || !cx.may_rewrite() {
+        return;
+    }
     for (f, plan) in module.functions.iter().zip(&plans) {
         let Some(plan) = plan else { continue };
         let globals = &mut module.globals;

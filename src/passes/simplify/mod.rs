@@ -15,7 +15,7 @@ pub use term::Term;
 
 use super::control::{BranchFolder, remove_unreachable};
 use super::offsets::mark_constant_offsets;
-use super::{Context, PassId};
+use super::{Context, PassId, rule};
 use crate::analysis::{Cfg, Dominators, Snapshot, cannot_be_poison};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op};
@@ -165,6 +165,7 @@ impl Walk<'_> {
             if it.op == Op::Select
                 && let &[condition, yes, no] = it.args()
                 && let Some(bits) = self.outcome(ed, condition)
+                && self.cx.may_apply(rule::KNOWN_SELECT)
             {
                 return self.substitute(
                     ed,
@@ -180,7 +181,8 @@ impl Walk<'_> {
         let availability = match (it.effect, it.op) {
             (Effect::Subgroup, _) => Availability::Stretch(self.stretch),
             (_, Op::SampledImage | Op::Image) => Availability::InBlock(self.block),
-            (_, Op::Nop) => return ed.remove(inst),
+            (_, Op::Nop) if self.cx.may_rewrite() => return ed.remove(inst),
+            (_, Op::Nop) => return,
             (Effect::Derivative, _) => Availability::Converged,
             _ if it.decorations.is_empty() => Availability::Anywhere,
             _ if ed.traits(inst).contains(Traits::UNIFORM) => Availability::Converged,
@@ -196,6 +198,10 @@ impl Walk<'_> {
                 self.dominators.dominates(home, self.block)
                     && (availability != Availability::Converged
                         || self.cx.constructs(ed).stays_inside(ed, &self.cfg, home, self.block))
+            })
+            && self.cx.may_apply(match availability {
+                Availability::Version(_) => rule::EQUAL_LOAD,
+                _ => rule::EQUAL_VALUE,
             })
         {
             ed.replace(inst, earlier);
@@ -284,12 +290,15 @@ impl Walk<'_> {
         };
         match only {
             _ if ed.traits(phi).contains(Traits::NON_UNIFORM) => {}
+            None if !self.cx.may_apply(rule::TRIVIAL_PHI) => {}
             None => {
                 let undefined = ed.undef(ed.type_of(phi));
                 ed.replace(phi, undefined);
             }
             Some(value) if !value.is_none() && (!has_undefined || can_fill_in(value)) => {
-                ed.replace(phi, value)
+                if self.cx.may_apply(rule::TRIVIAL_PHI) {
+                    ed.replace(phi, value);
+                }
             }
             Some(_) => self.number(ed, phi, Availability::InBlock(self.block)),
         }
@@ -300,7 +309,10 @@ impl Walk<'_> {
         let Some(memory) = &mut self.memory else { return };
         let ty = ed.type_of(load);
         let availability = match memory.content(ed, self.cx, load, ty) {
-            Content::Known(term) if !ed.traits(load).contains(Traits::NON_UNIFORM) => {
+            Content::Known(term)
+                if !ed.traits(load).contains(Traits::NON_UNIFORM)
+                    && self.cx.may_apply(rule::FORWARD_STORE) =>
+            {
                 return self.substitute(ed, load, term, fuel);
             }
             // An image or sampler must be loaded in the block that uses it.
@@ -327,7 +339,7 @@ impl Walk<'_> {
                             == Some(load)
                 }),
             };
-            if is_redundant {
+            if is_redundant && self.cx.may_apply(rule::REDUNDANT_STORE) {
                 return ed.remove(store);
             }
         }
@@ -344,6 +356,7 @@ impl Walk<'_> {
             && let Some([condition, yes, no]) = ed.defined_by(branch, Op::BranchConditional)
             && let Some([opposite]) = ed.defined_by(condition, Op::LogicalNot)
             && ed.literals(branch).is_empty()
+            && self.cx.may_apply(rule::NEGATED_BRANCH)
         {
             self.swaps.push((branch, [opposite, no, yes]));
         }

@@ -56,7 +56,7 @@ pub fn promote_within(ed: &mut Editor, cx: &Context, limit: SplitLimit) {
 
 /// Runs the pass for another one, on the variables that it has made or cares about.
 pub fn promote_only(ed: &mut Editor, cx: &Context, variables: &[Local], limit: SplitLimit) {
-    cx.run_as(ed, PassId::Ssa, |ed, cx| promote(ed, cx, variables, limit));
+    cx.within_rewrite().run_as(ed, PassId::Ssa, |ed, cx| promote(ed, cx, variables, limit));
 }
 
 fn promote(ed: &mut Editor, cx: &Context, variables: &[Local], SplitLimit(limit): SplitLimit) {

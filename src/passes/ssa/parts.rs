@@ -114,6 +114,11 @@ impl Parts {
             }
         }
         phis.into_iter().for_each(|phi| parts.escape(ed.args(phi)));
+        for variable in &mut parts.all[..variables.len()] {
+            if variable.fate == Fate::Promoted && !cx.may_rewrite() {
+                variable.fate = Fate::Pinned;
+            }
+        }
         parts.decide(ed, limit);
         parts
     }

@@ -143,6 +143,7 @@ mod tests {
                 features: &Cached::default(),
                 is_serial: true,
                 log: &RefCell::default(),
+                rewrites: Default::default(),
             };
             let before = cx.features(&module);
             let import = before.import(ExtSet::ShaderDebugInfo).unwrap();

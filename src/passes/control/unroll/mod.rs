@@ -91,7 +91,8 @@ fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: 
         // Loops of one length are unrolled all or none, or a second run would unroll more of them.
         let plan_up_to =
             |&most_trips: &u32| plan_all(ed, cx, unrolling, is_wanted, most_trips, room);
-        let plans = TRIP_LIMITS.iter().find_map(plan_up_to).unwrap_or_default();
+        let mut plans = TRIP_LIMITS.iter().find_map(plan_up_to).unwrap_or_default();
+        plans.retain(|_| cx.may_rewrite());
         if plans.is_empty() {
             return;
         }

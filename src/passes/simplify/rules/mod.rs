@@ -27,7 +27,7 @@ use super::term::Term;
 use crate::analysis::Lists;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{Editor, FastPaths, Inst, Local, Traits, View};
-use crate::passes::Context;
+use crate::passes::{Context, rule};
 
 type Rewrite = fn(&Site) -> Option<Term>;
 
@@ -156,6 +156,7 @@ impl Enabled {
         if may_fold
             && draft.args.iter().all(|arg| arg.local().is_none())
             && let Some(constant) = fold(ed, cx, &draft)
+            && cx.may_apply(rule::FOLD_CONSTANTS)
         {
             return Some(constant);
         }
@@ -173,7 +174,8 @@ impl Enabled {
         let site = Site::new(ed, cx, inst, draft);
         rules.iter().find_map(|&(number, rule)| {
             let is_asked = prefilter.meets(rule.prefilter) && self.disabled >> number & 1 == 0;
-            is_asked.then(|| (rule.rewrite)(&site))?.filter(|term| site.can_hold(term))
+            let term = is_asked.then(|| (rule.rewrite)(&site))?;
+            term.filter(|term| site.can_hold(term) && cx.may_apply(rule.name))
         })
     }
 }
