@@ -38,6 +38,8 @@ mod ir;
 mod text;
 mod validate;
 
+// Only the program asks the passes for their reasons.
+#[allow(dead_code, unused_imports)]
 mod passes;
 mod pipeline;
 

@@ -34,11 +34,31 @@ pub fn convert_ifs(ed: &mut Editor, cx: &Context) {
     for &merge in cfg.order() {
         let header = constructs.merge_of(merge).and_then(|header| ed.resolve(header).block());
         if let Some(diamond) = header.and_then(|header| Diamond::at(ed, &cfg, header))
-            && diamond.is_worth_flattening(ed, cx, &mut divergence)
+            && diamond.obstacle(ed, cx, &mut divergence).is_none()
             && cx.may_rewrite()
         {
             diamond.flatten(ed, cx);
         }
+    }
+}
+
+/// Why a selection keeps its branch.
+#[derive(Clone, Copy)]
+pub enum Unflattened {
+    /// Its arms are not single blocks that lead to its merge.
+    NoDiamond,
+    DontFlatten,
+    CannotSpeculate(Local),
+    CannotSelect(Local),
+    /// The flattened code would take more operations than this.
+    OverBudget(u32),
+}
+
+/// Why the pass would leave the selection with this header, or `None` if it would flatten it.
+pub fn why_unflattened(ed: &Editor, cx: &Context, header: Block) -> Option<Unflattened> {
+    match Diamond::at(ed, &cx.cfg(ed), header) {
+        Some(diamond) => diamond.obstacle(ed, cx, &mut Divergence::default()),
+        None => Some(Unflattened::NoDiamond),
     }
 }
 
@@ -75,13 +95,20 @@ impl Diamond {
         self.sides.into_iter().filter(|&side| side != self.header)
     }
 
-    fn is_worth_flattening(&self, ed: &Editor, cx: &Context, divergence: &mut Divergence) -> bool {
+    fn obstacle(
+        &self,
+        ed: &Editor,
+        cx: &Context,
+        divergence: &mut Divergence,
+    ) -> Option<Unflattened> {
         match self.control {
-            SelectionControl::FLATTEN => self.cost_within(ed, cx, BUDGET_WHEN_ASKED).is_some(),
-            SelectionControl::NONE => self
-                .cost_within(ed, cx, BUDGET)
-                .is_some_and(|cost| cost <= UNIFORM_BUDGET || self.may_diverge(ed, cx, divergence)),
-            _ => false,
+            SelectionControl::FLATTEN => self.cost_within(ed, cx, BUDGET_WHEN_ASKED).err(),
+            SelectionControl::NONE => match self.cost_within(ed, cx, BUDGET) {
+                Ok(cost) if cost <= UNIFORM_BUDGET || self.may_diverge(ed, cx, divergence) => None,
+                Ok(_) => Some(Unflattened::OverBudget(UNIFORM_BUDGET)),
+                Err(why) => Some(why),
+            },
+            _ => Some(Unflattened::DontFlatten),
         }
     }
 
@@ -91,13 +118,22 @@ impl Diamond {
     }
 
     /// What the flattened code would cost, if it can be made and fits the budget.
-    fn cost_within(&self, ed: &Editor, cx: &Context, budget: u32) -> Option<u32> {
+    fn cost_within(&self, ed: &Editor, cx: &Context, budget: u32) -> Result<u32, Unflattened> {
+        use Unflattened::*;
         let code =
             self.arms().flat_map(|arm| ed.insts(arm).filter(move |&i| i != ed.terminator(arm)));
-        let arms = code.map(|inst| can_speculate(ed, cx, inst).then(|| cost::operations(ed, inst)));
-        let selects = ed.phis(self.merge).map(|phi| ed.type_of(phi));
-        let selects = selects.map(|ty| condition_lanes(ed, cx, ty).map(|_| cost::scalars(ed, ty)));
-        arms.chain(selects).try_fold(0, |sum, cost| Some(sum + cost?).filter(|&sum| sum <= budget))
+        let arms = code.map(|inst| {
+            can_speculate(ed, cx, inst)
+                .then(|| cost::operations(ed, inst))
+                .ok_or(CannotSpeculate(inst))
+        });
+        let selects = ed.phis(self.merge).map(|phi| {
+            let ty = ed.type_of(phi);
+            condition_lanes(ed, cx, ty).map(|_| cost::scalars(ed, ty)).ok_or(CannotSelect(phi))
+        });
+        arms.chain(selects).try_fold(0, |sum, cost| {
+            Some(sum + cost?).filter(|&sum| sum <= budget).ok_or(OverBudget(budget))
+        })
     }
 
     fn flatten(&self, ed: &mut Editor, cx: &Context) {

@@ -20,13 +20,14 @@ pub use branches::{BranchFolder, target_for};
 pub use common_code::hoist_common_code;
 pub use dead_ends::break_from_dead_ends;
 pub use equal_selections::reuse_equal_selections;
-pub use if_conversion::convert_ifs;
+pub use if_conversion::{Unflattened, convert_ifs, why_unflattened};
 pub use merge_blocks::merge_blocks;
 pub use merge_return::{has_one_exit, merge_returns, merge_returns_of_any_type};
 pub use one_trip::remove_one_trip_loops;
 pub use speculation::can_speculate;
 pub use trip_count::{Trips, bound_trips, count_by, count_trips, exit_tests};
 pub use unreachable::{match_phis_to_edges, remove_unreachable};
+pub use unroll::{Rolled, rolled_loops};
 pub use unroll::{Unrolling, has_marked_loop, unroll_chosen, unroll_loops, unroll_partially};
 
 use smallvec::SmallVec;

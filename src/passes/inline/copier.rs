@@ -348,12 +348,12 @@ impl<'m> Copier<'_, '_, 'm> {
         surroundings: Surroundings,
     ) -> Option<usize> {
         self.graph.index_of(frame.source.local(call).arg(0)).filter(|&index| {
-            let callee @ &Summary { is_inlinable, can_abort, .. } = &self.summaries[index];
+            let callee = &self.summaries[index];
             let waits =
                 self.reach == Reach::OneStage && frame.call.is_some() && callee.waits(surroundings);
             let is_kept = frame.summary.kept_calls.binary_search(&call).is_ok();
-            let is_barred = is_kept || (can_abort && surroundings.in_continue);
-            is_inlinable && !waits && !is_barred && self.rewrites.allow(None)
+            let is_barred = is_kept || callee.would_abort_in_continue(surroundings);
+            callee.is_inlinable && !waits && !is_barred && self.rewrites.allow(None)
         })
     }
 

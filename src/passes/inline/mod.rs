@@ -15,10 +15,12 @@
 mod copier;
 mod cost;
 mod deferred;
+mod kept;
 mod scopes;
 mod survey;
 
 use cost::Cost;
+pub use kept::{Kept, KeptCall, kept_calls};
 use survey::Survey;
 pub use survey::{allows_inlining, is_replaceable};
 

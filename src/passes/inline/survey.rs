@@ -2,6 +2,7 @@
 
 use super::Merger;
 use super::cost::Cost;
+use super::kept::Kept;
 use crate::analysis::{CallGraph, root_of};
 use crate::grammar::Op;
 use crate::grammar::limits::MAX_NESTING;
@@ -13,7 +14,7 @@ use crate::passes::control::{has_one_exit, remove_unreachable, spare_nesting, sp
 use crate::passes::{Context, ModuleContext, Notice};
 
 /// Each level of calls is a link in the chain of every debug scope under it.
-const MOST_CALL_DEPTH: u32 = 128;
+pub const MOST_CALL_DEPTH: u32 = 128;
 /// What a parameter may say of its memory that its argument does not.
 const ACCESS_TRAITS: Traits = Traits::VOLATILE.union(Traits::COHERENT);
 /// A smaller callee is cheaper to copy at once than to leave for a later stage.
@@ -69,7 +70,7 @@ pub struct Summary {
     demands: Vec<(usize, Traits)>,
     /// The function's cost with its own callees inlined.
     pub whole: Cost,
-    call_depth: u32,
+    pub call_depth: u32,
     nesting: usize,
     /// Its cost without the calls that wait for a later stage: as a callee, and as a root.
     within_a_stage: Cost,
@@ -82,12 +83,17 @@ impl Summary {
         call.in_construct && self.whole.size >= LEAST_SIZE_TO_WAIT
     }
 
+    /// Whether a copy of this function could end the invocation where nothing may.
+    pub fn would_abort_in_continue(&self, call: Surroundings) -> bool {
+        self.can_abort && call.in_continue
+    }
+
     pub fn is_worth_a_stage(&self) -> bool {
         self.whole.size / LEAST_STAGE_RATIO > self.after_a_stage.size
     }
 
     /// Whether each argument is at least as volatile and coherent as its parameter.
-    fn is_satisfied_by(&self, ed: &Editor, call: Local) -> bool {
+    pub fn is_satisfied_by(&self, ed: &impl View, call: Local) -> bool {
         let traits_at = |position| ed.traits(root_of(ed, ed.arg(call, 1 + position)));
         self.demands.iter().all(|&(position, traits)| traits_at(position).contains(traits))
     }
@@ -154,6 +160,11 @@ pub fn is_replaceable(f: FunctionView) -> bool {
 }
 
 pub fn allows_inlining(module: &Module, index: usize) -> bool {
+    ban_on_inlining(module, index).is_none()
+}
+
+/// What in a function's declaration forbids inlining it.
+pub fn ban_on_inlining(module: &Module, index: usize) -> Option<Kept> {
     let f = module.view(index);
     let control = f.inst(f.declaration()).literal(0).unwrap_or(0);
     let by_value = [FunctionParameterAttribute::ByVal as u32];
@@ -162,10 +173,13 @@ pub fn allows_inlining(module: &Module, index: usize) -> bool {
             .iter()
             .any(|d| d.is(Decoration::FuncParamAttr) && d.parameters[..] == by_value)
     };
-    f.has_body()
-        && !is_replaceable(f)
-        && control & FunctionControl::DONT_INLINE.bits() == 0
-        && !f.parameters().iter().any(is_copied)
+    if !f.has_body() || is_replaceable(f) {
+        Some(Kept::Linked)
+    } else if control & FunctionControl::DONT_INLINE.bits() != 0 {
+        Some(Kept::DontInline)
+    } else {
+        f.parameters().iter().any(is_copied).then_some(Kept::ByValue)
+    }
 }
 
 /// `merger` is given if the function is to be inlined itself.

@@ -17,6 +17,14 @@ const COPY_SHARE: usize = 80;
 const SIGNATURE_WORDS: usize = 4;
 
 pub fn inline_for_size(module: &mut Module, cx: &ModuleContext) {
+    let is_chosen = smaller_when_inlined(module);
+    if is_chosen.contains(&true) {
+        inline_chosen(module, cx, |_, index| is_chosen[index]);
+    }
+}
+
+/// For each function, whether its copies are estimated to be smaller than it and its calls.
+pub fn smaller_when_inlined(module: &Module) -> Vec<bool> {
     let graph = CallGraph::of(module);
     let mut calls = vec![Calls::default(); module.functions.len()];
     for f in graph.postorder().map(|caller| module.view(caller)) {
@@ -45,9 +53,7 @@ pub fn inline_for_size(module: &mut Module, cx: &ModuleContext) {
             growth[index] = Some(copy.saturating_sub(words / count));
         }
     }
-    if growth.iter().any(Option::is_some) {
-        inline_chosen(module, cx, |_, index| growth[index].is_some());
-    }
+    growth.iter().map(Option::is_some).collect()
 }
 
 /// All the calls of one function.

@@ -19,7 +19,7 @@ pub use decorations::{flatten_decorations, remove_repeated_decorations};
 pub use folding::inline_to_fold;
 pub use functions::merge_functions;
 pub use ids::canonicalize_ids;
-pub use inlining::inline_for_size;
+pub use inlining::{inline_for_size, smaller_when_inlined};
 pub use interface::remove_unused_interface_variables;
 pub use kills::wrap_kills;
 pub use members::{Gaps, remove_dead_members};

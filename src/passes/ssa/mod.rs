@@ -16,7 +16,7 @@ mod repair;
 use std::num::ParseIntError;
 use std::str::FromStr;
 
-pub use parts::{is_accessed_as_written, is_relaxed_member};
+pub use parts::{Pin, is_accessed_as_written, is_relaxed_member};
 pub use placement::phi_allowance;
 pub use repair::{can_repair, spill_undominated};
 
@@ -67,4 +67,18 @@ fn promote(ed: &mut Editor, cx: &Context, variables: &[Local], SplitLimit(limit)
     let mut parts = parts::Parts::find(ed, cx, variables, limit);
     let phis = placement::place_phis(ed, cx, &mut parts);
     rename::rename(ed, cx, &parts, &phis);
+}
+
+/// Each variable of which the pass would leave a part in memory, and why. It may edit the function.
+pub fn pinned_variables(ed: &mut Editor, cx: &Context) -> Vec<(Local, Pin)> {
+    remove_unreachable(ed, cx);
+    ed.resolve_uses();
+    let variables: Vec<Local> = ed.variables().collect();
+    let mut parts = parts::Parts::find(ed, cx, &variables, SplitLimit::USUAL.0);
+    placement::place_phis(ed, cx, &mut parts);
+    let pin = |part: &parts::Part| match part.fate {
+        parts::Fate::Pinned(why) => Some((part.variable, why)),
+        _ => None,
+    };
+    parts.all.iter().filter_map(pin).collect()
 }

@@ -18,9 +18,38 @@ pub enum Fate {
     /// Lives on as its children.
     Split,
     /// Stays in memory.
-    Pinned,
+    Pinned(Pin),
     /// Is within this pinned part.
     Inside(PartId),
+}
+
+impl Fate {
+    pub fn is_pinned(self) -> bool {
+        matches!(self, Self::Pinned(_))
+    }
+}
+
+/// Why a part stays in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pin {
+    /// The index is not a constant that is known to be in bounds.
+    Index {
+        chain: Local,
+        index: Ref,
+    },
+    /// This instruction takes a pointer into the variable, which cannot be followed from there.
+    Escapes(Local),
+    AccessedAsWritten,
+    Untyped,
+    RayQuery,
+    NestedTooDeep,
+    /// It is also loaded or stored as a whole, and splitting those accesses would take too much code.
+    TooManyParts,
+    TooManyPhis,
+    /// It needs a phi, and there can be none of its type.
+    NoPhi,
+    /// The run has made all the rewrites that it may.
+    Stopped,
 }
 
 pub struct Part {
@@ -87,8 +116,10 @@ impl Parts {
             let part = parts.add(ed.pointee(ed.type_of(variable)), variable, None);
             parts.targets[variable] = Target { part, lane: Ref::NONE };
             parts.all[part as usize].whole_stores = u32::from(!ed.args(variable).is_empty());
-            if ed.op(variable) != Op::Variable || is_accessed_as_written(ed, variable) {
-                parts.pin(part);
+            if ed.op(variable) != Op::Variable {
+                parts.pin(part, Pin::Untyped);
+            } else if is_accessed_as_written(ed, variable) {
+                parts.pin(part, Pin::AccessedAsWritten);
             }
         }
         let mut phis = Vec::new();
@@ -113,10 +144,10 @@ impl Parts {
                 }
             }
         }
-        phis.into_iter().for_each(|phi| parts.escape(ed.args(phi)));
+        phis.into_iter().for_each(|phi| parts.escape(phi, ed.args(phi)));
         for variable in &mut parts.all[..variables.len()] {
             if variable.fate == Fate::Promoted && !cx.may_rewrite() {
-                variable.fate = Fate::Pinned;
+                variable.fate = Fate::Pinned(Pin::Stopped);
             }
         }
         parts.decide(ed, limit);
@@ -128,8 +159,11 @@ impl Parts {
         &self.all[part as usize]
     }
 
-    pub fn pin(&mut self, part: PartId) {
-        self.all[part as usize].fate = Fate::Pinned;
+    /// The first reason stands.
+    pub fn pin(&mut self, part: PartId, why: Pin) {
+        if !self.get(part).fate.is_pinned() {
+            self.all[part as usize].fate = Fate::Pinned(why);
+        }
     }
 
     /// Whether the part's variable, or a member that holds the part, is `RelaxedPrecision`.
@@ -188,12 +222,12 @@ impl Parts {
 
     /// A pointer that goes where it cannot be followed pins its whole variable.
     #[inline]
-    fn escape(&mut self, args: &[Ref]) {
+    fn escape(&mut self, user: Local, args: &[Ref]) {
         for &arg in args {
             if let Some(target) =
                 self.target(arg).and_then(|t| self.target(self.get(t.part).variable.into()))
             {
-                self.pin(target.part);
+                self.pin(target.part, Pin::Escapes(user));
             }
         }
     }
@@ -213,15 +247,15 @@ impl Parts {
             (_, Effect::Debug, _) => return,
             // These touch only the ray query that they point to, so the parts beside it are free.
             (op, _, [query, rest @ ..]) if op.uses_ray_query() => {
-                self.target(*query).into_iter().for_each(|target| self.pin(target.part));
-                return self.escape(rest);
+                self.target(*query).into_iter().for_each(|it| self.pin(it.part, Pin::RayQuery));
+                return self.escape(inst, rest);
             }
-            (_, _, args) => return self.escape(args),
+            (_, _, args) => return self.escape(inst, args),
         };
-        self.escape(rest);
+        self.escape(inst, rest);
         let Some(mut target) = self.target(*pointer) else { return };
         if kind == Use::Chain {
-            target = self.descend(ed, target, rest);
+            target = self.descend(ed, inst, target, rest);
             self.targets[inst] = target;
         }
         self.enter(Access { inst, block, target, kind });
@@ -245,7 +279,7 @@ impl Parts {
             || ty.is_none()
             || ty != ed.pointee(ed.type_of(to))
         {
-            return self.escape(&[to, from]);
+            return self.escape(copy, &[to, from]);
         }
         let load = ed.insert_before(copy, Draft::new(Op::Load, ty, &[from]));
         ed.rewrite(copy, Draft::untyped(Op::Store, &[to, load.into()]));
@@ -253,14 +287,22 @@ impl Parts {
         self.visit(ed, block, copy);
     }
 
-    fn descend(&mut self, ed: &Editor, mut target: Target, indices: &[Ref]) -> Target {
+    fn descend(
+        &mut self,
+        ed: &Editor,
+        chain: Local,
+        mut target: Target,
+        indices: &[Ref],
+    ) -> Target {
         const MOST_DEPTH: u32 = 32;
         for &index in indices {
             let &Part { ty, depth, .. } = self.get(target.part);
             let (op, literal, count) = (ed.op(ty), ed.index_value(index), ed.part_count(ty));
             let is_in_bounds = literal.is_some() && literal < count;
             match (op, literal) {
-                _ if !target.lane.is_none() || depth == MOST_DEPTH => self.pin(target.part),
+                _ if !target.lane.is_none() || depth == MOST_DEPTH => {
+                    self.pin(target.part, Pin::NestedTooDeep)
+                }
                 (Op::TypeVector, _) if is_in_bounds || !ed.is_constant(index) => {
                     target.lane = index
                 }
@@ -270,7 +312,7 @@ impl Parts {
                 }
                 _ => {
                     // The lane now only says that the pointer is somewhere inside.
-                    self.pin(target.part);
+                    self.pin(target.part, Pin::Index { chain, index });
                     target.lane = index;
                 }
             }
@@ -290,7 +332,7 @@ impl Parts {
                 part.whole_loads += whole_loads;
                 part.whole_stores += whole_stores;
                 match fate {
-                    Fate::Pinned => part.fate = Fate::Inside(parent),
+                    Fate::Pinned(_) => part.fate = Fate::Inside(parent),
                     Fate::Inside(_) => part.fate = fate,
                     _ => {}
                 }
@@ -303,7 +345,7 @@ impl Parts {
                     budget -= work;
                     self.split(ed, id, if work == 0 { 0 } else { count });
                 } else if !part.children.is_empty() {
-                    self.pin(id);
+                    self.pin(id, Pin::TooManyParts);
                 }
             }
             id += 1;

@@ -9,7 +9,7 @@
 //! Where many variables meet many predecessors, the rest is still quadratic. Such a function keeps
 //! in memory the parts whose phis would cost more than their loads and stores do.
 
-use super::parts::{Fate, PartId, Parts, Use};
+use super::parts::{Fate, PartId, Parts, Pin, Use};
 use crate::analysis::{Cfg, Dominators, Frontiers, Lists};
 use crate::grammar::limits::MAX_PHI_ENTRIES;
 use crate::ir::{Block, Editor, Function, Table, View};
@@ -119,14 +119,14 @@ pub fn place_phis(ed: &Editor, cx: &Context, parts: &mut Parts) -> Lists<PartId>
         for &(part, life) in &candidates {
             let worth = ENTRIES_PER_ACCESS * life.accesses as usize;
             if placer.place(part, life, stores.get(part), worth).is_none() {
-                parts.pin(part);
+                parts.pin(part, Pin::TooManyPhis);
             }
         }
     }
     let mut phis = placer.phis;
     for of_part in phis.chunk_by(|a, b| a.1 == b.1) {
         if !cx.features.can_choose(ed, parts.get(of_part[0].1).ty) {
-            parts.pin(of_part[0].1);
+            parts.pin(of_part[0].1, Pin::NoPhi);
         }
     }
     phis.retain(|&(_, part)| parts.get(part).fate == Fate::Promoted);

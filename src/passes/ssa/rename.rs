@@ -119,7 +119,7 @@ impl Renamer<'_> {
         for variable in 0..self.parts.variable_count as PartId {
             let part = self.parts.get(variable);
             let initializer = ed.arg(part.variable, 0);
-            if !initializer.is_none() && part.fate != Fate::Pinned {
+            if !initializer.is_none() && !part.fate.is_pinned() {
                 self.write(ed, variable, initializer, anchor);
             }
         }
@@ -128,7 +128,7 @@ impl Renamer<'_> {
     /// Whether accesses to the part stay as they are, through the same or a rebased pointer.
     fn stays_in_memory(&self, part: PartId) -> Option<PartId> {
         match self.parts.get(part).fate {
-            Fate::Pinned => Some(part),
+            Fate::Pinned(_) => Some(part),
             Fate::Inside(pinned) => Some(pinned),
             Fate::Promoted | Fate::Split => None,
         }
@@ -236,7 +236,7 @@ impl Renamer<'_> {
                 ed.insert_before(anchor, Draft::new(Op::CompositeConstruct, part.ty, &values))
                     .into()
             }
-            Fate::Pinned | Fate::Inside(_) => {
+            Fate::Pinned(_) | Fate::Inside(_) => {
                 let home = self.home(ed, id);
                 ed.insert_before(anchor, Draft::new(Op::Load, part.ty, &[home])).into()
             }
@@ -256,7 +256,7 @@ impl Renamer<'_> {
                     self.write(ed, child, piece, anchor);
                 }
             }
-            Fate::Pinned | Fate::Inside(_) => {
+            Fate::Pinned(_) | Fate::Inside(_) => {
                 let home = self.home(ed, id);
                 ed.insert_before(anchor, Draft::untyped(Op::Store, &[home, value]));
             }
@@ -357,7 +357,7 @@ impl Renamer<'_> {
         let variables = &self.parts.all[..self.parts.variable_count];
         variables
             .iter()
-            .filter(|part| part.fate != Fate::Pinned)
+            .filter(|part| !part.fate.is_pinned())
             .for_each(|part| ed.remove(part.variable));
     }
 }

@@ -53,6 +53,54 @@ pub enum Unrolling {
     Short(u32),
 }
 
+/// Why a loop is not unrolled.
+#[derive(Clone, Copy)]
+pub enum Rolled {
+    /// No exit test that every trip reaches can be computed.
+    NoCount,
+    /// Its test passes more often than this, the most that is affordable.
+    TooManyTrips(u32),
+    NestedTooDeep,
+    /// Its copies cannot be given the structure that they need.
+    Shape,
+    /// It has early exits, and would grow by this many instructions.
+    EarlyExits(usize),
+    /// Each copy would hold the loop with this header.
+    Multiplies(Block),
+    /// Its copies would pass the function's room, or a limit of SPIR-V.
+    TooLarge,
+    /// It fits alone, but not together with the other loops.
+    NoRoom,
+}
+
+/// Each loop marked `Unroll`, with why the pass would leave it, or `None` if it would unroll it.
+pub fn rolled_loops(
+    ed: &Editor,
+    cx: &Context,
+    unrolling: Unrolling,
+) -> Vec<(Loop, Option<Rolled>)> {
+    let room = most_size(ed, cx).saturating_sub(ed.size());
+    let is_wanted: Filter = &|_, control| is_marked(control);
+    let fits = |&most: &u32| plan_all(ed, cx, unrolling, is_wanted, most, room).is_some();
+    let most_trips = TRIP_LIMITS.into_iter().find(fits);
+    let spare_nesting = spare_nesting(&cx.cfg(ed), &cx.constructs(ed));
+    let why = |of: &Loop| {
+        let mut alone =
+            Budget { most_trips: MOST_TRIPS, room, spare_nesting, copied: 0, simulated: 0 };
+        match Plan::make(ed, cx, of, unrolling, &mut alone) {
+            Ok(plan) => (Some(plan.passes) > most_trips).then_some(Rolled::NoRoom),
+            Err(why) => Some(why),
+        }
+    };
+    cx.loops(ed).iter().filter(|it| is_marked(it.control)).map(|it| (*it, why(it))).collect()
+}
+
+/// How large the function may become.
+fn most_size(f: &Function, cx: &Context) -> usize {
+    let share = MOST_INSTRUCTIONS / cx.functions_to_unroll.max(1) + GROWTH_FACTOR * f.size();
+    share.min(MOST_INSTRUCTIONS)
+}
+
 fn is_marked(control: u32) -> bool {
     control & LoopControl::UNROLL.bits() != 0
 }
@@ -79,7 +127,7 @@ pub fn unroll_chosen(
 type Filter<'a> = &'a dyn Fn(Block, u32) -> bool;
 
 fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: Filter) {
-    let share = MOST_INSTRUCTIONS / cx.functions_to_unroll.max(1) + GROWTH_FACTOR * ed.size();
+    let most_size = most_size(ed, cx);
     for _ in 0..=MOST_NESTING {
         let heads_one = |it| ed.merge(it).is_some_and(|m| m.is_loop() && is_wanted(it, m.control));
         if !ed.blocks().any(heads_one) {
@@ -87,7 +135,7 @@ fn unroll_where(ed: &mut Editor, cx: &Context, unrolling: Unrolling, is_wanted: 
         }
         remove_unreachable(ed, cx);
         let cfg = cx.cfg(ed).snapshot();
-        let room = share.min(MOST_INSTRUCTIONS).saturating_sub(ed.size());
+        let room = most_size.saturating_sub(ed.size());
         // Loops of one length are unrolled all or none, or a second run would unroll more of them.
         let plan_up_to =
             |&most_trips: &u32| plan_all(ed, cx, unrolling, is_wanted, most_trips, room);
@@ -123,7 +171,7 @@ fn plan_all(
         let touches =
             |inner: &Plan| found.contains(&cfg, inner.of.header) || found.merge == inner.of.header;
         if !plans.last().is_some_and(touches) {
-            plans.extend(Plan::make(ed, cx, found, unrolling, &mut budget));
+            plans.extend(Plan::make(ed, cx, found, unrolling, &mut budget).ok());
         }
         if budget.copied > room || budget.simulated > room + MOST_TRIPS as usize {
             too_large(cx);
@@ -193,7 +241,7 @@ impl Plan {
         of: &Loop,
         unrolling: Unrolling,
         budget: &mut Budget,
-    ) -> Option<Self> {
+    ) -> Result<Self, Rolled> {
         let cfg = cx.cfg(ed);
         let exits = cfg.predecessors(of.merge).iter().filter(|&&from| of.contains(&cfg, from));
         let size = cost_of(ed, of.blocks(&cfg));
@@ -201,65 +249,71 @@ impl Plan {
         let wanted = if let Unrolling::Short(most) = unrolling { most } else { u32::MAX };
         let counted = count_trips(ed, cx, of, affordable.min(wanted));
         let may_fail_sooner = counted.is_none();
-        let (test, trips) = counted.or_else(|| {
+        let counted = counted.or_else(|| {
             let Unrolling::Required(most) = unrolling else { return None };
             let (test, passes) = bound_trips(ed, cx, of, affordable.min(most))?;
             Some((test, Trips::Exactly(passes)))
-        })?;
+        });
+        let (test, trips) = counted.ok_or(Rolled::NoCount)?;
         let Trips::Exactly(passes) = trips else {
             budget.simulated += affordable.min(wanted) as usize;
             if affordable < wanted {
                 too_large(cx);
             }
-            return None;
+            return Err(Rolled::TooManyTrips(affordable.min(wanted)));
         };
         budget.simulated += passes as usize;
         let loops = cx.loops(ed);
         if loops.inside(&cfg, of).any(|inner| inner.depth > of.depth + MOST_NESTING) {
             cx.limit_reached("a loop marked Unroll has loops nested too deep in it".to_owned());
-            return None;
+            return Err(Rolled::NestedTooDeep);
         }
         if !cx.features.is_shader() && !is_straight(ed, &cfg, of, test) {
-            return None;
+            return Err(Rolled::Shape);
         }
 
-        let body = Body::of(ed, cx, of, Some(test))?;
+        let body = Body::of(ed, cx, of, Some(test)).ok_or(Rolled::Shape)?;
         let has_continues = body.has_continues;
         let breaks = exits.count().saturating_sub(usize::from(!may_fail_sooner));
         let has_breaks = breaks > 0;
         let is_required = matches!(unrolling, Unrolling::Required(_));
         // A break could not leave both the loop around its copy and the one around all of them.
         if body.continues_from_switch && (has_breaks || !is_required) {
-            return None;
+            return Err(Rolled::Shape);
         }
         if unrolling != Unrolling::Always && !is_required {
             let ends = |&block: &Block| cfg.is_reachable(block) && cfg.successors(block).is_empty();
             let has_exits = has_breaks || has_continues || of.blocks(&cfg).iter().any(ends);
             let is_counted =
                 |nested: &Loop| is_counted_within(ed, cx, nested, loops.around(of, nested));
-            let is_costly =
-                has_exits && size * (passes as usize).saturating_sub(1) > MOST_GROWTH_WITH_EXITS;
+            let growth = size * (passes as usize).saturating_sub(1);
+            if has_exits && growth > MOST_GROWTH_WITH_EXITS {
+                return Err(Rolled::EarlyExits(growth));
+            }
             let is_squared = unrolling != Unrolling::Thrifty && passes > MOST_COPIES_OF_LOOPS;
             let frees_array = LazyCell::new(|| indexes_local_array(ed, of.blocks(&cfg)));
-            let multiplies = |nested: &Loop| match is_marked(nested.control) {
+            let multiplies = |nested: &&Loop| match is_marked(nested.control) {
                 true => is_squared || !is_counted(nested),
                 false => !*frees_array,
             };
-            if is_costly || (passes > 1 && loops.inside(&cfg, of).any(multiplies)) {
-                return None;
+            if passes > 1
+                && let Some(nested) = loops.inside(&cfg, of).find(multiplies)
+            {
+                return Err(Rolled::Multiplies(nested.header));
             }
         }
-        let live_out = if has_breaks { live_out(ed, cx, of)? } else { Vec::new() };
+        let live_out =
+            if has_breaks { live_out(ed, cx, of).ok_or(Rolled::Shape)? } else { Vec::new() };
         let entries = breaks * (passes as usize + 1) + cfg.predecessors(of.merge).len();
         let phis = if has_breaks { ed.phis(of.merge).count() + live_out.len() } else { 0 };
         let cost = (size * passes as usize).max(phis * entries / 4);
         let is_too_deep = has_breaks && has_continues && budget.spare_nesting == 0;
         if is_too_deep || cost > budget.room || (phis > 0 && entries > MAX_PHI_ENTRIES) {
             too_large(cx);
-            return None;
+            return Err(Rolled::TooLarge);
         }
         budget.copied += cost;
-        Some(Self { of: *of, test, passes, has_breaks, may_fail_sooner, body, live_out })
+        Ok(Self { of: *of, test, passes, has_breaks, may_fail_sooner, body, live_out })
     }
 
     fn unroll(&self, ed: &mut Editor, cfg: &Cfg, copies: &mut Copies) {
