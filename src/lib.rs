@@ -30,6 +30,8 @@
 
 mod analysis;
 mod binary;
+#[cfg(feature = "cli")]
+mod bisect;
 mod eval;
 mod grammar;
 mod hash;
@@ -42,6 +44,8 @@ mod validate;
 #[allow(dead_code, unused_imports)]
 mod passes;
 mod pipeline;
+#[cfg(feature = "cli")]
+mod reduce;
 
 #[cfg(feature = "cli")]
 mod batch;

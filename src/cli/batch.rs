@@ -2,20 +2,14 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
-
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{Failure, Outcome, exit_status, io};
 use crate::batch::{Batch, Cache, Destination, Engines, Ledger, Plan, Run, Shard};
 use crate::support::inputs::{Filter, Search};
-use crate::support::{BUILD, ReportFile, Workers};
-
-static STOP: AtomicBool = AtomicBool::new(false);
-static SIGNAL: AtomicUsize = AtomicUsize::new(0);
+use crate::support::{BUILD, ReportFile, Workers, interrupt};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,14 +68,14 @@ impl Args {
         let plan = Plan::new(inputs, destination, self.shard, &self.files_from, &self.report)?;
         self.report.iter().try_for_each(ReportFile::prepare)?;
 
-        stop_gently_on_signals().map_err(Failure::new)?;
+        interrupt::stop_gently_on_signals().map_err(Failure::new)?;
         let input_bytes = plan.jobs().map(|job| job.input.size).sum();
         let ledger = Ledger::new(input_bytes, !self.quiet, !self.report.is_empty());
-        let (target, stop) = (self.flags.target(), &STOP);
+        let (target, stop) = (self.flags.target(), &interrupt::STOP);
         Batch { engines, target, cache, workers: &workers, ledger: &ledger, stop }.run(plan)?;
 
         let mut report = ledger.close();
-        let (seconds, interrupted) = (started.elapsed().as_secs_f64(), STOP.load(Ordering::SeqCst));
+        let (seconds, interrupted) = (started.elapsed().as_secs_f64(), interrupt::has_come());
         report.runs.push(Run {
             spvopt: BUILD.into(),
             flags: self.flags.flags,
@@ -96,9 +90,7 @@ impl Args {
         self.report.iter().try_for_each(|file| file.write(&report))?;
         if interrupted {
             io::complain("interrupted; run the same command again to finish");
-            // Ending by the signal tells a calling shell to stop too.
-            let signal = SIGNAL.load(Ordering::SeqCst) as i32;
-            signal_hook::low_level::emulate_default_handler(signal).ok();
+            interrupt::pass_on();
         }
         Ok(exit_status(report.totals.failed == 0 && !interrupted))
     }
@@ -122,14 +114,4 @@ impl Args {
 
 fn size(text: &str) -> Result<u64, parse_size::Error> {
     parse_size::parse_size(text)
-}
-
-/// The first signal lets the modules in flight finish. A second ends the program at once.
-fn stop_gently_on_signals() -> std::io::Result<()> {
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, &STOP)?;
-        signal_hook::flag::register_usize(signal, &SIGNAL, signal as usize)?;
-        signal_hook::flag::register(signal, &STOP)?;
-    }
-    Ok(())
 }

@@ -6,6 +6,7 @@
 mod asm;
 mod batch;
 mod bench;
+mod bisect;
 mod cache;
 mod dis;
 mod flags;
@@ -13,6 +14,7 @@ mod impersonate;
 mod manual;
 mod optimize;
 mod pipeline;
+mod reduce;
 mod report;
 mod specialize;
 mod validate;
@@ -64,6 +66,10 @@ enum Command {
     Validate(validate::Args),
     /// Run two modules on the same inputs and compare what they do
     Verify(verify::Args),
+    /// Find the rewrite that breaks a module, and the narrowest flag that avoids it
+    Bisect(bisect::Args),
+    /// Shrink a module for as long as a test keeps failing
+    Reduce(reduce::Args),
     /// Print a completion script for a shell
     Completions(manual::Completions),
     /// Print the manual page
@@ -83,6 +89,8 @@ impl Command {
             Self::Dis(args) => args.run(),
             Self::Validate(args) => args.run(),
             Self::Verify(args) => args.run(),
+            Self::Bisect(args) => args.run(),
+            Self::Reduce(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
         }

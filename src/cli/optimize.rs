@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, io, manual};
 use crate::ErrorKind;
+use crate::bisect::dump_passes;
 use crate::support::{Workers, overwrite};
 
 /// A fast SPIR-V optimizer
@@ -26,7 +27,10 @@ pub struct Args {
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Print the names of the passes and rule families, which --disable takes
+    /// Also write the module into DIR after each pass that changes it
+    #[arg(long, value_name = "DIR")]
+    dump_passes: Option<PathBuf>,
+    /// Print the names of the passes and rules, which --disable takes
     #[arg(long, exclusive = true)]
     list_passes: bool,
     #[command(flatten)]
@@ -46,6 +50,9 @@ impl Args {
         overwrite::check_named(&self.input, &output)?;
         let words = io::read_module_for(&self.input, self.flags.target())?;
         let name = io::input_name(&self.input);
+        if let Some(folder) = &self.dump_passes {
+            dump_passes(&optimizer, &self.input, &words, folder)?;
+        }
         let optimized = if self.jobs.is_some() {
             let workers = Workers::new(self.jobs)?;
             let optimizer = workers.adapt(optimizer)?;

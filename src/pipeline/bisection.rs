@@ -13,15 +13,24 @@ use crate::passes::Rewrite;
 pub(crate) struct Prefix {
     pub count: u64,
     pub latest: Rewrite,
+    /// The ids below this one are those of the input.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub kept_ids: u32,
     /// Not validated.
     pub module: Result<Vec<u32>, Error>,
 }
 
 impl Optimizer {
+    /// The same with at most `limit` rewrites, and without verifying.
+    pub(crate) fn stopping_after(&self, limit: u64) -> Self {
+        let mut stopping = Self { verifies: false, ..self.clone() };
+        stopping.settings.stop_after = Some(self.settings.stop_after.unwrap_or(limit).min(limit));
+        stopping
+    }
+
     /// Makes at most `limit` rewrites to a valid module in native byte order.
     pub(crate) fn first_rewrites(&self, input: &[u32], limit: u64) -> Result<Prefix, Error> {
-        let mut stopping = self.clone();
-        stopping.settings.stop_after = Some(self.settings.stop_after.unwrap_or(limit).min(limit));
+        let stopping = self.stopping_after(limit);
         let mut module = read_known(input)?;
         let mut driver = run::driver(&stopping, &module);
         let written = catching_panics(|| match driver.run(&mut module, &self.steps, None)? {
@@ -30,7 +39,8 @@ impl Optimizer {
         });
         let mut counter = driver.take_counter().expect("a run with a limit counts");
         counter.count_unfinished();
-        Ok(Prefix { count: counter.made, latest: counter.latest, module: written })
+        let kept_ids = if module.keeps_ids() { module.input_bound() } else { 1 };
+        Ok(Prefix { count: counter.made, latest: counter.latest, kept_ids, module: written })
     }
 }
 

@@ -139,7 +139,7 @@ impl Error {
 }
 
 /// Turns a panic into an internal error.
-pub(super) fn catching_panics<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+pub(crate) fn catching_panics<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         Err(Error::internal(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")))

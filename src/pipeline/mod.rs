@@ -3,6 +3,8 @@
 mod bisection;
 mod builder;
 mod derived;
+#[cfg(feature = "cli")]
+mod diagnosis;
 mod driver;
 mod error;
 mod flags;
@@ -33,3 +35,9 @@ pub use specializer::Specializer;
 pub use stages::{LiveInputs, live_inputs};
 pub use tools::{Verdict, assemble, disassemble, validate, verify};
 pub use validator::Validator;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    bisection::{Bisection, Prefix},
+    diagnosis::Fault,
+    error::catching_panics,
+};

@@ -27,6 +27,8 @@ pub struct Optimizer {
     pub(super) prints: bool,
     pub(super) skips_validation: bool,
     pub(super) verifies: bool,
+    /// Whether a difference is reported without the search for its rewrite.
+    pub(super) skips_blame: bool,
     /// Whether the output must keep the rules that `validation` relaxes for HLSL front ends.
     pub(super) legalizes: bool,
     pub(super) always_rewrites: bool,

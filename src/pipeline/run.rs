@@ -233,6 +233,9 @@ impl<'a> Run<'a> {
         let verdict = self.stats.time("(verify)", || interpret::verify(input, output, &options));
         match verdict.finding {
             Finding::Same => return Ok(()),
+            Finding::Different(_) if self.optimizer.skips_blame => {
+                return Err(Error::new(ErrorKind::Different, verdict));
+            }
             Finding::Different(_) => {}
             _ => {
                 self.warnings.push(Warning::Unverified(verdict.to_string()));

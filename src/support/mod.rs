@@ -6,12 +6,14 @@ mod failure;
 mod hex;
 mod identity;
 pub mod inputs;
+pub mod interrupt;
 pub mod io;
 pub mod overwrite;
 pub mod page;
 pub mod paths;
 mod report_file;
 mod stamp;
+pub mod test_command;
 mod workers;
 
 pub use failure::{At, Failure};

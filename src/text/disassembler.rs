@@ -106,16 +106,22 @@ fn unknown(at: usize, words: &[u32]) -> Line {
 /// The instruction at word `at` of a module in native byte order, short and on one line, for a
 /// message. It shows as much as can be read, and ids by number, as the rest of a message does.
 pub fn instruction_text(words: &[u32], at: usize) -> String {
+    one_line(words, at, &DisassembleOptions { raw_ids: true, ..Default::default() })
+}
+
+/// As [`instruction_text`], with the names that a disassembly gives ids.
+#[cfg(feature = "cli")]
+pub fn named_instruction_text(words: &[u32], at: usize) -> String {
+    one_line(words, at, &DisassembleOptions::default())
+}
+
+fn one_line(words: &[u32], at: usize, options: &DisassembleOptions) -> String {
     const MAX_CHARS: usize = 400;
     let mut text;
     match RawInst::read(words, at) {
         Ok((inst, _)) => {
             let mut line = Line::default();
-            let mut printer = Printer {
-                names: Names::starting_with(&IdNames::new()),
-                scope: Scope::default(),
-                has_color: false,
-            };
+            let mut printer = Printer::new(words, options);
             binary::instructions(words).flatten().for_each(|inst| printer.scope.record(&inst));
             let printed = printer.print(&inst, &mut line);
             let equals = if inst.op.has_result() { " = " } else { "" };

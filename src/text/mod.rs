@@ -20,6 +20,8 @@ pub use assembler::{AssembleOptions, assemble, assemble_named};
 pub use disassembler::{DisassembleOptions, disassemble, instruction_text};
 pub use lexer::AssembleError;
 pub use number::NumberType;
+#[cfg(feature = "cli")]
+pub use {disassembler::named_instruction_text, scope::with_id_operands};
 
 /// The id of each `%name` in a source, without the `%`.
 pub type IdNames = std::collections::BTreeMap<String, u32>;

@@ -48,3 +48,19 @@ impl Scope {
         }
     }
 }
+
+/// The instructions of a valid module, each with the places of the ids among its inputs.
+#[cfg(feature = "cli")]
+pub fn with_id_operands(words: &[u32]) -> impl Iterator<Item = (RawInst<'_>, Vec<usize>)> {
+    let mut scope = Scope::default();
+    crate::binary::instructions(words).flatten().map(move |inst| {
+        let (mut places, mut next) = (Vec::new(), 0);
+        let note = |kind, operand: &[u32]| {
+            places.extend((kind == crate::grammar::Kind::Id).then_some(next));
+            next += operand.len();
+        };
+        inst.walk(scope.context(&inst), note).ok();
+        scope.record(&inst);
+        (inst, places)
+    })
+}

@@ -32,6 +32,8 @@ mod ty;
 
 pub use error::Invalid;
 pub use options::{FLAGS, Flag, Options};
+#[cfg(feature = "cli")]
+pub use source::SourceLine;
 
 /// The specification's universal limit on the id bound.
 pub const DEFAULT_MAX_ID_BOUND: u32 = crate::grammar::limits::MAX_ID_BOUND;

@@ -9,6 +9,8 @@ mod term;
 
 use memory::{Content, Memory};
 use numbering::{Availability, Numbering};
+#[cfg(feature = "cli")]
+pub use rules::family_of;
 pub use rules::{RuleSet, family_names, fold, rule_names, rules_named};
 use smallvec::SmallVec;
 pub use term::Term;

@@ -81,6 +81,11 @@ pub fn rule_names() -> impl Iterator<Item = &'static str> {
     all_rules().map(|(_, rule)| rule.name)
 }
 
+#[cfg(feature = "cli")]
+pub fn family_of(name: &str) -> Option<&'static str> {
+    all_rules().find(|(_, rule)| rule.name == name).map(|(family, _)| family)
+}
+
 /// One bit for each rule, in the order of `all_rules`.
 pub type RuleSet = u128;
 

@@ -1,0 +1,83 @@
+//! What a bisection has found, as text.
+
+use std::fmt;
+
+use super::changes::{Change, changes};
+use crate::binary;
+use crate::grammar::Op;
+use crate::pipeline::Prefix;
+use crate::text::named_instruction_text;
+use crate::validate::SourceLine;
+
+/// How many instructions of each module are shown.
+const MOST_SHOWN: usize = 12;
+
+pub struct Culprit {
+    pub total: u64,
+    pub good: Prefix,
+    pub bad: Prefix,
+    /// What the test or the interpreter said of the bad module.
+    pub(super) account: String,
+    /// The name for `--disable` that makes the whole run good, and the narrower ones that do not.
+    pub(super) remedy: Option<&'static str>,
+    pub(super) useless: Vec<&'static str>,
+    pub(super) runs: u32,
+}
+
+impl fmt::Display for Culprit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { total, good, bad, account, runs, .. } = self;
+        let (first, last) = (good.count + 1, bad.count);
+        if first >= last {
+            writeln!(f, "Rewrite {last} of {total} breaks the module: {}", bad.latest)?;
+        } else {
+            writeln!(f, "One of the rewrites {first} to {last} of {total} breaks the module.")?;
+            writeln!(f, "Those between cannot be judged. The last is by {}", bad.latest)?;
+        }
+        writeln!(f, "Found in {runs} runs. Of the first bad module: {account}\n")?;
+        if let (Ok(before), Ok(after)) = (&good.module, &bad.module) {
+            let Change { removed, added } = changes(before, after, good.kept_ids.min(bad.kept_ids));
+            list(f, "Before", before, &removed)?;
+            list(f, "After", after, &added)?;
+            writeln!(f)?;
+        }
+        for name in &self.useless {
+            writeln!(f, "--disable={name} does not avoid it.")?;
+        }
+        match self.remedy {
+            Some(name) => writeln!(f, "--disable={name} avoids it: the whole run is then good."),
+            None => writeln!(f, "--stop-after={} avoids it.", good.count),
+        }
+    }
+}
+
+/// Lists the instructions at these places, each stretch under its function and line of source.
+fn list(f: &mut fmt::Formatter<'_>, title: &str, words: &[u32], places: &[usize]) -> fmt::Result {
+    writeln!(f, "{title}:{}", if places.is_empty() { " nothing that differs" } else { "" })?;
+    let mut heading = String::new();
+    for &at in places.iter().take(MOST_SHOWN) {
+        let here = whereabouts(words, at);
+        if here != heading {
+            writeln!(f, "  ; {here}")?;
+            heading = here;
+        }
+        writeln!(f, "  {}", named_instruction_text(words, at))?;
+    }
+    match places.len().saturating_sub(MOST_SHOWN) {
+        0 => Ok(()),
+        more => writeln!(f, "  ; and {more} more"),
+    }
+}
+
+fn whereabouts(words: &[u32], at: usize) -> String {
+    let before = binary::instructions(words).flatten().take_while(|inst| inst.at <= at);
+    let Some(function) = before.filter(|inst| inst.op == Op::Function).last() else {
+        return "outside functions".to_owned();
+    };
+    let declaration = named_instruction_text(words, function.at);
+    let name = declaration.split(' ').next().unwrap_or_default();
+    match SourceLine::of(words, at) {
+        Some(line) => format!("in {name}, at {line}"),
+        None => format!("in {name}"),
+    }
+}

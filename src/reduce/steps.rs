@@ -1,0 +1,84 @@
+//! The ways to make a module smaller, in the order in which they are tried.
+
+use super::code::Code;
+use super::declarations::Declarations;
+use super::edits::{self, Edits, Finder};
+use super::search::Parts;
+use super::{Size, workpiece::Workpiece};
+use crate::Optimizer;
+use crate::validate::Options;
+
+pub enum Step {
+    Code,
+    Edits(&'static str, Finder),
+    Declarations,
+    /// The optimizer's own, with spaces between them.
+    Flags(&'static str),
+}
+
+/// These are likely to lose the failure somewhere, so each searches for how far it can go.
+pub const CUTTING: &[Step] = &[
+    Step::Code,
+    Step::Edits("branches and loops", edits::constructs),
+    Step::Edits("links of chains", edits::links),
+];
+
+/// These seldom lose the failure, so they are first tried all at once.
+pub const TIDYING: &[Step] = &[
+    Step::Flags("--merge-return --inline-entry-points-exhaustive --eliminate-dead-functions"),
+    Step::Flags("--private-to-local --ssa-rewrite"),
+    Step::Edits("operands", edits::operands),
+    Step::Edits("blocks", edits::joins),
+    Step::Flags("--freeze-spec-const --fold-spec-const-op-composite --remove-duplicates"),
+    Step::Declarations,
+    Step::Flags("--eliminate-dead-members --eliminate-dead-const"),
+    Step::Flags("--compact-ids"),
+];
+
+/// These would fold away what the others have cut loose, so they wait until those find nothing.
+pub const OPTIMIZING: &[Step] = &[
+    Step::Flags("--cfg-cleanup"),
+    Step::Flags("--simplify --eliminate-dead-const"),
+    Step::Flags("-Os"),
+];
+
+impl Step {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Code => "functions and instructions",
+            Self::Declarations => "declarations",
+            Self::Edits(name, _) | Self::Flags(name) => name,
+        }
+    }
+
+    pub fn parts(&self, module: &[u32], rules: &Options) -> Option<Box<dyn Parts>> {
+        Some(match self {
+            Self::Code => Box::new(Code::of(Workpiece::read(module)?)),
+            Self::Edits(_, finder) => Box::new(Edits::of(Workpiece::read(module)?, *finder)),
+            Self::Declarations => Box::new(Declarations::of(module)),
+            Self::Flags(flags) => {
+                let optimizer = Optimizer::new().flags(flags.split(' ')).expect("the flags exist");
+                let optimizer = rules.target_env.into_iter().fold(optimizer, Optimizer::target_env);
+                let after = optimizer.validate(false).run(module).ok()?.words;
+                let is_gain = Size::of(&after) < Size::of(module);
+                Box::new(is_gain.then(|| Replacement { before: module.to_vec(), after })?)
+            }
+        })
+    }
+}
+
+/// A change that is made whole or not at all.
+struct Replacement {
+    before: Vec<u32>,
+    after: Vec<u32>,
+}
+
+impl Parts for Replacement {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn build(&self, is_kept: &[bool]) -> Option<Vec<u32>> {
+        Some(if is_kept[0] { &self.before } else { &self.after }.clone())
+    }
+}
