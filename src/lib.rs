@@ -41,7 +41,7 @@ mod text;
 mod validate;
 
 // Only the program asks the passes for their reasons.
-#[allow(dead_code, unused_imports)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod passes;
 mod pipeline;
 #[cfg(feature = "cli")]
@@ -54,6 +54,8 @@ mod bench;
 #[cfg(feature = "capi")]
 #[allow(unsafe_code)]
 mod capi;
+#[cfg(feature = "cli")]
+mod explain;
 #[cfg(feature = "cli")]
 mod support;
 

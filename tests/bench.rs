@@ -162,3 +162,30 @@ fn names_stay_text_in_the_table_and_the_page() {
     assert_eq!(page.matches("in/&lt;script&gt;&amp;").count(), 2);
     assert_eq!(page.matches("<circle").count(), 1 + 2);
 }
+
+#[test]
+fn the_page_leads_with_the_comparison_and_has_a_row_for_each_module() {
+    let sandbox = Sandbox::with_modules(2);
+    sandbox.write("in/a&b.spv", module(2));
+    let args = format!("in --against '{PROGRAM}' --against-flags=--ccp --report page.html");
+    let report = bench(&sandbox, 0, &args);
+    let rows = &report["against"]["by_module"];
+    assert_eq!(column(rows, "name"), column(&report["modules"], "name"));
+    assert_eq!(rows[0]["ours"]["after"], report["modules"][0]["after"]);
+    assert_eq!(rows[0]["theirs"]["after"]["bytes"], optimized("--ccp", &module(0)).len());
+
+    let page = String::from_utf8(sandbox.read("page.html")).unwrap();
+    let sections: Vec<_> = page.split("<h2>").skip(1).collect();
+    assert!(sections[0].starts_with("Against spvopt") && !page.contains("NaN"));
+    assert_eq!(sections[0].matches("<circle").count(), 3);
+    assert_eq!(sections[1].matches(".spv</td>").count(), 3);
+    assert!(sections[1].contains("a&amp;b.spv</td>"));
+}
+
+#[test]
+fn a_stored_report_of_version_1_is_a_baseline() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.write("old.json", include_str!("fixtures/bench-1.json"));
+    let report = bench(&sandbox, 0, "in --baseline old.json --tolerance 1e12");
+    assert_eq!(report["baseline"]["modules"], 1);
+}

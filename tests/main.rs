@@ -11,6 +11,7 @@ mod command_line;
 mod disabling;
 mod drop_in;
 mod engine;
+mod explain;
 mod file_tests;
 mod inlining;
 mod layers;

@@ -62,19 +62,8 @@ fn the_page_shows_markup_as_text_and_sorts_and_filters_many_rows() {
     sandbox.write("r.json", report.to_string());
     sandbox.succeed("report merge r.json -o r.html");
 
-    let probe = format!("<script type=module>{}</script>", include_str!("fixtures/probe.js"));
-    sandbox.write("probed.html", [sandbox.read("r.html"), probe.into()].concat());
-    let browser = sandbox.shell(
-        "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync \
-         --disable-background-networking --disable-component-update --user-data-dir=profile \
-         $([ $(id -u) = 0 ] && echo --no-sandbox) --dump-dom \"file://$PWD/probed.html\"",
-    );
-    let page = String::from_utf8(crate::sandbox::expect_status(0, browser).stdout).unwrap();
-
-    let seen = page.split_once("<output>").unwrap().1.split_once("</output>").unwrap().0;
-    let seen = seen.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&");
     assert_eq!(
-        serde_json::from_str::<serde_json::Value>(&seen).unwrap(),
+        sandbox.browse("r.html", include_str!("fixtures/probe.js")),
         json!({
             "images": 0, "modules": "2,002", "bars": 12, "failure": MARKUP, "largest": "row857",
             "atFirst": ["1–100 of 2,002", "0.spv"],

@@ -132,6 +132,23 @@ impl Sandbox {
         let mut shell = Command::new("sh");
         shell.current_dir(self.0.path()).env("PATH", path).args(["-c", script]).output().unwrap()
     }
+
+    /// Opens a page in Chromium with a script added, and returns the JSON that this puts in an
+    /// `<output>`.
+    #[cfg(unix)]
+    pub fn browse(&self, page: &str, probe: &str) -> Value {
+        let probe = format!("<script type=module>{probe}</script>");
+        self.write("probed.html", [self.read(page), probe.into()].concat());
+        let browser = self.shell(
+            "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync \
+             --disable-background-networking --disable-component-update --user-data-dir=profile \
+             $([ $(id -u) = 0 ] && echo --no-sandbox) --dump-dom \"file://$PWD/probed.html\"",
+        );
+        let page = String::from_utf8(expect_status(0, browser).stdout).unwrap();
+        let seen = page.split_once("<output>").unwrap().1.split_once("</output>").unwrap().0;
+        let seen = seen.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&");
+        serde_json::from_str(&seen).unwrap()
+    }
 }
 
 #[track_caller]

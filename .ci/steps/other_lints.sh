@@ -3,7 +3,7 @@
 
 need_debian cbindgen:cbindgen-web cppcheck npx:npm shellcheck
 
-scripts=(src/batch/report/page.js tests/fixtures/probe.js)
+scripts=(src/{batch/report,explain}/page.js tests/{explain,fixtures}/probe.js)
 shellcheck .ci/run .ci/*.sh .ci/steps/*.sh
 cbindgen --config src/capi/cbindgen.toml src/capi/mod.rs | diff -u include/spvopt.h -
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability -I include \
@@ -11,4 +11,4 @@ cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability -I 
 npx -y -p typescript@7.1.2 tsc --allowJs --checkJs --noEmit --strict --target es2022 \
   --moduleDetection force "${scripts[@]}"
 npx -y @biomejs/biome@2.6.11 lint --error-on-warnings "${scripts[@]}" \
-  src/{batch/report,bench,support}/page.css
+  src/{batch/report,bench,explain,support}/page.css

@@ -4,6 +4,7 @@
 //! [`rival`] times another program on it, and [`baseline`] holds the result against a saved one.
 //! The [`report`] is the data; [`sections`] words it once, for both the table and the page.
 
+mod against;
 mod baseline;
 mod comparison;
 mod measure;

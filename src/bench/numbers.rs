@@ -1,4 +1,4 @@
-//! Numbers, rounded for reading.
+//! Numbers and short phrases, made for reading.
 
 use indicatif::HumanCount;
 
@@ -22,4 +22,16 @@ pub fn time(seconds: f64) -> String {
         ..1.0 => format!("{} ms", figure(seconds * 1e3)),
         _ => format!("{} s", figure(seconds)),
     }
+}
+
+pub fn left_out(failures: &[String]) -> Vec<String> {
+    failures.iter().map(|failure| format!("Left out: {failure}")).collect()
+}
+
+pub fn modules(count: usize) -> String {
+    format!("{} module{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
+
+pub fn times(ratio: f64) -> String {
+    format!("{}×", figure(ratio))
 }

@@ -23,6 +23,8 @@ pub enum Plot {
     TimeBySize(Vec<Point>),
     /// Speed-up over threads, beside the ideal.
     SpeedUp(Vec<Point>),
+    /// Our seconds over another program's, on equal logarithmic axes.
+    Contest(Vec<Point>),
 }
 
 struct Axis {
@@ -105,6 +107,11 @@ impl Plot {
                 y: Axis::from_zero(points.iter().map(|point| point.y.max(point.x)), count),
                 caption: "Speed-up over threads; the dashed line is the ideal",
             },
+            Self::Contest(points) => {
+                let axis = || Axis::logarithmic(points.iter().flat_map(|it| [it.x, it.y]), time);
+                let caption = "Our time (up) and theirs (across); below the line we are faster";
+                Frame { x: axis(), y: axis(), caption }
+            }
         }
     }
 }
@@ -112,13 +119,16 @@ impl Plot {
 impl Render for Plot {
     fn render(&self) -> Markup {
         let frame = self.frame();
-        let (Self::TimeBySize(points) | Self::SpeedUp(points)) = self;
+        let (Self::TimeBySize(points) | Self::SpeedUp(points) | Self::Contest(points)) = self;
         html! {
             svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(frame.caption) {
                 (frame.grid())
                 @if let Self::SpeedUp(_) = self {
                     (frame.line("ideal", points.iter().map(|point| (point.x, point.x))))
                     (frame.line("measured", points.iter().map(|point| (point.x, point.y))))
+                }
+                @if let Self::Contest(_) = self {
+                    (frame.line("ideal", frame.x.ticks.iter().map(|&tick| (tick, tick))))
                 }
                 @for Point { x, y, label } in points {
                     circle cx=(frame.x(*x)) cy=(frame.y(*y)) r="4" { title { (label) } }

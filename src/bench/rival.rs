@@ -39,6 +39,15 @@ pub struct Contest {
     pub left_out: Vec<String>,
     pub ours: Entrant,
     pub theirs: Entrant,
+    pub by_module: Vec<Pairing>,
+}
+
+/// Both programs on one module, each with the median of its times.
+#[derive(Serialize)]
+pub struct Pairing {
+    pub name: String,
+    pub ours: Process,
+    pub theirs: Process,
 }
 
 #[derive(Serialize)]
@@ -95,9 +104,20 @@ impl Rival {
             Ok(Round { start_ups, modules: self.take_turns(&modules)? })
         })?;
         let mut ours = self.ours.entrant(&rounds, |turn| &turn.ours);
-        ours.seconds_without_start_up = Some(Summary::of(in_process).seconds.median);
+        ours.seconds_without_start_up =
+            Some(Summary::of(in_process.iter().copied()).seconds.median);
         let theirs = self.theirs.entrant(&rounds, |turn| &turn.theirs);
-        Ok(Contest { modules: modules.len(), left_out, ours, theirs })
+        let pairing = |(index, module): (usize, &&ModuleTimes)| {
+            let median = |side: fn(&Turn) -> &Process| {
+                let times = rounds.iter().map(|round| side(&round.modules[index]).seconds);
+                let after = side(&rounds[0].modules[index]).after;
+                Process { seconds: times.collect::<Sample>().median(), after }
+            };
+            let (ours, theirs) = (median(|turn| &turn.ours), median(|turn| &turn.theirs));
+            Pairing { name: module.name.clone(), ours, theirs }
+        };
+        let by_module = in_process.iter().enumerate().map(pairing).collect();
+        Ok(Contest { modules: modules.len(), left_out, ours, theirs, by_module })
     }
 
     fn take_turns(&self, modules: &[&[u32]]) -> Result<Vec<Turn>, Failure> {
@@ -117,9 +137,10 @@ struct Turn {
     theirs: Process,
 }
 
-struct Process {
-    seconds: f64,
-    output: Size,
+#[derive(Serialize)]
+pub struct Process {
+    pub seconds: f64,
+    pub after: Size,
 }
 
 /// A command in the manner of spirv-opt. It is given copies, never the user's own files.
@@ -150,7 +171,7 @@ impl Program {
             return Err(Failure::at(&self.path, format!("{cause} ({})", finished.status)));
         }
         let output = size_of_file(&output).map_err(|cause| format!("it wrote no module: {cause}"));
-        Ok(Process { seconds, output: output.at(&self.path)? })
+        Ok(Process { seconds, after: output.at(&self.path)? })
     }
 
     fn entrant(&self, rounds: &[Round], side: fn(&Turn) -> &Process) -> Entrant {
@@ -164,7 +185,7 @@ impl Program {
             seconds,
             start_up_seconds: start_up.median,
             seconds_without_start_up: less_start_up(seconds, start_up, rounds[0].modules.len()),
-            after: rounds[0].modules.iter().map(|turn| side(turn).output).sum(),
+            after: rounds[0].modules.iter().map(|turn| side(turn).after).sum(),
         }
     }
 }

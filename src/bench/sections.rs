@@ -1,42 +1,17 @@
 //! A report in words and rounded figures, which the table and the page both show.
 
 use indicatif::{DecimalBytes, HumanCount};
+use maud::Render;
 
 use super::comparison::{Change, Comparison, Metric, Verdict};
-use super::numbers::{count, figure, time};
+use super::numbers::{count, figure, left_out, modules, time, times};
 use super::plot::{Plot, Point};
 use super::report::Report;
-use super::rival::{Contest, Entrant};
 use super::statistics::Spread;
 use super::times::{ModuleTimes, Stage};
+use crate::support::table::{Row, Section, cells, change, row};
 
 const SLOWEST_SHOWN: usize = 5;
-
-#[derive(Default)]
-pub struct Section {
-    pub title: String,
-    /// Empty for a table that needs none.
-    pub header: Vec<String>,
-    pub rows: Vec<Row>,
-    pub notes: Vec<String>,
-    pub plot: Option<Plot>,
-}
-
-#[derive(Default)]
-pub struct Row {
-    pub cells: Vec<String>,
-    /// How much of a bar to draw beside it, from 0 to 1.
-    pub bar: Option<f64>,
-    pub is_bad: bool,
-}
-
-macro_rules! cells {
-    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
-}
-
-macro_rules! row {
-    ($($cell:expr),* $(,)?) => { Row { cells: cells![$($cell),*], ..Row::default() } };
-}
 
 /// What was measured, and how.
 pub fn preamble(report: &Report) -> Vec<String> {
@@ -66,7 +41,6 @@ pub fn sections(report: &Report) -> Vec<Section> {
         stages("Passes", &report.passes),
     ];
     sections.extend((report.scaling.len() > 1).then(|| scaling(report)));
-    sections.extend(report.against.as_ref().map(against));
     sections.extend(report.baseline.as_ref().map(baseline));
     sections
 }
@@ -119,7 +93,7 @@ fn latency(report: &Report) -> Section {
             row!["99th percentile", time(latency.p99)],
             row!["slowest", time(latency.max)],
         ],
-        plot: Some(Plot::TimeBySize(report.modules.iter().map(point).collect())),
+        plot: Some(Plot::TimeBySize(report.modules.iter().map(point).collect()).render()),
         ..Section::default()
     }
 }
@@ -144,7 +118,7 @@ fn stages(title: &str, stages: &[Stage]) -> Section {
     let total: f64 = stages.iter().map(|stage| stage.seconds).sum();
     let longest = stages.iter().map(|stage| stage.seconds).fold(0.0, f64::max);
     let line = |&Stage { name, seconds }: &Stage| Row {
-        bar: Some(seconds / longest),
+        bars: vec![seconds / longest],
         ..row![name, time(seconds), format!("{:.1}%", 100.0 * seconds / total)]
     };
     Section {
@@ -167,42 +141,7 @@ fn scaling(report: &Report) -> Section {
         header: cells!["", "median round", "modules/s", "speed-up"],
         rows,
         notes: Vec::new(),
-        plot: Some(Plot::SpeedUp(points)),
-    }
-}
-
-fn against(contest: &Contest) -> Section {
-    let Contest { ours, theirs, .. } = contest;
-    let line = |name: &str, of: fn(&Entrant) -> Option<f64>, show: fn(f64) -> String| {
-        let [ours, theirs] = [ours, theirs].map(of);
-        let ratio = ours.zip(theirs).filter(|&(ours, _)| ours > 0.0).map(|(a, b)| times(b / a));
-        let shown = |value: Option<f64>| value.map_or("lost in noise".into(), show);
-        row![name, shown(ours), shown(theirs), ratio.unwrap_or_default()]
-    };
-    let mut notes = vec![
-        format!("The command: {} {} IN -o OUT.", theirs.program, theirs.flags.join(" ")),
-        format!(
-            "With start-up, each ran as one process a module, in turns (±{:.1}% and ±{:.1}%).",
-            ours.seconds.percent(),
-            theirs.seconds.percent()
-        ),
-        "One start-up is such a process on an empty shader.".into(),
-        "Without start-up, spvopt is timed in process, and the other has its start-ups taken off."
-            .into(),
-    ];
-    notes.extend(left_out(&contest.left_out));
-    Section {
-        title: format!("Against {}, on {}", theirs.program, modules(contest.modules)),
-        header: cells!["", "spvopt", theirs.program, "theirs / ours"],
-        rows: vec![
-            line("time with start-up", |entrant| Some(entrant.seconds.median), time),
-            line("one start-up", |entrant| Some(entrant.start_up_seconds), time),
-            line("time without start-up", |entrant| entrant.seconds_without_start_up, time),
-            line("code", |entrant| Some(entrant.after.code as f64), count),
-            line("bytes", |entrant| Some(entrant.after.bytes as f64), count),
-        ],
-        notes,
-        plot: None,
+        plot: Some(Plot::SpeedUp(points).render()),
     }
 }
 
@@ -232,22 +171,6 @@ fn baseline(comparison: &Comparison) -> Section {
     }
 }
 
-fn left_out(failures: &[String]) -> Vec<String> {
-    failures.iter().map(|failure| format!("Left out: {failure}")).collect()
-}
-
-fn modules(count: usize) -> String {
-    format!("{} module{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
-}
-
 fn spread(seconds: Spread) -> String {
     format!("{} ±{:.1}%", time(seconds.median), seconds.percent())
-}
-
-fn times(ratio: f64) -> String {
-    format!("{}×", figure(ratio))
-}
-
-fn change(before: f64, after: f64) -> String {
-    if before > 0.0 { format!("{:+.1}%", 100.0 * (after / before - 1.0)) } else { String::new() }
 }

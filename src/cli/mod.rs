@@ -9,6 +9,7 @@ mod bench;
 mod bisect;
 mod cache;
 mod dis;
+mod explain;
 mod flags;
 mod impersonate;
 mod manual;
@@ -70,6 +71,8 @@ enum Command {
     Bisect(bisect::Args),
     /// Shrink a module for as long as a test keeps failing
     Reduce(reduce::Args),
+    /// Describe a shader before and after, and what was left undone; with -O unless a flag names a pass
+    Explain(explain::Args),
     /// Print a completion script for a shell
     Completions(manual::Completions),
     /// Print the manual page
@@ -91,6 +94,7 @@ impl Command {
             Self::Verify(args) => args.run(),
             Self::Bisect(args) => args.run(),
             Self::Reduce(args) => args.run(),
+            Self::Explain(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
         }

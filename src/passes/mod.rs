@@ -149,7 +149,7 @@ catalog! {
         "As --loop-unroll, but not around a loop that stays, nor large loops with early exits")
         .disabling(&[UnrollShort]),
     // Copying a loop of more trips would take longer than all the rest of a specialized variant.
-    UnrollShort: Pass::function("loop-unroll-short", &|ed, cx| control::unroll_loops(ed, cx, Unrolling::Short(256)),
+    UnrollShort: Pass::function("loop-unroll-short", &|ed, cx| control::unroll_loops(ed, cx, Unrolling::SHORT),
         "As --loop-unroll-thrifty, for loops of at most 256 trips"),
     DeadLanes: Pass::function("vector-dce", &dead::remove_dead_lanes,
         "Remove the work that goes only into unused vector lanes")

@@ -10,6 +10,8 @@ mod error;
 mod flags;
 #[cfg(test)]
 pub(crate) mod guard_tests;
+#[cfg(feature = "cli")]
+mod inspection;
 mod interop;
 mod legality;
 mod optimizer;

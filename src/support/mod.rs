@@ -13,6 +13,7 @@ pub mod page;
 pub mod paths;
 mod report_file;
 mod stamp;
+pub mod table;
 pub mod test_command;
 mod workers;
 

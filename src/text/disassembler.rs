@@ -136,6 +136,21 @@ fn one_line(words: &[u32], at: usize, options: &DisassembleOptions) -> String {
     text.replace(char::is_control, " ")
 }
 
+/// The text of each instruction in the functions of a module in native byte order, with friendly
+/// names, by the index of its first word.
+#[cfg(feature = "cli")]
+pub fn instruction_texts(words: &[u32]) -> crate::hash::HashMap<usize, String> {
+    let printer = Printer::new(words, &DisassembleOptions::default());
+    let text = |inst: RawInst| {
+        let mut line = Line::default();
+        printer.print(&inst, &mut line).ok()?;
+        let equals = if inst.op.has_result() { " = " } else { "" };
+        Some((inst.at, [&line.result_name, equals, &line.text].concat()))
+    };
+    let code = binary::instructions(words).flatten().skip_while(|inst| inst.op != Op::Function);
+    code.filter_map(text).collect()
+}
+
 struct Printer {
     names: Names,
     scope: Scope,

@@ -17,6 +17,8 @@ mod scope;
 mod tests;
 
 pub use assembler::{AssembleOptions, assemble, assemble_named};
+#[cfg(feature = "cli")]
+pub use disassembler::instruction_texts;
 pub use disassembler::{DisassembleOptions, disassemble, instruction_text};
 pub use lexer::AssembleError;
 pub use number::NumberType;

@@ -2,7 +2,7 @@
 
 mod directives;
 mod refusals;
-mod snippet;
+pub mod snippet;
 
 use regex_lite::Regex;
 use spvopt::testing::{self, Verdict};

@@ -12,7 +12,7 @@ impl Document for Report {
             noscript { "This page needs JavaScript to draw its data." }
             p #runs .quiet {}
             ul #warnings {}
-            dl #totals {}
+            dl #totals .cards {}
             section #failed hidden { h2 { "Failures" } table { tbody #failures {} } }
 
             h2 { "Modules by bytes saved" }

@@ -53,6 +53,10 @@ pub enum Unrolling {
     Short(u32),
 }
 
+impl Unrolling {
+    pub const SHORT: Self = Self::Short(256);
+}
+
 /// Why a loop is not unrolled.
 #[derive(Clone, Copy)]
 pub enum Rolled {
