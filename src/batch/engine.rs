@@ -90,6 +90,11 @@ impl Hasher for Description {
         self.0.extend_from_slice(bytes);
     }
 
+    /// Lengths and discriminants come this way. Their width must not depend on the platform.
+    fn write_usize(&mut self, number: usize) {
+        self.write(&(number as u64).to_le_bytes());
+    }
+
     fn finish(&self) -> u64 {
         u64::from_le_bytes(blake3::hash(&self.0).as_bytes().as_chunks().0[0])
     }

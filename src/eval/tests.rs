@@ -1,5 +1,8 @@
+use std::hash::Hasher;
+
 use super::Unevaluated::{Undefined, Unmodelled};
 use super::*;
+use crate::hash::MixedFx;
 
 const BOOL: Scalar = Scalar::Bool;
 const I8: Scalar = Scalar::Int { width: 8, signed: true };
@@ -182,4 +185,42 @@ fn operands_of_any_shape_give_an_answer_that_fits() {
             assert!(value.bits().iter().all(|bits| bits & !shape.scalar.mask() == 0));
         }
     }
+}
+
+/// Hosts differ in the NaNs that they make, in the zeros of a minimum, and in their C libraries.
+/// The digest changes only when an instruction is added or is meant to give something else.
+#[test]
+fn every_host_gives_the_same_bits() {
+    let numbers = [0.0, 0.1, 0.5, 1.0, 2.5, 700.0, 3e9, 1e30, 1e-7, 1e-40, 1e-310, f64::INFINITY];
+    let mut digest = MixedFx::default();
+    let mut note = |result: Evaluated<Value>| {
+        result.iter().flat_map(Value::bits).for_each(|&bits| digest.write_u64(bits));
+    };
+    for width in [16, 32, 64] {
+        let scalar = Scalar::Float { width };
+        let signalling_nan = from_f64(f64::INFINITY, width) | 5;
+        let positive = numbers.iter().map(|&x| from_f64(x, width)).chain([signalling_nan]);
+        let edges = positive.flat_map(|bits| [bits, bits | scalar.sign_bit()]);
+        let edges: Vec<_> = edges.map(|bits| vector(scalar, &[bits])).collect();
+        let shape = edges[0].shape;
+        for (first, &x) in edges.iter().enumerate() {
+            for (second, &y) in edges.iter().enumerate() {
+                let z = edges[(3 * first + second) % edges.len()];
+                for op in [Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FMod, Op::Dot] {
+                    note(core(op, shape, &[x, y]));
+                }
+                for inst in (1..=81).filter_map(Glsl::from_u32) {
+                    note(glsl(inst, shape, &[x, y]));
+                    note(glsl(inst, shape, &[x, y, z]));
+                }
+            }
+            (1..=81).filter_map(Glsl::from_u32).for_each(|inst| note(glsl(inst, shape, &[x])));
+            for op in [Op::FConvert, Op::QuantizeToF16, Op::ConvertFToS, Op::ConvertFToU] {
+                for scalar in [F16, F32, I32, U64] {
+                    note(core(op, Shape { scalar, ..shape }, &[x]));
+                }
+            }
+        }
+    }
+    assert_eq!(digest.finish(), 0xf17fef6aa0a24680);
 }

@@ -214,7 +214,7 @@ impl Walk<'_> {
     fn leaf(&self, ed: &Editor, tree: &mut Tree, value: Ref, user: Local) -> NodeId {
         if let Some(lanes) = float_lanes(ed, value) {
             let powers =
-                lanes.iter().filter(|&&lane| lane != 0.0).map(|lane| lane.abs().log2().abs());
+                lanes.iter().filter(|&&lane| lane != 0.0).map(|lane| libm::log2(lane.abs()).abs());
             tree.scaling += powers.fold(0.0, f64::max).ceil();
         }
         let splat = splat_of(ed, value);
