@@ -139,6 +139,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             // So does loading the shared unwinder.
             println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
         }
+        // The main thread gets the 8 MiB of stack that it has elsewhere.
+        match std::env::var("TARGET")?.split_once("-windows-") {
+            Some((_, "msvc")) => println!("cargo::rustc-link-arg-bins=/STACK:0x800000"),
+            Some(_) => println!("cargo::rustc-link-arg-bins=-Wl,--stack,0x800000"),
+            None => {}
+        }
     }
     if cfg!(feature = "capi") && std::env::var("TARGET")?.contains("linux") {
         // The name has no version, since cargo makes no file of another name for the loader to find.

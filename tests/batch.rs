@@ -63,8 +63,43 @@ fn an_output_folder_and_a_cache_inside_the_input_are_not_read() {
     let sandbox = Sandbox::with_modules(2);
     for _ in 0..2 {
         sandbox.succeed("batch -O in -o ./in/out --cache in/cache");
-        assert_eq!(sandbox.names("in/out"), ["0.spv", "1.spv"]);
+        assert_eq!(sandbox.names("in/out"), [".spvopt-outputs.json", "0.spv", "1.spv"]);
     }
+}
+
+#[test]
+fn an_original_in_an_output_folder_inside_the_input_is_not_replaced() {
+    let sandbox = Sandbox::with_modules(1);
+    sandbox.write("in/sub/1.spv", module(7));
+    sandbox.succeed("batch -O in -o in/sub");
+    fs::remove_file(sandbox.path("in/sub/.spvopt-outputs.json")).unwrap();
+    sandbox.succeed("batch -O in -o in/sub");
+    sandbox.write("in/0.spv", module(8));
+    sandbox.succeed("batch -O in -o in/sub");
+    assert_eq!(sandbox.read("in/sub/0.spv"), optimized("-O", &module(8)));
+
+    sandbox.write("in/1.spv", module(1));
+    let before = sandbox.tree("in");
+    for args in ["in -o in/sub", "./in -o in/./sub/ --shard 1/9"] {
+        sandbox.fail(&format!("batch -O {args}"), "1.spv: an output would overwrite this input");
+    }
+    assert_eq!(sandbox.tree("in"), before);
+
+    sandbox.succeed("batch -O in -o in/sub --exclude sub");
+    assert_eq!(sandbox.read("in/sub/1.spv"), optimized("-O", &module(1)));
+}
+
+#[test]
+fn version_1_of_the_list_of_outputs_is_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a/b.spv", module(0));
+    sandbox.write("in/out/a/b.spv", module(1));
+    let list = r#"{"format": "spvopt-outputs", "version": 1, "names": ["a/b.spv"]}"#;
+    sandbox.write("in/out/.spvopt-outputs.json", &list[..20]);
+    sandbox.fail("batch in -o in/out", ".spvopt-outputs.json: not a list of spvopt's outputs");
+    sandbox.write("in/out/.spvopt-outputs.json", list);
+    sandbox.succeed("batch in -o in/out");
+    assert_eq!(sandbox.read("in/out/a/b.spv"), module(0));
 }
 
 #[test]

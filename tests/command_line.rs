@@ -4,7 +4,9 @@ use std::fs::File;
 
 use serde_json::json;
 
-use crate::sandbox::{SOURCE, Sandbox, assert_says, expect_status, module, optimized};
+use crate::sandbox::{SOURCE, Sandbox, module, optimized};
+#[cfg(unix)]
+use crate::sandbox::{assert_says, expect_status};
 
 #[test]
 fn a_module_goes_through_files_or_streams() {
@@ -77,6 +79,30 @@ fn flags_keep_their_order_through_config_files() {
     sandbox.write("cfg", "-O\n-Oconfig=cfg");
     sandbox.fail("-Oconfig=cfg in/0.spv -o out.spv", "cfg: line 2: -Oconfig cannot be used");
     sandbox.fail("-Oconfig cfg in/0.spv -o out.spv", "-Oconfig needs =FILE");
+}
+
+#[test]
+fn a_response_file_stands_for_any_arguments() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my shaders/é.spv", module(0));
+    let text = "\u{feff}batch -O # it's a comment\r\n\"my shaders\"\r\n";
+    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, out) in [(text.as_bytes(), "narrow"), (&utf16, "wide")] {
+        sandbox.write("args", bytes);
+        sandbox.succeed(&format!("@args -o {out}"));
+        assert_eq!(sandbox.read(&format!("{out}/é.spv")), optimized("-O", &module(0)));
+    }
+    sandbox.write("args", "-O\n\"open");
+    sandbox.fail("@args", "args: line 2: a quote is not closed");
+    sandbox.fail("@absent -o out", "@absent: ");
+}
+
+#[test]
+fn a_name_that_starts_with_an_at_sign_is_still_a_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.spv", module(0));
+    sandbox.succeed("-O a.spv -o @a.spv");
+    assert_eq!(sandbox.succeed("@a.spv -o -").stdout, optimized("-O", &module(0)));
 }
 
 #[test]

@@ -28,3 +28,5 @@ mod stages;
 mod translators;
 mod validation;
 mod verification;
+#[cfg(windows)]
+mod windows;

@@ -10,7 +10,11 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use spvopt::Optimizer;
 
-pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spvopt");
+/// Under an emulator, a script that runs the program takes its place.
+pub const PROGRAM: &str = match option_env!("SPVOPT_TEST_PROGRAM") {
+    Some(script) => script,
+    None => env!("CARGO_BIN_EXE_spvopt"),
+};
 
 /// Stores a constant by way of a variable, which `-O` removes.
 pub const SOURCE: &str = r#"; Version: 1.0

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{SOURCE, Sandbox, assert_says, expect_status, module};
+use crate::sandbox::{SOURCE, Sandbox, assert_says, module};
 
 #[test]
 fn valid_modules_pass_in_silence_in_either_byte_order() {
@@ -81,8 +81,8 @@ fn folders_and_archives_give_the_same_findings_on_any_number_of_threads() {
     sandbox.write("in/deep/a.foz", include_bytes!("fixtures/deflate.foz"));
     sandbox.succeed("validate in");
 
-    let serial = stderr(&sandbox.fail("validate --max-id-bound 2 -j1 in", "in/8.spv: "));
-    assert!(serial.contains("in/deep/a.foz#") && !serial.contains("notes"));
+    let serial = stderr(&sandbox.fail("validate --max-id-bound 2 -j1 in", "8.spv: "));
+    assert!(serial.replace('\\', "/").contains("in/deep/a.foz#") && !serial.contains("notes"));
     assert_eq!(stderr(&sandbox.fail("validate --max-id-bound 2 -j3 in", "")), serial);
 }
 
@@ -113,6 +113,8 @@ fn what_is_not_checked_is_said() {
 #[cfg(unix)]
 #[test]
 fn under_the_name_of_a_tool_it_has_that_tools_defaults_and_statuses() {
+    use crate::sandbox::expect_status;
+
     let sandbox = Sandbox::with_modules(2);
     std::fs::create_dir(sandbox.path("bin")).unwrap();
     for name in ["bin/spirv-val", "bin/spirv-as", "bin/spirv-dis", "bin/spirv-val.exe"] {

@@ -6,8 +6,8 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use walkdir::WalkDir;
@@ -34,6 +34,8 @@ pub struct Cache {
     bytes_since_trim: AtomicU64,
     damaged: AtomicU64,
     first_write_error: OnceLock<Failure>,
+    /// On Windows, a removed file keeps its name while another thread looks at it.
+    making_way: Mutex<()>,
 }
 
 pub struct Entry {
@@ -53,6 +55,7 @@ impl Cache {
             bytes_since_trim: AtomicU64::new(0),
             damaged: AtomicU64::new(0),
             first_write_error: OnceLock::new(),
+            making_way: Mutex::new(()),
         })
     }
 
@@ -66,8 +69,9 @@ impl Cache {
     }
 
     pub fn load(&self, key: &Key) -> Option<Product> {
-        let file = File::open(self.path_of(key)).ok()?;
-        let product = read_and_touch(file).ok().and_then(|entry| decode(key, entry));
+        let path = self.path_of(key);
+        let file = File::open(&path).ok()?;
+        let product = read_and_touch(file, &path).ok().and_then(|entry| decode(key, entry));
         if product.is_none() {
             self.damaged.fetch_add(1, Relaxed);
         }
@@ -88,6 +92,7 @@ impl Cache {
 
     /// Makes an entry's folder, removing whatever damage has put in the way.
     fn make_way(&self, entry: &Path) -> io::Result<()> {
+        let _alone = self.making_way.lock();
         for file in [&self.store, folder_of(entry)].into_iter().filter(|path| path.is_file()) {
             fs::remove_file(file).ok();
         }
@@ -146,11 +151,13 @@ impl Cache {
     }
 }
 
-fn read_and_touch(mut file: File) -> io::Result<Vec<u8>> {
+fn read_and_touch(mut file: File, path: &Path) -> io::Result<Vec<u8>> {
     let metadata = file.metadata()?;
     if metadata.modified()?.elapsed().is_ok_and(|age| age > USE_PRECISION) {
-        // A cache that is only readable still serves.
-        file.set_modified(SystemTime::now()).ok();
+        // Windows sets a time only through a handle that may write. A cache that is only readable
+        // still serves.
+        let touch = |file: &File| file.set_modified(SystemTime::now());
+        touch(&file).or_else(|_| touch(&File::options().write(true).open(path)?)).ok();
     }
     let mut entry = vec![0; metadata.len().min(MAX_ENTRY_BYTES) as usize];
     file.read_exact(&mut entry)?;

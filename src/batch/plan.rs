@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::memo::{MEMO_BYTES, Memo};
+use super::nested::{Claim, NestedOutput};
 use super::shard::Shard;
 use crate::hash::{HashMap, HashSet};
 use crate::support::atomic::{create_folder, remove_abandoned};
@@ -48,6 +49,7 @@ pub struct Job {
 
 pub struct Plan<'a> {
     destination: Destination<'a>,
+    claim: Option<Claim>,
     pub archives: Vec<Job>,
     /// The largest first, so that no thread is left alone with a long one at the end.
     pub modules: Vec<Job>,
@@ -66,6 +68,7 @@ impl<'a> Plan<'a> {
     pub fn new(
         inputs: Vec<Input>,
         destination: Destination<'a>,
+        nested: Option<NestedOutput>,
         shard: Option<Shard>,
         lists: &[PathBuf],
         reports: &[ReportFile],
@@ -80,6 +83,8 @@ impl<'a> Plan<'a> {
         let kept = kept.map(|input| &input.path).chain(lists).map(PathBuf::as_path);
         let written = jobs.iter().map(|job| &*job.output).chain(ReportFile::paths(reports));
         overwrite::check(kept, written).map_err(|clash| explain(clash, &jobs))?;
+        let inputs = || jobs.iter().map(|job| &job.input).collect::<Vec<_>>();
+        let claim = nested.map(|folder| folder.claim(&inputs())).transpose()?;
 
         if let Some(shard) = shard {
             jobs.retain(|job| shard.holds(&job.input.name));
@@ -92,7 +97,7 @@ impl<'a> Plan<'a> {
             let memo = Arc::new(Memo::default());
             same_size.iter_mut().for_each(|job| job.memo = Some(memo.clone()));
         }
-        Ok(Self { destination, archives, modules: jobs, others })
+        Ok(Self { destination, claim, archives, modules: jobs, others })
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
@@ -122,6 +127,7 @@ impl<'a> Plan<'a> {
             create_folder(root)?;
             all_are_new = fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_none());
         }
+        self.claim.iter().try_for_each(Claim::save)?;
         let mut seen = HashSet::default();
         for folder in self.jobs().map(|job| folder_of(&job.output)) {
             if seen.insert(folder.as_os_str()) {

@@ -51,6 +51,9 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 
 /// The most memory that this process has held so far. Only Linux tells.
 pub fn peak_memory() -> Option<u64> {
+    if cfg!(windows) {
+        return None;
+    }
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)

@@ -11,6 +11,7 @@ use crate::binary::{self, ReadError, bytes_from_words, words_from_bytes};
 use crate::grammar::{Op, decode_string};
 use crate::support::Failure;
 use crate::support::inputs::{Input, Kind};
+use crate::support::paths::with_slashes;
 use crate::{Optimizer, TargetEnv, Warning};
 
 #[derive(Default)]
@@ -63,7 +64,7 @@ impl Subject {
             return Err(warning.to_string().into());
         }
         Ok(Self {
-            name: input.path.display().to_string(),
+            name: with_slashes(&input.path),
             digest: blake3::hash(&bytes_from_words(&words)).to_hex()[..32].to_owned(),
             before: Size::of(&words)?,
             after: Size::of(&optimized.words)?,

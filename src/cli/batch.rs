@@ -7,9 +7,9 @@ use std::time::Instant;
 use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{Failure, Outcome, exit_status, io};
-use crate::batch::{Batch, Cache, Destination, Engines, Ledger, Plan, Run, Shard};
+use crate::batch::{Batch, Cache, Destination, Engines, Ledger, NestedOutput, Plan, Run, Shard};
 use crate::support::inputs::{Filter, Search};
-use crate::support::{BUILD, ReportFile, Workers, interrupt};
+use crate::support::{BUILD, ReportFile, Workers, interrupt, wildcards};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,9 +63,13 @@ impl Args {
         let engines = Engines::new(self.flags.optimizer_without_log()?, &workers)?;
         let cache = self.cache.as_ref().map(|folder| Cache::new(folder, self.cache_limit));
         let cache = cache.transpose()?;
-        let destination = self.output.as_deref().map_or(Destination::InPlace, Destination::Folder);
-        let inputs = self.search()?.find(&self.roots()?)?;
-        let plan = Plan::new(inputs, destination, self.shard, &self.files_from, &self.report)?;
+        let (search, roots, output) = (self.search()?, self.roots()?, self.output.as_deref());
+        let destination = output.map_or(Destination::InPlace, Destination::Folder);
+        let nested =
+            output.and_then(|folder| NestedOutput::find(folder, &search, &roots, &engines));
+        let inputs = search.find(&roots)?;
+        let plan =
+            Plan::new(inputs, destination, nested, self.shard, &self.files_from, &self.report)?;
         self.report.iter().try_for_each(ReportFile::prepare)?;
 
         interrupt::stop_gently_on_signals().map_err(Failure::new)?;
@@ -108,7 +112,7 @@ impl Args {
         for list in &self.files_from {
             roots.extend(io::read_paths(list)?);
         }
-        Ok(roots)
+        wildcards::expand(&roots)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::bench::{
     Baseline, Bench, Comparison, Report, Rival, Rounds, Setup, Tolerance, Workload, table,
 };
 use crate::support::inputs::{Kind, Search, is_shader_file};
-use crate::support::{ReportFile, overwrite};
+use crate::support::{ReportFile, overwrite, wildcards};
 
 /// The exit status that tells a regression from a failure.
 const REGRESSED: u8 = 2;
@@ -76,7 +76,7 @@ impl Args {
         }
         let rival = self.against.as_deref().map(|program| self.rival(program)).transpose()?;
         let files = self.files();
-        let inputs = Search::default().find(&self.inputs)?;
+        let inputs = Search::default().find(&wildcards::expand(&self.inputs)?)?;
         let read = inputs.iter().filter(|input| input.kind != Kind::Skipped);
         overwrite::check(read.map(|input| &*input.path), ReportFile::paths(&files))?;
         if let Some(baseline) = &self.baseline {

@@ -161,6 +161,7 @@ fn help() -> String {
         row(&format!("{}{value}", flag.name), flag.help);
     }
     row("-Oconfig=FILE", CONFIG_HELP);
+    row("@FILE", "Read any arguments from FILE, in which a backslash is an ordinary character");
     text
 }
 

@@ -28,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::support::{At, Failure, io};
+use crate::support::{At, Failure, io, response_files};
 
 /// What a subcommand returns: its exit status, or a failure to print.
 type Outcome = Result<ExitCode, Failure>;
@@ -109,8 +109,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: Vec<OsString>) -> Outcome {
+    let args = response_files::expand(args)?;
     let program = args.first().and_then(|program| Path::new(program).file_stem()?.to_str());
-    let command = match program {
+    let command = match program.map(str::to_ascii_lowercase).as_deref() {
         Some("spirv-val") => return impersonate::spirv_val(args),
         Some("spirv-as") => return impersonate::spirv_as(args),
         Some("spirv-dis") => return impersonate::spirv_dis(args),

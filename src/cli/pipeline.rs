@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, io};
 use crate::support::atomic::create_folder;
-use crate::support::overwrite;
 use crate::support::paths::{has_suffix, is_same_path};
+use crate::support::{overwrite, wildcards};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +22,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Outcome {
+    pub fn run(mut self) -> Outcome {
+        self.stages = wildcards::expand(&self.stages)?;
         let optimizer = self.flags.optimizer()?;
         let outputs = self.output_paths()?;
         // Naming the stages' own folder asks for them to be replaced.

@@ -7,7 +7,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::{At, Outcome, io};
 use crate::batch::Report;
-use crate::support::{ReportFile, overwrite};
+use crate::support::{ReportFile, overwrite, wildcards};
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -28,6 +28,7 @@ pub fn report_file() -> impl TypedValueParser<Value = ReportFile> {
 impl Args {
     pub fn run(self) -> Outcome {
         let Self::Merge { inputs, output } = self;
+        let inputs = wildcards::expand(&inputs)?;
         let written = ReportFile::paths(&output);
         overwrite::check([], written.iter().copied())?;
         let mut parts = Vec::new();

@@ -9,7 +9,7 @@ use crate::Validator;
 use crate::batch::{Findings, Validation};
 use crate::support::inputs::{Filter, Input, Kind, Search};
 use crate::support::paths::is_stream;
-use crate::support::{Workers, print_json};
+use crate::support::{Workers, print_json, wildcards};
 use crate::validate::MAX_FAULTS;
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ impl Args {
     fn check(self, in_folders: Filter) -> Outcome {
         let in_folders = Search { filter: in_folders, ..Search::default() };
         let (mut inputs, mut warnings) = (Vec::new(), Vec::new());
-        for root in &self.inputs {
+        for root in &wildcards::expand(&self.inputs)? {
             let found = find(root, &in_folders)?;
             warnings
                 .extend(found.is_empty().then(|| format!("{} holds no module", root.display())));

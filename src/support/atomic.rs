@@ -8,16 +8,20 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::TempPath;
 
 use super::failure::{At, Failure};
-use super::paths::{MAX_LINKS, folder_of};
+use super::paths::{MAX_LINKS, folder_of, is_windows_device, refuse_reserved};
 
 const PREFIX: &str = ".spvopt-";
 const SUFFIX: &str = ".tmp";
+const ERROR_SHARING_VIOLATION: i32 = 32;
+#[cfg(windows)]
+const FILE_SHARE_DELETE: u32 = 4;
 
 /// An output being written. Dropped without [`AtomicFile::commit`], it leaves nothing behind.
 pub struct AtomicFile {
@@ -29,6 +33,10 @@ pub struct AtomicFile {
 impl AtomicFile {
     /// Starts to replace whatever `path` names, through symbolic links, keeping its permissions.
     pub fn replacing(path: &Path) -> io::Result<Self> {
+        if is_windows_device(path) {
+            refuse_reserved(path)?;
+            return Ok(Self { file: File::options().write(true).open(path)?, rename: None });
+        }
         let mut path = path.to_owned();
         for _ in 0..MAX_LINKS {
             match fs::symlink_metadata(&path) {
@@ -36,8 +44,10 @@ impl AtomicFile {
                 Err(error) => return Err(error),
                 Ok(old) if old.is_file() => {
                     let pending = Self::fresh(&path)?;
-                    // Some file systems have no permissions to set.
-                    pending.file.set_permissions(old.permissions()).ok();
+                    if cfg!(unix) {
+                        // Some file systems have no permissions to set.
+                        pending.file.set_permissions(old.permissions()).ok();
+                    }
                     return Ok(pending);
                 }
                 Ok(link) if link.is_symlink() && !names_descriptor(&path) => {
@@ -51,6 +61,7 @@ impl AtomicFile {
 
     /// Starts a file at a path that is known to be free.
     pub fn fresh(path: &Path) -> io::Result<Self> {
+        refuse_reserved(path)?;
         loop {
             let (file, temporary) = tempfile::Builder::new()
                 .prefix(PREFIX)
@@ -67,7 +78,16 @@ impl AtomicFile {
     }
 
     pub fn commit(self) -> io::Result<()> {
-        self.rename.map_or(Ok(()), |(temporary, path)| Ok(temporary.persist(path)?))
+        let Some((mut temporary, path)) = self.rename else { return Ok(()) };
+        if cfg!(windows) {
+            // A lock there would keep readers from the finished file.
+            self.file.unlock().ok();
+            rename_patiently(&temporary, &path)?;
+        } else {
+            fs::rename(&temporary, &path)?;
+        }
+        temporary.disable_cleanup(true);
+        Ok(())
     }
 
     pub fn commit_with(mut self, bytes: &[u8]) -> io::Result<()> {
@@ -78,7 +98,7 @@ impl AtomicFile {
     /// Leaves the destination untouched if it already holds what was written.
     pub fn commit_if_different(self) -> io::Result<()> {
         match &self.rename {
-            Some((new, old)) if have_same_bytes(new, old).unwrap_or(false) => Ok(()),
+            Some((_, old)) if have_same_bytes(&self.file, old).unwrap_or(false) => Ok(()),
             _ => self.commit(),
         }
     }
@@ -107,9 +127,32 @@ pub fn read_sized(path: &Path, size: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
-    let open = |path| File::open(path).map(|file| BufReader::with_capacity(1 << 16, file));
-    let (mut one, mut other) = (open(one)?, open(other)?);
+/// Windows refuses to replace a file that is open, as virus scanners and indexers have it for a
+/// moment. So this keeps trying for a second.
+fn rename_patiently(from: &Path, to: &Path) -> io::Result<()> {
+    if fs::metadata(to).is_ok_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    let is_refusal = |error: &io::Error| {
+        error.kind() == ErrorKind::PermissionDenied
+            || error.raw_os_error() == Some(ERROR_SHARING_VIOLATION)
+    };
+    for attempt in 0..10 {
+        match fs::rename(from, to) {
+            Err(error) if is_refusal(&error) => {}
+            outcome => return outcome,
+        }
+        std::thread::sleep(Duration::from_millis(1 << attempt));
+    }
+    let cause = "another program has it open, or its permissions forbid replacing it";
+    Err(io::Error::new(ErrorKind::PermissionDenied, cause))
+}
+
+/// `one` is read through the handle that has its lock, as Windows requires.
+fn have_same_bytes(mut one: &File, other: &Path) -> io::Result<bool> {
+    one.rewind()?;
+    let other = File::open(other)?;
+    let [mut one, mut other] = [one, &other].map(|file| BufReader::with_capacity(1 << 16, file));
     loop {
         let (ours, theirs) = (one.fill_buf()?, other.fill_buf()?);
         let common = ours.len().min(theirs.len());
@@ -128,9 +171,15 @@ pub fn is_temporary(name: &OsStr) -> bool {
 
 /// Removes the temporary files that killed runs left in a folder, as far as it can.
 pub fn remove_abandoned(folder: &Path) {
+    let mut unless_in_use = File::options();
+    unless_in_use.read(true);
+    // A writer on Windows unlocks before it renames. Sharing only the right to delete finds it out.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut unless_in_use, FILE_SHARE_DELETE);
+
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     for path in entries.filter(|entry| is_temporary(&entry.file_name())).map(|entry| entry.path()) {
-        if let Ok(file) = File::open(&path)
+        if let Ok(file) = unless_in_use.open(&path)
             && file.try_lock_shared().is_ok()
         {
             fs::remove_file(&path).ok();

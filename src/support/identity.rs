@@ -5,12 +5,15 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, absolute};
 
 use file_id::{FileId, get_file_id};
 
 use super::paths::{MAX_LINKS, folder_of};
 use crate::hash::HashMap;
+
+/// Whether the platform's usual file systems take names that differ only in letter case for one.
+const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
 /// In sorted order, a file comes just before those that would need it to be a folder.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +62,7 @@ struct Folder {
 
 impl Folder {
     fn at(path: &Path) -> Option<Self> {
-        let real = resolve(path, &mut { MAX_LINKS })?;
+        let real = real_path(path)?;
         let (existing, id) = real.ancestors().find_map(|it| Some((it, get_file_id(it).ok()?)))?;
         let missing = real.strip_prefix(existing).ok()?.into();
         Some(Self { existing: existing.into(), id, missing })
@@ -69,7 +72,11 @@ impl Folder {
         let path = self.existing.join(name);
         let has_files = self.missing.as_os_str().is_empty();
         match has_files.then(|| fs::symlink_metadata(&path).ok()).flatten() {
-            None => Some(Identity { folder: self.id, file: None, below: self.missing.join(name) }),
+            None => {
+                let below = self.missing.join(name);
+                let below = if IGNORES_CASE { lower_case(below.as_os_str()) } else { below };
+                Some(Identity { folder: self.id, file: None, below })
+            }
             Some(link) if link.is_symlink() => {
                 let target = self.existing.join(fs::read_link(&path).ok()?);
                 Self::at(folder_of(&target))?
@@ -78,14 +85,22 @@ impl Folder {
             Some(file) if file.is_file() => Some(Identity {
                 folder: self.id,
                 file: get_file_id(&path).ok(),
-                below: name.to_string_lossy().to_lowercase().into(),
+                below: lower_case(name),
             }),
             Some(_) => None,
         }
     }
 }
 
+fn lower_case(path: &OsStr) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
 /// What [`fs::canonicalize`] will give once the missing folders of `path` have been made.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    resolve(path, &mut { MAX_LINKS })
+}
+
 fn resolve(path: &Path, links_left: &mut usize) -> Option<PathBuf> {
     if let Ok(real) = fs::canonicalize(path) {
         return Some(real);
@@ -103,6 +118,7 @@ fn resolve(path: &Path, links_left: &mut usize) -> Option<PathBuf> {
             *links_left = links_left.checked_sub(1)?;
             resolve(&parent.join(target), links_left)
         }
-        _ => None,
+        // Some drives on Windows, such as RAM disks, give no real path for anything.
+        _ => absolute(path).ok(),
     }
 }

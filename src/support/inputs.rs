@@ -6,16 +6,17 @@
 use std::error::Error;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, absolute, is_separator};
 
 use file_id::get_file_id;
-use globset::{Glob, GlobSet};
+use globset::{GlobBuilder, GlobSet};
 use walkdir::{DirEntry, WalkDir};
 
 use super::atomic::{is_temporary, read_sized};
 use super::failure::{At, Failure};
+use super::identity::real_path;
 use super::io::{SizeLimit, assemble_for};
-use super::paths::has_suffix;
+use super::paths::{has_suffix, refuse_reserved, strip_prefix};
 use crate::TargetEnv;
 use crate::binary::{bytes_from_words, has_magic};
 
@@ -60,15 +61,20 @@ pub struct Filter {
 
 impl Filter {
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, Failure> {
+        let parse = |glob: &String| {
+            GlobBuilder::new(glob.trim_end_matches(is_separator))
+                .case_insensitive(cfg!(windows))
+                .build()
+        };
         let compile = |globs: &[String]| {
-            let globs = globs.iter().map(|glob| Glob::new(glob.trim_end_matches('/')));
+            let globs = globs.iter().map(parse);
             globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new).map_err(Failure::new)
         };
         Ok(Self { include: compile(include)?, exclude: compile(exclude)? })
     }
 
     /// A glob that matches a folder applies to all that is in it.
-    fn admits(&self, path: &Path) -> bool {
+    pub fn admits(&self, path: &Path) -> bool {
         let matches = |globs: &GlobSet| {
             path.ancestors().filter(|path| !path.as_os_str().is_empty()).any(|path| {
                 globs.is_match(path) || path.file_name().is_some_and(|name| globs.is_match(name))
@@ -101,6 +107,16 @@ impl Search<'_> {
             }
         }
         Ok(inputs)
+    }
+
+    /// The name that a search of `roots` would give a folder, if it lies inside one of them.
+    pub fn name_of(&self, folder: &Path, roots: &[PathBuf]) -> Option<PathBuf> {
+        let folder = real_path(folder)?;
+        roots.iter().filter(|root| root.is_dir()).find_map(|root| {
+            let below = strip_prefix(&folder, &real_path(root)?)?;
+            let based = self.base.and_then(|base| relative_to(base, root).ok());
+            (!below.as_os_str().is_empty()).then(|| based.unwrap_or_default().join(below))
+        })
     }
 
     fn named_file(
@@ -166,6 +182,9 @@ pub fn is_shader_file(path: &Path) -> bool {
 }
 
 fn kind_of(path: &Path) -> Kind {
+    if let Err(cause) = refuse_reserved(path) {
+        return Kind::Unreadable(cause.to_string());
+    }
     if has_suffix(path, "spv") {
         return Kind::Module;
     }
@@ -190,9 +209,10 @@ fn kind_of_unreachable(path: &Path, error: walkdir::Error) -> Kind {
 }
 
 fn relative_to(base: &Path, path: &Path) -> Result<PathBuf, Failure> {
-    let (full_base, full) = (std::path::absolute(base).at(base)?, std::path::absolute(path));
-    match full.at(path)?.strip_prefix(full_base) {
-        Ok(name) if !name.components().any(|part| part == Component::ParentDir) => Ok(name.into()),
+    match strip_prefix(&absolute(path).at(path)?, &absolute(base).at(base)?) {
+        Some(name) if !name.components().any(|part| part == Component::ParentDir) => {
+            Ok(name.into())
+        }
         _ => Err(Failure::at(path, format_args!("it is not inside --base {}", base.display()))),
     }
 }

@@ -12,7 +12,7 @@ use super::console::log;
 pub use super::console::{complain, print};
 use super::failure::{At, Failure};
 use super::hex;
-use super::paths::{has_suffix, is_stream};
+use super::paths::{has_suffix, is_stream, refuse_reserved};
 use crate::TargetEnv;
 use crate::binary::{MAX_WORDS, bytes_from_words, has_magic, words_from_bytes};
 use crate::text::{AssembleError, AssembleOptions, assemble};
@@ -42,8 +42,9 @@ impl SizeLimit {
         if is_stream(path) {
             return read(&mut io::stdin(), 0).at(input_name(path));
         }
-        let mut file = File::open(path).at(path)?;
-        let size = file.metadata().at(path)?.len();
+        let mut file = refuse_reserved(path).and_then(|()| File::open(path)).at(path)?;
+        // A device on Windows has no metadata.
+        let size = file.metadata().map_or(0, |file| file.len());
         read(&mut file, size).at(path)
     }
 }

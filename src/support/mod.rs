@@ -12,9 +12,11 @@ pub mod overwrite;
 pub mod page;
 pub mod paths;
 mod report_file;
+pub mod response_files;
 mod stamp;
 pub mod table;
 pub mod test_command;
+pub mod wildcards;
 mod workers;
 
 pub use failure::{At, Failure};

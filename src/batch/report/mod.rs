@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::shard::Shard;
 use crate::support::Stamp;
 use crate::support::inputs::Input;
+use crate::support::paths::with_slashes;
 
 const STAMP: Stamp = Stamp::new("spvopt-report", 1);
 
@@ -105,8 +106,8 @@ impl Report {
 impl Record {
     pub fn blank(input: &Input) -> Self {
         Self {
-            name: input.name.display().to_string(),
-            input: input.path.display().to_string(),
+            name: with_slashes(&input.name),
+            input: with_slashes(&input.path),
             ..Self::default()
         }
     }
