@@ -13,7 +13,8 @@ use crate::grammar::{Class, Op};
 use crate::hash::{HashMap, MixedFx};
 use crate::text::with_id_operands;
 
-/// Where the instructions start in each module, in words. Code comes before declarations.
+/// Where the instructions start in each module, in words. Code comes before declarations, and
+/// labels are left out.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Change {
     pub removed: Vec<usize>,
@@ -52,6 +53,7 @@ pub fn changes(before: &[u32], after: &[u32], kept_ids: u32) -> Change {
 fn others(lines: &[Line], same: &[usize]) -> Vec<usize> {
     let differing =
         lines.iter().enumerate().filter(|(index, _)| same.binary_search(index).is_err());
+    let differing = differing.filter(|(_, line)| line.inst.op != Op::Label);
     let mut found: Vec<_> = differing.map(|(_, line)| (!line.is_code, line.inst.at)).collect();
     found.sort_unstable();
     found.into_iter().map(|(_, at)| at).collect()

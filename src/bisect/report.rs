@@ -34,7 +34,7 @@ impl fmt::Display for Culprit {
             writeln!(f, "One of the rewrites {first} to {last} of {total} breaks the module.")?;
             writeln!(f, "Those between cannot be judged. The last is by {}", bad.latest)?;
         }
-        writeln!(f, "Found in {runs} runs. Of the first bad module: {account}\n")?;
+        writeln!(f, "Found in {runs} runs. On the first bad module: {account}\n")?;
         if let (Ok(before), Ok(after)) = (&good.module, &bad.module) {
             let Change { removed, added } = changes(before, after, good.kept_ids.min(bad.kept_ids));
             list(f, "Before", before, &removed)?;
@@ -51,7 +51,7 @@ impl fmt::Display for Culprit {
     }
 }
 
-/// Lists the instructions at these places, each stretch under its function and line of source.
+/// Lists the instructions at these places, each stretch under its block and line of source.
 fn list(f: &mut fmt::Formatter<'_>, title: &str, words: &[u32], places: &[usize]) -> fmt::Result {
     writeln!(f, "{title}:{}", if places.is_empty() { " nothing that differs" } else { "" })?;
     let mut heading = String::new();
@@ -70,12 +70,19 @@ fn list(f: &mut fmt::Formatter<'_>, title: &str, words: &[u32], places: &[usize]
 }
 
 fn whereabouts(words: &[u32], at: usize) -> String {
-    let before = binary::instructions(words).flatten().take_while(|inst| inst.at <= at);
-    let Some(function) = before.filter(|inst| inst.op == Op::Function).last() else {
-        return "outside functions".to_owned();
+    let latest = |op| {
+        let before = binary::instructions(words).flatten().take_while(|inst| inst.at <= at);
+        before.filter(|inst| inst.op == op).last().map(|inst| inst.at)
     };
-    let declaration = named_instruction_text(words, function.at);
-    let name = declaration.split(' ').next().unwrap_or_default();
+    let name =
+        |at| named_instruction_text(words, at).split(' ').next().unwrap_or_default().to_owned();
+    let name = match (latest(Op::Function), latest(Op::Label)) {
+        (None, _) => return "outside functions".to_owned(),
+        (Some(function), Some(block)) if block > function => {
+            format!("{}, block {}", name(function), name(block))
+        }
+        (Some(function), _) => name(function),
+    };
     match SourceLine::of(words, at) {
         Some(line) => format!("in {name}, at {line}"),
         None => format!("in {name}"),

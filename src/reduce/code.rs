@@ -1,14 +1,16 @@
 //! The instructions of functions as parts.
 //!
 //! An instruction that is kept brings along only what it cannot be without: its pointers, the
-//! constructs around it, and one chain of calls from an entry point. Its other operands become zero
+//! constructs around it, and one chain of calls from an entry point. Its other operands become constants
 //! unless they are kept too. Constructs and functions in which nothing is kept go whole.
+
+use std::iter::successors;
 
 use super::search::Parts;
 use super::workpiece::{Flow, Workpiece};
-use crate::analysis::{CallGraph, Users};
+use crate::analysis::CallGraph;
 use crate::grammar::Op;
-use crate::hash::{HashMap, HashSet};
+use crate::hash::HashSet;
 use crate::ir::{Block, Draft, Editor, Function, Intern, Local, Ref, Table, View};
 
 /// A function's index, and one of its instructions.
@@ -17,12 +19,19 @@ type Place = (usize, Local);
 pub struct Code {
     piece: Workpiece,
     graph: CallGraph,
-    users: Vec<Users>,
     /// For each function, the call by which it is reached most simply.
     ways_in: Vec<Option<Place>>,
-    /// One of each kind comes first, then a second of each, and so on.
+    /// For each function, how many calls and constructs are around that call.
+    depths: Vec<u32>,
     parts: Vec<Place>,
-    kinds: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Kind {
+    op: u32,
+    extended: Option<u32>,
+    in_loop: bool,
+    in_selection: bool,
 }
 
 /// What stays of one function.
@@ -36,36 +45,48 @@ struct Remains {
 }
 
 impl Code {
+    /// Users come before their operands, and callers before their callees. So each prefix has the
+    /// whole way from its instructions to the outputs, and the shortest way is found.
     pub fn of(piece: Workpiece) -> Self {
         let graph = CallGraph::of(&piece.module);
         let (ways_in, depths) = ways_in(&piece, &graph);
-        let mut found = Vec::new();
-        for (index, flow) in piece.bodies() {
-            let f = piece.module.view(index);
-            let insts = f.variables().chain(f.blocks().flat_map(|block| f.insts(block)));
-            for inst in insts.filter(|&inst| is_part(&f, flow, inst)) {
-                let (it, block) = (f.local(inst), f.block_of(inst).unwrap_or(Block::ENTRY));
-                let in_loop = flow.constructs.loop_around(&f, block).is_some();
-                let mut headers = std::iter::successors(flow.constructs.parent(block), |&it| {
-                    flow.constructs.parent(it)
-                });
-                let in_selection = headers.any(|header| !f.is_loop_header(header));
-                let number = it.literal(0).filter(|_| it.op == Op::ExtInst);
-                let depth = depths[index].saturating_add(flow.constructs.nesting(block).depth);
-                let cost = (type_count(&f, inst), depth);
-                found.push((cost, (it.op as u32, number, in_loop, in_selection), (index, inst)));
-            }
+        let mut bodies: Vec<_> = piece.bodies().collect();
+        bodies.sort_by_key(|&(index, _)| depths[index]);
+        let mut parts = Vec::new();
+        for (index, flow) in bodies {
+            let f = &piece.module.functions[index];
+            let code = flow.cfg.order().iter().rev().flat_map(|&block| f.insts_backwards(block));
+            let insts = code.chain(f.variables()).filter(|&inst| is_part(f, flow, inst));
+            parts.extend(insts.map(|inst| (index, inst)));
         }
-        // A fault seldom needs one very instruction, but mostly one of some kind in some kind of place.
-        found.sort_by_key(|&(cost, ..)| cost);
-        let mut seen: HashMap<_, u32> = HashMap::default();
-        let mut turn = |kind| *seen.entry(kind).and_modify(|count| *count += 1).or_default();
-        let mut parts: Vec<_> =
-            found.into_iter().map(|(_, kind, place)| (turn(kind), place)).collect();
-        parts.sort_by_key(|&(turn, _)| turn);
-        let parts = parts.into_iter().map(|(_, place)| place).collect();
-        let users = piece.module.functions.iter().map(Users::of).collect();
-        Self { piece, graph, users, ways_in, parts, kinds: seen.len() }
+        Self { piece, graph, ways_in, depths, parts }
+    }
+
+    /// Leaves as parts only the simplest instruction of each opcode in each kind of place.
+    pub fn sample(mut self) -> Self {
+        let mut described: Vec<_> =
+            self.parts.iter().filter_map(|&place| Some((self.describe(place)?, place))).collect();
+        described.sort_by_key(|&((_, cost), _)| cost);
+        let mut seen = HashSet::default();
+        described.retain(|&((kind, _), _)| seen.insert(kind));
+        self.parts = described.into_iter().map(|(_, place)| place).collect();
+        self
+    }
+
+    /// An instruction's kind, and how much it brings along.
+    fn describe(&self, (index, inst): Place) -> Option<(Kind, (usize, u32))> {
+        let (f, constructs) =
+            (self.piece.module.view(index), &self.piece.flows[index].as_ref()?.constructs);
+        let (it, block) = (f.local(inst), f.block_of(inst)?);
+        let mut headers = successors(constructs.parent(block), |&it| constructs.parent(it));
+        let kind = Kind {
+            op: it.op as u32,
+            extended: it.literal(0).filter(|_| it.op == Op::ExtInst),
+            in_loop: constructs.loop_around(&f, block).is_some(),
+            in_selection: headers.any(|header| !f.is_loop_header(header)),
+        };
+        let depth = self.depths[index].saturating_add(constructs.nesting(block).depth);
+        Some((kind, (type_count(&f, inst), depth)))
     }
 
     fn keep(&self, all: &mut [Remains], (index, inst): Place) {
@@ -92,35 +113,11 @@ impl Code {
             }
         }
     }
-
-    /// What computes the part's operands, and what uses its result or its pointer.
-    fn neighbours(&self, part: usize) -> impl Iterator<Item = Place> {
-        let (index, inst) = self.parts[part];
-        let (f, users) = (self.piece.module.view(index), &self.users[index]);
-        let mut found = users.of_value(inst).to_vec();
-        for operand in f.args(inst).iter().filter_map(|arg| arg.local()) {
-            found.push(operand);
-            if f.storage_class(f.type_of(operand)).is_some() {
-                found.extend(users.of_value(operand));
-            }
-        }
-        found.into_iter().map(move |inst| (index, inst))
-    }
 }
 
 impl Parts for Code {
     fn count(&self) -> usize {
         self.parts.len()
-    }
-
-    fn order(&self, needed: &[usize], open: &mut [usize]) -> Vec<usize> {
-        let near: HashSet<Place> = needed.iter().flat_map(|&part| self.neighbours(part)).collect();
-        let is_near = |part: usize| near.contains(&self.parts[part]);
-        open.sort_unstable_by_key(|&part| (!is_near(part), part));
-        match needed {
-            [] => vec![self.kinds],
-            _ => vec![0, open.partition_point(|&part| is_near(part))],
-        }
     }
 
     fn build(&self, is_kept: &[bool]) -> Option<Vec<u32>> {

@@ -13,7 +13,7 @@ pub enum Edit {
     TakeArm(Block),
     /// A loop becomes its first trip.
     Unloop(Block),
-    /// An operand stands for the instruction.
+    /// An operand stands for the instruction, unless another already does.
     Bypass(Local, Ref),
     /// The argument at this index becomes zero.
     Zero(Local, usize),
@@ -45,7 +45,7 @@ pub fn joins(_: &Workpiece, f: FunctionView, cfg: &Cfg, block: Block, edits: &mu
 pub fn links(_: &Workpiece, f: FunctionView, _: &Cfg, block: Block, edits: &mut Vec<Edit>) {
     for inst in f.insts(block).filter(|&inst| f.op(inst) != Op::Phi) {
         let is_alike = |&&arg: &&Ref| arg.local().is_some() && f.type_of(arg) == f.type_of(inst);
-        edits.extend(f.args(inst).iter().find(is_alike).map(|&arg| Edit::Bypass(inst, arg)));
+        edits.extend(f.args(inst).iter().filter(is_alike).map(|&arg| Edit::Bypass(inst, arg)));
     }
 }
 
@@ -62,7 +62,7 @@ pub fn operands(piece: &Workpiece, f: FunctionView, _: &Cfg, block: Block, edits
             let op = f.op(arg);
             (op.is_constant() || op.is_spec_constant())
                 && !matches!(op, Op::ConstantNull | Op::ConstantTrue | Op::ConstantFalse)
-                && piece.stand_in(f.type_of(arg)) == Some(StandIn::Zero)
+                && piece.stand_in(f.type_of(arg)).is_some_and(|it| it != StandIn::Undefined)
         };
         if !it.op.is_access_chain() {
             let constants = it.args().iter().enumerate().filter(can_be_zero);
@@ -121,7 +121,8 @@ impl Edit {
             Self::Join(upper, lower) => {
                 absorb(ed, ed.resolve(upper).block().unwrap_or(upper), lower)
             }
-            Self::Bypass(inst, operand) => ed.replace(inst, operand),
+            Self::Bypass(inst, operand) if ed.is_live(inst) => ed.replace(inst, operand),
+            Self::Bypass(..) => {}
             Self::Zero(inst, index) => {
                 let zero = StandIn::Zero.make(ed, ed.type_of(ed.arg(inst, index)));
                 ed.set_arg(inst, index, zero);

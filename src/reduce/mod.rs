@@ -12,7 +12,7 @@ mod search;
 mod steps;
 mod workpiece;
 
-use search::{Parts, complete};
+use search::{Parts, Selections, complete};
 use steps::Step;
 
 pub use self::interest::Interest;
@@ -78,34 +78,44 @@ impl<'a> Reducer<'a> {
     }
 
     pub fn run(&mut self, observer: Observer) -> Result<(), Failure> {
+        if !self.take(&Step::Sample, observer)? {
+            self.take_each(steps::PREPARING, observer)?;
+            self.take(&Step::Code, observer)?;
+        }
         loop {
-            let before = Size::of(&self.best);
-            self.take_each(steps::CUTTING, observer)?;
-            self.take_together(steps::TIDYING, observer)?;
-            self.take_each(steps::TIDYING, observer)?;
-            if Size::of(&self.best) == before {
-                self.take_each(steps::OPTIMIZING, observer)?;
-            }
-            if Size::of(&self.best) == before {
+            let mut has_gained = self.take_each(steps::CUTTING, observer)?;
+            has_gained |=
+                self.take_together(&[steps::PREPARING, steps::TIDYING].concat(), observer)?;
+            has_gained |= self.take_each(steps::PREPARING, observer)?;
+            has_gained |= self.take_each(steps::TIDYING, observer)?;
+            has_gained |= self.take(&Step::Code, observer)?;
+            if !has_gained && !self.take_each(steps::OPTIMIZING, observer)? {
                 return Ok(());
             }
         }
     }
 
-    fn take_each(&mut self, steps: &[Step], observer: Observer) -> Result<(), Failure> {
-        for step in steps {
-            self.step = step.name();
-            let Some(parts) = step.parts(&self.best, self.rules) else { continue };
-            let least = self.least_valid(&*parts)?;
-            complete(&*parts, least, &mut |selections| self.judge(&*parts, selections, observer))?;
+    fn take_each(&mut self, steps: &[Step], observer: Observer) -> Result<bool, Failure> {
+        steps.iter().try_fold(false, |has_gained, step| Ok(self.take(step, observer)? | has_gained))
+    }
+
+    /// Returns whether the module has become smaller.
+    fn take(&mut self, step: &Step, observer: Observer) -> Result<bool, Failure> {
+        self.step = step.name();
+        let Some(parts) = step.parts(&self.best, self.rules) else { return Ok(false) };
+        let (before, least) = (Size::of(&self.best), self.least_valid(&*parts)?);
+        let mut judge = |selections: Selections| self.judge(&*parts, selections, observer);
+        let is_sample = matches!(step, Step::Sample);
+        if !is_sample || judge(&mut std::iter::once(vec![true; parts.count()]))? {
+            complete(least, !matches!(step, Step::Sample | Step::Code), &mut judge)?;
         }
-        Ok(())
+        Ok(Size::of(&self.best) < before)
     }
 
     /// Tries with one test whether the steps can all go as far as the validator lets them.
-    fn take_together(&mut self, steps: &[Step], observer: Observer) -> Result<(), Failure> {
+    fn take_together(&mut self, steps: &[Step], observer: Observer) -> Result<bool, Failure> {
         self.step = "tidying";
-        let mut module = self.best.clone();
+        let (mut module, before) = (self.best.clone(), Size::of(&self.best));
         for step in steps {
             if let Some(parts) = step.parts(&module, self.rules)
                 && let Some(result) = self.valid(&*parts, &self.least_valid(&*parts)?)
@@ -114,7 +124,8 @@ impl<'a> Reducer<'a> {
                 module = result;
             }
         }
-        self.test(module, &mut std::iter::empty(), observer).map(drop)
+        self.test(module, &mut std::iter::empty(), observer)?;
+        Ok(Size::of(&self.best) < before)
     }
 
     fn valid(&self, parts: &dyn Parts, is_kept: &[bool]) -> Option<Vec<u32>> {
@@ -127,7 +138,7 @@ impl<'a> Reducer<'a> {
         if none.is_empty() || self.valid(parts, &none).is_some() {
             return Ok(none);
         }
-        complete(parts, none, &mut |selections| {
+        complete(none, false, &mut |selections| {
             interrupt::check()?;
             Ok(selections.next().and_then(|is_kept| self.valid(parts, &is_kept)).is_some())
         })
@@ -136,7 +147,7 @@ impl<'a> Reducer<'a> {
     fn judge(
         &mut self,
         parts: &dyn Parts,
-        selections: &mut dyn Iterator<Item = Vec<bool>>,
+        selections: Selections,
         observer: Observer,
     ) -> Result<bool, Failure> {
         interrupt::check()?;

@@ -1,4 +1,4 @@
-//! The ways to make a module smaller, in the order in which they are tried.
+//! The ways to make a module smaller.
 
 use super::code::Code;
 use super::declarations::Declarations;
@@ -8,7 +8,10 @@ use super::{Size, workpiece::Workpiece};
 use crate::Optimizer;
 use crate::validate::Options;
 
+#[derive(Clone, Copy)]
 pub enum Step {
+    /// One instruction of each kind, which is all that many crashes need.
+    Sample,
     Code,
     Edits(&'static str, Finder),
     Declarations,
@@ -16,17 +19,20 @@ pub enum Step {
     Flags(&'static str),
 }
 
+/// These shorten the way from a wrong value to an output, all of which would have to stay.
+pub const PREPARING: &[Step] = &[
+    Step::Flags("--merge-return --inline-entry-points-exhaustive --eliminate-dead-functions"),
+    Step::Flags("--private-to-local --ssa-rewrite"),
+];
+
 /// These are likely to lose the failure somewhere, so each searches for how far it can go.
 pub const CUTTING: &[Step] = &[
-    Step::Code,
     Step::Edits("branches and loops", edits::constructs),
     Step::Edits("links of chains", edits::links),
 ];
 
 /// These seldom lose the failure, so they are first tried all at once.
 pub const TIDYING: &[Step] = &[
-    Step::Flags("--merge-return --inline-entry-points-exhaustive --eliminate-dead-functions"),
-    Step::Flags("--private-to-local --ssa-rewrite"),
     Step::Edits("operands", edits::operands),
     Step::Edits("blocks", edits::joins),
     Step::Flags("--freeze-spec-const --fold-spec-const-op-composite --remove-duplicates"),
@@ -45,7 +51,7 @@ pub const OPTIMIZING: &[Step] = &[
 impl Step {
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Code => "functions and instructions",
+            Self::Sample | Self::Code => "functions and instructions",
             Self::Declarations => "declarations",
             Self::Edits(name, _) | Self::Flags(name) => name,
         }
@@ -53,6 +59,7 @@ impl Step {
 
     pub fn parts(&self, module: &[u32], rules: &Options) -> Option<Box<dyn Parts>> {
         Some(match self {
+            Self::Sample => Box::new(Code::of(Workpiece::read(module)?).sample()),
             Self::Code => Box::new(Code::of(Workpiece::read(module)?)),
             Self::Edits(_, finder) => Box::new(Edits::of(Workpiece::read(module)?, *finder)),
             Self::Declarations => Box::new(Declarations::of(module)),

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use crate::analysis::{Cached, Cfg, Constructs, Dominators, Features};
-use crate::binary;
 use crate::grammar::Op;
 use crate::grammar::spirv::StorageClass;
 use crate::ir::{Editor, FastPaths, Function, Intern, Module, Ref, Type, View};
@@ -12,6 +11,7 @@ use crate::passes::dead::remove_orphans;
 use crate::passes::{ModuleContext, Rewrites, Settings, finish};
 use crate::pipeline::catching_panics;
 use crate::validate::DEFAULT_MAX_ID_BOUND;
+use crate::{binary, eval};
 
 pub struct Workpiece {
     pub module: Module,
@@ -39,6 +39,8 @@ impl Flow {
 /// What can stand for any value of a type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StandIn {
+    /// For floats, since a zero would stop a wrong value at the next product.
+    One,
     Zero,
     Undefined,
 }
@@ -46,6 +48,17 @@ pub enum StandIn {
 impl StandIn {
     pub fn make(self, ed: &mut Editor, ty: Type) -> Ref {
         match self {
+            Self::One => {
+                let width = ed.width(ty).unwrap_or(32) as u8;
+                let mut one = ed.scalar(ed.scalar_type(ty), eval::from_f64(1.0, width));
+                let column = ed.defined_by(ty, Op::TypeMatrix).map(|[column]| column);
+                for whole in column.into_iter().chain([ty]) {
+                    if let Some(count) = ed.part_count(whole) {
+                        one = ed.composite(whole, &vec![one; count as usize]);
+                    }
+                }
+                one
+            }
             Self::Zero if ed.op(ty) == Op::TypeBool => ed.boolean(false),
             Self::Zero => ed.null(ty),
             Self::Undefined => ed.undef(ty),
@@ -74,7 +87,7 @@ impl Workpiece {
         self.flows.iter().enumerate().filter_map(|(index, flow)| Some((index, flow.as_ref()?)))
     }
 
-    /// Zero where there is one, since a module with undefined values proves little.
+    /// A constant where there is one, since a module with undefined values proves little.
     pub fn stand_in(&self, ty: Type) -> Option<StandIn> {
         use Op::*;
         let globals = &self.module.globals;
@@ -89,8 +102,11 @@ impl Workpiece {
         let can_be_made = is_value
             && !globals.holds(ty, is_logical_pointer)
             && self.features.computes_with(globals, ty);
-        can_be_made.then(|| {
-            if globals.holds(ty, has_no_zero) { StandIn::Undefined } else { StandIn::Zero }
+        let scalar = globals.inst(globals.scalar_type(ty));
+        can_be_made.then(|| match (scalar.op, scalar.literals()) {
+            (TypeFloat, [16 | 32 | 64]) => StandIn::One,
+            _ if globals.holds(ty, has_no_zero) => StandIn::Undefined,
+            _ => StandIn::Zero,
         })
     }
 
