@@ -32,6 +32,7 @@ mod analysis;
 mod binary;
 #[cfg(feature = "cli")]
 mod bisect;
+mod clock;
 mod eval;
 mod grammar;
 mod hash;
@@ -63,6 +64,8 @@ mod support;
 #[doc(hidden)]
 pub mod cli;
 
+#[doc(hidden)]
+pub mod bindings;
 #[doc(hidden)]
 pub mod testing;
 

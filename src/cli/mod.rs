@@ -102,7 +102,12 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    run(std::env::args_os().collect()).unwrap_or_else(|failure| {
+    main_with(std::env::args_os().collect())
+}
+
+/// For a host with its own arguments, such as Python. The first names the program.
+pub fn main_with(args: Vec<OsString>) -> ExitCode {
+    run(args).unwrap_or_else(|failure| {
         io::complain(failure);
         ExitCode::FAILURE
     })

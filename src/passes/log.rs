@@ -1,8 +1,9 @@
 //! What passes have to tell: notices for the user, statistics, and the faults that checks find.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::PassId;
+use crate::clock::Instant;
 
 /// What a pass that succeeds has to tell the user.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

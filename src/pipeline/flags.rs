@@ -13,7 +13,6 @@ struct Flag {
     name: &'static str,
     /// What the help calls its value, if it takes one.
     value: Option<&'static str>,
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     help: &'static str,
     apply: Apply,
 }
@@ -171,7 +170,6 @@ fn check_arity(value: Option<&str>, is_allowed: bool, is_required: bool) -> Resu
 }
 
 /// What `--help` says of a flag.
-#[cfg(feature = "cli")]
 pub(crate) struct FlagHelp {
     /// With its dashes: `--ccp`, `-O`.
     pub name: String,
@@ -182,7 +180,6 @@ pub(crate) struct FlagHelp {
     pub help: &'static str,
 }
 
-#[cfg(feature = "cli")]
 pub(crate) fn flag_help() -> impl Iterator<Item = FlagHelp> {
     let own = FLAGS.iter().map(|flag| (flag.name, flag.value, flag.help));
     let options = own.chain(relaxations().map(|flag| (flag.name, flag.value, flag.help)));

@@ -166,7 +166,7 @@ impl Specializer {
         self.constants.get(first).filter(|constant| constant.id == id)
     }
 
-    fn find(&self, key: &SpecKey) -> Result<&SpecConstant, String> {
+    pub(crate) fn find(&self, key: &SpecKey) -> Result<&SpecConstant, String> {
         let name = match key {
             SpecKey::Name(name) => name,
             &SpecKey::Id(id) => {

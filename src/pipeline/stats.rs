@@ -1,9 +1,9 @@
 //! What each pass did, for `--stats` and the benchmarks.
 
 use std::fmt::{self, Write};
-use std::time::Instant;
 
 use crate::binary;
+use crate::clock::Instant;
 use crate::passes::Tally;
 
 /// A run's phases and passes, by name, in the order in which each first ran.
