@@ -4,7 +4,7 @@
 need_debian cbindgen:cbindgen-web cppcheck npx:npm shellcheck
 
 scripts=(src/{batch/report,explain}/page.js tests/{explain,fixtures}/probe.js)
-shellcheck .ci/run .ci/*.sh .ci/steps/*.sh
+shellcheck .ci/run .ci/*.sh .ci/steps/*.sh bindings/*/build.sh
 cbindgen --config src/capi/cbindgen.toml src/capi/mod.rs | diff -u include/spvopt.h -
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability -I include \
   -D SPVOPT_OWN_TYPES examples/*.c tests/clients/client.c tests/clients/client.cpp
