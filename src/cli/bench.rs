@@ -62,10 +62,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Outcome {
-        if self.flags.optimizer_without_log()?.pass_names().next().is_none() {
-            self.flags.flags.push("-O".into());
-        }
-        let optimizer = self.flags.optimizer()?;
+        self.flags.optimize_by_default()?;
+        let optimizer = self.flags.optimizer_without_log()?;
         if let Some(path) = &self.baseline {
             // Only looked for: read now, it would count in the peak memory.
             std::fs::metadata(path).at(path)?;

@@ -25,9 +25,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Outcome {
-        if self.flags.optimizer()?.pass_names().next().is_none() {
-            self.flags.flags.push("-O".into());
-        }
+        self.flags.optimize_by_default()?;
         let optimizer = self.flags.optimizer()?;
         self.report.sort();
         self.report.dedup();

@@ -32,6 +32,14 @@ impl OptimizerFlags {
         Ok(Optimizer::new().flags(&self.flags)?)
     }
 
+    /// Adds `-O` unless a flag names a pass.
+    pub fn optimize_by_default(&mut self) -> Result<(), Failure> {
+        if self.optimizer()?.pass_names().next().is_none() {
+            self.flags.push("-O".into());
+        }
+        Ok(())
+    }
+
     /// For commands that run many modules, and have no place for the log of each.
     pub fn optimizer_without_log(&self) -> Result<Optimizer, Failure> {
         let writes_log = |flag: &&String| Optimizer::new().flag(flag).is_ok_and(|o| o.writes_log());
