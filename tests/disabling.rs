@@ -5,7 +5,7 @@ use spvopt::Optimizer;
 use crate::sandbox::{Sandbox, optimized};
 
 /// Has work for each of the best-known passes.
-const SOURCE: &str = r#"; Version: 1.0
+pub const SOURCE: &str = r#"; Version: 1.0
           OpCapability Shader
           OpMemoryModel Logical GLSL450
           OpEntryPoint Vertex %main "main" %in %out
@@ -64,7 +64,7 @@ const SOURCE: &str = r#"; Version: 1.0
           OpFunctionEnd
 "#;
 
-fn module() -> Vec<u8> {
+pub fn module() -> Vec<u8> {
     let sandbox = Sandbox::new();
     sandbox.write("source", SOURCE);
     sandbox.succeed("asm source -o -").stdout

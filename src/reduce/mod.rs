@@ -10,6 +10,8 @@ mod edits;
 mod interest;
 mod search;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod workpiece;
 
 use search::{Parts, Selections, complete};

@@ -59,7 +59,7 @@ impl FromStr for TestCommand {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (mut pieces, mut piece) = (Vec::new(), String::new());
-        let (mut rest, mut quote) = (text.trim(), None);
+        let (mut rest, mut quote) = (text, None);
         while let Some(next) = rest.chars().next() {
             let marks = ["{}", "'{}'", "\"{}\""].into_iter().filter(|_| quote.is_none());
             if let Some(after) = marks.filter_map(|mark| rest.strip_prefix(mark)).next() {
@@ -86,8 +86,8 @@ impl FromStr for TestCommand {
         }
         match (quote, &pieces[..]) {
             (Some(_), _) => Err("a quote is not closed"),
-            (None, []) if piece.is_empty() => Err("the command is empty"),
-            (None, []) => Ok(Self(vec![piece + " ", String::new()])),
+            (None, []) if piece.trim().is_empty() => Err("the command is empty"),
+            (None, []) => Ok(Self(vec![format!("{} ", piece.trim_end()), String::new()])),
             (None, _) => Ok(Self([pieces, vec![piece]].concat())),
         }
     }

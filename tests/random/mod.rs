@@ -15,8 +15,10 @@ use std::env;
 use std::ops::Range;
 
 use spvopt::rspirv::spirv::Op;
+use spvopt::{Optimizer, Warning};
 
 use self::harness::{Fault, Harness, instructions, opcode};
+use crate::bisecting::rewrites;
 use crate::sandbox::has_tools;
 
 const QUICK_SEEDS: Range<u64> = 0..30;
@@ -48,6 +50,23 @@ fn programs_run_the_same_after_optimizing() {
     });
     let findings: Vec<_> = findings.take(MAX_FINDINGS).collect();
     assert!(findings.is_empty(), "{}", findings.join("\n"));
+}
+
+#[test]
+fn programs_run_the_same_after_any_number_of_rewrites() {
+    for seed in setting("SPVOPT_RANDOM_SEEDS", seed_range).unwrap_or(QUICK_SEEDS) {
+        let (program, mut rng) = (generate::generate(seed), fastrand::Rng::with_seed(seed));
+        let words = emit::emit(&program);
+        let recipe = if seed.is_multiple_of(3) { "-Os" } else { "-O" };
+        let floats = if program.settings.has_wild_floats { " --strict-float" } else { "" };
+        let (total, _) = rewrites(&format!("{recipe}{floats} --stop-after={}", u64::MAX), &words);
+        let flags = format!("{recipe}{floats} --stop-after={} --verify", rng.u64(..=total));
+        let outcome = Optimizer::new().flags(flags.split(' ')).unwrap().run(&words);
+        let warnings =
+            outcome.unwrap_or_else(|error| panic!("seed {seed}, {flags}: {error}")).warnings;
+        let is_harmless = |warning: &Warning| matches!(warning, Warning::GrowthLimit(_));
+        assert!(warnings.iter().all(is_harmless), "seed {seed}, {flags}: {warnings:?}");
+    }
 }
 
 /// Runs the harness on an optimizer that turns one opcode into another.
