@@ -1,4 +1,4 @@
-# spvopt_optimize_shaders(<target> SOURCES <module>... [FLAGS <flag>...]
+# spvopt_optimize_shaders(<target> SOURCES <module>... [FLAGS <flag>...] [PROGRAM <command>...]
 #                         [OUTPUT_DIRECTORY <dir>] [BASE_DIRECTORY <dir>] [OUTPUT_VARIABLE <var>])
 #
 # Adds a target that optimizes each module whenever it, the flags or spvopt have changed.
@@ -6,13 +6,17 @@
 
 function(spvopt_optimize_shaders target)
   cmake_parse_arguments(PARSE_ARGV 1 arg
-    "" "OUTPUT_DIRECTORY;BASE_DIRECTORY;OUTPUT_VARIABLE" "SOURCES;FLAGS")
+    "" "OUTPUT_DIRECTORY;BASE_DIRECTORY;OUTPUT_VARIABLE" "SOURCES;FLAGS;PROGRAM")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_SOURCES)
     message(FATAL_ERROR "spvopt_optimize_shaders: expected <target> SOURCES <module>...")
   endif()
   if(NOT DEFINED arg_FLAGS)
     set(arg_FLAGS -O)
   endif()
+  if(NOT DEFINED arg_PROGRAM)
+    set(arg_PROGRAM spvopt::cli)
+  endif()
+  list(GET arg_PROGRAM -1 program)
   if(NOT DEFINED arg_OUTPUT_DIRECTORY)
     set(arg_OUTPUT_DIRECTORY optimized)
   endif()
@@ -44,8 +48,8 @@ function(spvopt_optimize_shaders target)
     cmake_path(GET output PARENT_PATH folder)
     add_custom_command(OUTPUT "${output}"
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-      COMMAND spvopt::cli ${arg_FLAGS} "${source}" -o "${output}"
-      DEPENDS "${source}" ${configs} spvopt::cli
+      COMMAND ${arg_PROGRAM} ${arg_FLAGS} "${source}" -o "${output}"
+      DEPENDS "${source}" ${configs} "${program}"
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMENT "Optimizing ${name}"
       COMMAND_EXPAND_LISTS # Also drops a generator expression that gives nothing.

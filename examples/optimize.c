@@ -4,10 +4,19 @@
 
 #include <spvopt.h>
 #include <stdio.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 enum { MAX_WORDS = 1 << 22 };
 
 int main(void) {
+#ifdef _WIN32
+    // In text mode, the streams would change the bytes that look like line ends.
+    _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
+#endif
     static uint32_t words[MAX_WORDS];
     const size_t word_count = fread(words, sizeof *words, MAX_WORDS, stdin);
 

@@ -1,4 +1,5 @@
-# Programs that use an installed spvopt as its users do. `.ci/run clients` builds and runs them.
+# Programs that use an installed spvopt as its users do. `.ci/run clients windows` builds and
+# runs them.
 
 cmake_minimum_required(VERSION 3.20)
 project(spvopt_clients LANGUAGES C CXX)
@@ -7,7 +8,6 @@ find_package(spvopt 0.1 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(spvopt_pc REQUIRED IMPORTED_TARGET spvopt)
-find_program(VALGRIND valgrind REQUIRED)
 set(SPIRV_TOOLS_ROOT "" CACHE PATH "An installation of SPIRV-Tools, to use beside spvopt")
 
 set(CMAKE_C_STANDARD 99)
@@ -17,21 +17,27 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON) # The warnings are for spvopt's headers above all.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
 
+if(WIN32)
+  set(runner ${CMAKE_CROSSCOMPILING_EMULATOR})
+  set(program PROGRAM ${runner} $<TARGET_FILE:spvopt::cli>)
+else()
+  find_program(VALGRIND valgrind REQUIRED)
+  # The assembler's static hash table is held by a pointer into its middle, which looks "possibly" lost.
+  set(runner "${VALGRIND}" --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect)
+endif()
+
 # The clients compare the library's results with the program's.
 set(sources ../../examples/tint.spvasm vertex.spvasm fragment.spvasm)
-spvopt_optimize_shaders(assembled SOURCES ${sources} FLAGS --target-env=vulkan1.0 OUTPUT_DIRECTORY in)
-spvopt_optimize_shaders(optimized SOURCES ${sources} FLAGS -O $<$<CONFIG:Never>:--strip-debug>)
+spvopt_optimize_shaders(assembled ${program} SOURCES ${sources} FLAGS --target-env=vulkan1.0 OUTPUT_DIRECTORY in)
+spvopt_optimize_shaders(optimized ${program} SOURCES ${sources} FLAGS -O $<$<CONFIG:Never>:--strip-debug>)
 
 enable_testing()
 function(add_client name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE Threads::Threads ${ARGN})
-  # The assembler's static hash table is held by a pointer into its middle, which looks "possibly" lost.
-  add_test(NAME ${name} COMMAND "${VALGRIND}" --quiet --error-exitcode=1 --leak-check=full
-    --errors-for-leak-kinds=definite,indirect $<TARGET_FILE:${name}>)
+  add_test(NAME ${name} COMMAND ${runner} $<TARGET_FILE:${name}>)
 endfunction()
 
-add_test(NAME soname COMMAND sh -c "${CMAKE_READELF} -d \"$0\" | grep 'SONAME.*libspvopt.so'" $<TARGET_FILE:spvopt::shared>)
 add_client(c_client client.c spvopt::shared)
 add_client(cpp_client client.cpp spvopt::spvopt)
 target_compile_definitions(cpp_client PRIVATE SPVOPT_OWN_TYPES)
@@ -42,7 +48,13 @@ add_client(drop_in_client drop_in.cpp SPIRV-Tools-opt)
 
 add_executable(c_example ../../examples/optimize.c)
 target_link_libraries(c_example PRIVATE PkgConfig::spvopt_pc)
-add_test(NAME c_example COMMAND sh -c "./c_example < in/tint.spv | cmp - optimized/tint.spv")
+add_test(NAME c_example COMMAND sh -c "\"$@\" < in/tint.spv | cmp - optimized/tint.spv"
+  sh ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:c_example>)
+
+if(WIN32)
+  return() # The rest needs ELF, or SPIRV-Tools built for the same platform.
+endif()
+add_test(NAME soname COMMAND sh -c "${CMAKE_READELF} -d \"$0\" | grep 'SONAME.*libspvopt.so'" $<TARGET_FILE:spvopt::shared>)
 
 find_library(SPIRV_TOOLS_LIBRARY SPIRV-Tools HINTS "${SPIRV_TOOLS_ROOT}/lib" REQUIRED)
 foreach(first IN ITEMS SPVOPT SPIRV_TOOLS)

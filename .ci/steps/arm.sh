@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# The test suite on 64-bit ARM Linux, under QEMU.
+
+source .ci/cross.sh
+target=aarch64-unknown-linux-gnu
+export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=qemu-aarch64
+
+need_debian aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu qemu-aarch64:qemu-user \
+  "$QEMU_LD_PREFIX/lib/libc.so:libc6-dev-arm64-cross"
+need_cross_rust
+make_scratch
+
+# The kernel cannot start an ARM program, so the tests start this script.
+export ARM_SPVOPT=$CARGO_TARGET_DIR/$target/debug/spvopt
+export SPVOPT_TEST_PROGRAM=$CARGO_TARGET_DIR/qemu/spvopt
+install -D /dev/stdin "$SPVOPT_TEST_PROGRAM" <<'END'
+#!/bin/sh
+exec qemu-aarch64 -0 "$0" "$ARM_SPVOPT" "$@"
+END
+
+test_on "$target"
+same_bytes "$SPVOPT_TEST_PROGRAM"
