@@ -1,8 +1,5 @@
 //! The `spvopt` program.
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     spvopt::cli::main()
 }

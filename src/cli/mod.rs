@@ -28,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::support::{At, Failure, io, response_files};
+use crate::support::{At, Failure, heap, io, response_files};
 
 /// What a subcommand returns: its exit status, or a failure to print.
 type Outcome = Result<ExitCode, Failure>;
@@ -107,6 +107,7 @@ pub fn main() -> ExitCode {
 
 /// For a host with its own arguments, such as Python. The first names the program.
 pub fn main_with(args: Vec<OsString>) -> ExitCode {
+    heap::use_huge_pages();
     run(args).unwrap_or_else(|failure| {
         io::complain(failure);
         ExitCode::FAILURE
@@ -122,6 +123,8 @@ fn run(args: Vec<OsString>) -> Outcome {
         Some("spirv-dis") => return impersonate::spirv_dis(args),
         // spirv-opt has no subcommands: under its name, `batch` is a file like any other.
         Some("spirv-opt") => optimize::Args::command(),
+        // Declaring all the subcommands takes longer than optimizing a small shader.
+        _ if !may_need_subcommands(&args) => optimize::Args::command(),
         _ => Cli::command(),
     };
     let (command, args) = flags::route(command, args)?;
@@ -130,6 +133,15 @@ fn run(args: Vec<OsString>) -> Outcome {
         Ok(Cli { optimize, .. }) => optimize.run(),
         Err(message) => usage(&message),
     }
+}
+
+fn may_need_subcommands(args: &[OsString]) -> bool {
+    let is_subcommand = |name: &str| name == "help" || Command::has_subcommand(name);
+    let has_output = args.iter().any(|arg| arg == "-o");
+    let asks_for_help = args.iter().any(|arg| arg == "-h" || arg == "--help");
+    args.get(1).and_then(|first| first.to_str()).is_some_and(is_subcommand)
+        || asks_for_help
+        || !has_output
 }
 
 /// Prints the help that was asked for, or what is wrong with the arguments.

@@ -9,6 +9,7 @@ use super::flags::OptimizerFlags;
 use super::{At, Failure, Outcome, io, manual};
 use crate::ErrorKind;
 use crate::bisect::dump_passes;
+use crate::pipeline::LARGE_MODULE_WORDS;
 use crate::support::{Workers, overwrite};
 
 /// A fast SPIR-V optimizer
@@ -53,7 +54,7 @@ impl Args {
         if let Some(folder) = &self.dump_passes {
             dump_passes(&optimizer, &self.input, &words, folder)?;
         }
-        let optimized = if self.jobs.is_some() {
+        let optimized = if self.jobs.is_some() || words.len() > LARGE_MODULE_WORDS {
             let workers = Workers::new(self.jobs)?;
             let optimizer = workers.adapt(optimizer)?;
             workers.install(|| optimizer.run(&words))

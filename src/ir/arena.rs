@@ -25,7 +25,7 @@ struct Row<K, P> {
 #[derive(Clone, Debug, Default)]
 pub struct Arena<K: Key, P = ()> {
     records: SlotMap<K, Record>,
-    /// Append-only, so an index never comes to name another instruction.
+    /// Append-only while a pass runs, so an index never comes to name another instruction.
     rows: Vec<Row<K, P>>,
     /// The list ends at the last instruction that has a location.
     locations: Vec<Location>,
@@ -118,12 +118,14 @@ impl<K: Key, P> Arena<K, P> {
         self.rows.iter().map(|row| self.view(row))
     }
 
-    /// Visits the arguments of all live instructions, a slice at a time. The slices also hold
-    /// padding, which names nothing.
+    /// Visits the arguments of all live instructions, four at a time. Among them is padding, which
+    /// names nothing.
     #[inline(always)]
-    pub fn for_all_args(&self, mut visit: impl FnMut(&[Ref])) {
-        self.rows.iter().for_each(|row| visit(&row.front.args.words));
-        visit(&self.overflows.args.words);
+    pub fn for_all_args(&self, mut visit: impl FnMut([Ref; 4])) {
+        self.rows.iter().for_each(|row| visit(row.front.args.words));
+        let (quads, rest) = self.overflows.args.words.as_chunks();
+        quads.iter().for_each(|&quad| visit(quad));
+        visit(std::array::from_fn(|at| rest.get(at).copied().unwrap_or_default()));
     }
 
     /// Maps every argument. `map` also sees the padding, and must return it unchanged.
@@ -228,6 +230,21 @@ impl<K: Key, P> Arena<K, P> {
         self.records.remove(*key)?;
         self.overflows.args.clear(args);
         Some(std::mem::replace(head, head.deleted()))
+    }
+
+    /// Drops the rows of deleted instructions, which renumbers the others. `rename` is as in
+    /// `map_all_args`.
+    pub(super) fn retain_live(&mut self, rename: impl Fn(Ref) -> Ref, relink: impl Fn(&mut P)) {
+        let mut is_live = self.rows.iter().map(|row| row.front.head.is_live());
+        self.locations.retain(|_| is_live.next() == Some(true));
+        self.rows.retain_mut(|row| {
+            row.front.head.is_live() && {
+                row.front.args.words = row.front.args.words.map(&rename);
+                relink(&mut row.place);
+                true
+            }
+        });
+        self.overflows.args.words.iter_mut().for_each(|arg| *arg = rename(*arg));
     }
 
     /// Sets the instruction, and returns whether that changed anything.

@@ -314,8 +314,10 @@ impl Function {
             self.arena.map_all_args(replacement);
         }
         let Some(replacement) = self.aliases.blocks.flush() else { return };
-        // Only phis and terminators name blocks.
-        for record in self.blocks.iter().filter(|record| record.is_live) {
+        let replace = |block: Block| replacement(block.into()).block().unwrap_or(block);
+        // Only merges, phis and terminators name blocks.
+        for record in self.blocks.iter_mut().filter(|record| record.is_live) {
+            record.merge = record.merge.map(|merge| merge.map_blocks(replace));
             let resolve = |arena: &mut Arena<_, _>, inst: Local| {
                 arena.args_mut(inst.0 as usize).iter_mut().for_each(|arg| *arg = replacement(*arg))
             };
@@ -371,6 +373,7 @@ impl Function {
     }
 
     pub fn set_merge(&mut self, header: Block, merge: Option<Merge>) {
+        let merge = merge.map(|merge| merge.map_blocks(|block| self.follow_block(block)));
         if self.merge(header) != merge {
             self.record_mut(header).merge = merge;
             self.touch_cfg();

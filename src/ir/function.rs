@@ -80,6 +80,8 @@ pub struct Function {
     /// The blocks as the input had them, and the CFG revision at which that order held.
     pub(super) input_order: (Vec<Block>, u64),
     pub(super) debug_inst_count: usize,
+    /// How often the locals have been renumbered, which is no edit.
+    pub(super) compactions: u64,
     /// Counts the edits, by the effect of the edited instruction. An edit to a block or a merge
     /// counts as an edit to a terminator.
     pub(super) edits: [u64; Effect::Terminator as usize + 1],
@@ -108,7 +110,7 @@ impl Function {
 
     /// The state that an analysis of the instructions holds for.
     pub fn stamp(&self) -> Stamp {
-        self.owner.stamp(self.revision())
+        self.owner.stamp(self.revision() + self.compactions)
     }
 
     /// The state that an analysis of the control flow holds for.
@@ -317,6 +319,11 @@ impl Function {
         pairs.filter_map(|&[value, from]| Some((self.resolve(value), self.resolve(from).block()?)))
     }
 
+    /// The value that a phi takes when it is entered from `predecessor`.
+    pub fn incoming_from(&self, phi: Local, predecessor: Block) -> Option<Ref> {
+        self.incoming(phi).find(|&(_, from)| from == predecessor).map(|(value, _)| value)
+    }
+
     /// The first instruction or debug instruction that is no phi.
     pub fn after_phis(&self, block: Block) -> Local {
         let mut insts = self.insts_with_debug(block);
@@ -355,6 +362,10 @@ impl Function {
 
     #[inline]
     fn resolve_block(&self, block: Block) -> Block {
+        if self.aliases.blocks.is_pending() { self.follow_block(block) } else { block }
+    }
+
+    pub(super) fn follow_block(&self, block: Block) -> Block {
         Block(self.aliases.blocks.resolve(block.into()).offset_from(Block::ENTRY) as u32)
     }
 

@@ -128,6 +128,13 @@ impl<'a> Inst<'a> {
         self.overflows.args.padded(self.args)
     }
 
+    /// The four words in the row. Those of a longer list name nothing.
+    #[inline(always)]
+    pub(super) fn row_args(self) -> [Ref; 4] {
+        self.aliases.assert_resolved(self.stored_args());
+        self.args.words
+    }
+
     #[inline(always)]
     pub(super) fn padded_literals(self) -> Padded<u32> {
         self.overflows.literals.padded(self.literals)

@@ -12,6 +12,7 @@
 
 mod aliases;
 mod arena;
+mod compaction;
 mod decorations;
 mod draft;
 mod edit;

@@ -42,6 +42,18 @@ impl Packed {
     }
 }
 
+impl Inst<'_> {
+    /// The argument that was made last among the locals, whatever their order. It is not a local if
+    /// there are none, or more than four arguments.
+    #[inline(always)]
+    pub fn latest_operand(self) -> Ref {
+        // This turns the locals' tag into the highest.
+        let shift = Ref::placeholder(0).bits();
+        let [a, b, c, d] = self.row_args().map(|arg| arg.bits().wrapping_add(shift));
+        Ref::from_bits(a.max(b).max(c.max(d)).wrapping_sub(shift))
+    }
+}
+
 impl Function {
     /// Appends a copy of an instruction of `source`, with its arguments renamed and no location.
     /// This is a fast path: it declines unless the operands are few and all are renamed to values.
@@ -54,7 +66,7 @@ impl Function {
         renaming: &Renaming<Local>,
     ) -> Option<Local> {
         let mut copy = Packed::of(source, inst)?;
-        copy.args = copy.args.map(|arg| renaming.of(arg));
+        copy.args = copy.args.map(renaming.as_map()?);
         (copy.args.count(Ref::is_value) == copy.args.len).then(|| self.add_packed(block, &copy))
     }
 
@@ -68,7 +80,7 @@ impl Function {
     ) -> Option<Local> {
         self.resolve_args(inst);
         let mut copy = Packed::of(self, inst)?;
-        copy.args = copy.args.map(|arg| renaming.of(arg));
+        copy.args = copy.args.map(renaming.as_map()?);
         Some(self.add_packed(block, &copy))
     }
 

@@ -40,9 +40,9 @@ impl Ref {
         ((self.0 >> TAG_SHIFT) as usize, (self.0 & ((1 << TAG_SHIFT) - 1)) as usize)
     }
 
-    /// Arranges one offset for each kind of handle, so that the tag can index them.
-    pub fn by_kind(locals: usize, globals: usize, blocks: usize) -> [usize; 4] {
-        [locals, globals, blocks, usize::MAX / 2]
+    /// Arranges one value for each kind of operand, so that the tag can index them.
+    pub const fn by_kind<T>(locals: T, globals: T, blocks: T, nothing: T) -> [T; 4] {
+        [locals, globals, blocks, nothing]
     }
 
     /// Whether it is a local or a global.
@@ -170,6 +170,11 @@ impl<K: Handle, V: Clone> Table<K, V> {
     #[inline]
     pub(super) fn filled(len: usize, value: V) -> Self {
         Self(vec![value; len], PhantomData)
+    }
+
+    pub(super) fn refill(&mut self, len: usize, value: V) {
+        self.0.clear();
+        self.0.resize(len, value);
     }
 
     /// `None` for a handle that is newer than the table.

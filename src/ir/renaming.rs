@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
+use super::operands::INLINE;
 use super::refs::Handle;
 use super::{Inst, Ref};
 
@@ -13,7 +14,9 @@ pub struct OperandTable<K, V>(Vec<V>, PhantomData<fn(K)>);
 
 impl<K: Handle, V: Clone> OperandTable<K, V> {
     pub(super) fn filled(handles: usize, value: V) -> Self {
-        Self(vec![value; handles + 1], PhantomData)
+        let mut values = vec![value; handles + INLINE];
+        values.truncate(handles + 1);
+        Self(values, PhantomData)
     }
 
     /// Sets the entry of each of the instruction's arguments. The spare entry may be set as well.
@@ -28,6 +31,30 @@ impl<K: Handle, V: Clone> OperandTable<K, V> {
         let mut count = 0;
         inst.for_each_padded(|arg| count += u32::from(test(&self[arg])));
         count
+    }
+}
+
+/// Counts operands. Each place in a list has a spare entry of its own, since additions to a single
+/// one would all wait for each other.
+pub(super) struct Tally<'t, K>(&'t mut [u32], PhantomData<fn(K)>);
+
+impl<K: Handle> Tally<'_, K> {
+    #[inline(always)]
+    pub fn add(&mut self, operands: [Ref; INLINE]) {
+        for (position, operand) in operands.into_iter().enumerate() {
+            let spare = self.0.len().wrapping_sub(1 + position);
+            self.0[operand.offset_from(K::FIRST).min(spare)] += 1;
+        }
+    }
+}
+
+impl<K: Handle> OperandTable<K, u32> {
+    #[inline(always)]
+    pub(super) fn count(&mut self, count: impl FnOnce(&mut Tally<K>)) {
+        let len = self.0.len();
+        self.0.resize(len + INLINE - 1, 0);
+        count(&mut Tally(&mut self.0, PhantomData));
+        self.0[len - 1] += self.0.drain(len..).sum::<u32>();
     }
 }
 
@@ -80,10 +107,17 @@ impl<K: Handle> Renaming<K> {
 
     /// Makes a renaming that maps each handle to [`Ref::NONE`].
     pub(super) fn empty(handles: usize) -> Self {
+        let mut renaming = Self::NONE;
+        renaming.reset(handles);
+        renaming
+    }
+
+    /// Lets each of so many handles map to [`Ref::NONE`].
+    pub(super) fn reset(&mut self, handles: usize) {
         let first = K::FIRST.into().bits();
-        let mut differences: Vec<u32> = (first..first + handles as u32 + 1).map(|it| !it).collect();
-        differences[handles] = 0;
-        Self { differences, keys: PhantomData }
+        self.differences.clear();
+        self.differences.extend((first..first + handles as u32 + 1).map(|it| !it));
+        self.differences[handles] = 0;
     }
 
     #[inline(always)]

@@ -36,6 +36,17 @@ impl Function {
         Renaming::empty(self.arena.bound())
     }
 
+    /// As `empty_renaming` and `block_table`, in memory that has served before.
+    pub fn reset_tables<V: Clone>(
+        &self,
+        renaming: &mut Renaming<Local>,
+        blocks: &mut Table<Block, V>,
+        value: V,
+    ) {
+        renaming.reset(self.arena.bound());
+        blocks.refill(self.blocks.len(), value);
+    }
+
     /// Returns the heads of all instructions, including debug instructions and deleted ones.
     #[inline]
     pub fn all_heads(&self) -> impl Iterator<Item = &Head> {
@@ -76,7 +87,7 @@ pub struct Resolved<'f>(pub(super) &'f Function);
 impl Resolved<'_> {
     /// Adds how often code names each key as an argument.
     pub fn count_uses<K: Handle>(&self, counts: &mut OperandTable<K, u32>) {
-        self.0.arena.for_all_args(|args| args.iter().for_each(|&arg| counts[arg] += 1));
+        counts.count(|tally| self.0.arena.for_all_args(|args| tally.add(args)));
         for &arg in self.0.debug_insts().flat_map(|debug_inst| self.0.local(debug_inst).args()) {
             counts[arg] -= 1;
         }
@@ -88,9 +99,10 @@ impl Resolved<'_> {
     pub fn find_uses(&self, first: impl Into<Ref>, count: usize, mut report: impl FnMut(usize)) {
         let (first, count) = (first.into().bits(), count as u32);
         self.0.arena.for_all_args(|args| {
-            let offsets = args.iter().map(|arg| arg.bits().wrapping_sub(first));
-            if offsets.clone().fold(false, |any, offset| any | (offset < count)) {
-                offsets.filter(|&offset| offset < count).for_each(|offset| report(offset as usize));
+            let offsets = args.map(|arg| arg.bits().wrapping_sub(first));
+            if offsets.iter().fold(false, |any, &offset| any | (offset < count)) {
+                let found = offsets.into_iter().filter(|&offset| offset < count);
+                found.for_each(|offset| report(offset as usize));
             }
         });
     }

@@ -106,8 +106,11 @@ pub trait View {
     /// The scalar type of a vector or matrix; any other type itself.
     #[inline]
     fn scalar_type(&self, ty: Type) -> Type {
-        let column = self.defined_by(ty, Op::TypeMatrix).map_or(ty, |[column]| column);
-        self.defined_by(column, Op::TypeVector).map_or(column, |[scalar]| scalar)
+        let inner = |ty, op| if self.op(ty) == op { self.arg(ty, 0) } else { ty };
+        match self.op(ty) {
+            Op::TypeVector | Op::TypeMatrix => inner(self.arg(ty, 0), Op::TypeVector),
+            _ => ty,
+        }
     }
 
     /// The width of a number, or of the numbers in a vector or matrix.
@@ -251,10 +254,13 @@ pub trait View {
     #[inline]
     fn splat_bits(&self, value: Ref) -> Option<u64> {
         self.assert_resolved(value);
-        value.global().and_then(|_| self.splat_bits_of_global(value))
+        match self.op(value.global()?) {
+            Op::ConstantNull | Op::ConstantComposite => self.splat_bits_of_composite(value),
+            _ => self.scalar_bits_of_global(value),
+        }
     }
 
-    fn splat_bits_of_global(&self, value: Ref) -> Option<u64> {
+    fn splat_bits_of_composite(&self, value: Ref) -> Option<u64> {
         let constant = self.inst(value);
         match constant.op {
             Op::ConstantNull => self.is_scalar(self.scalar_type(self.type_of(value))).then_some(0),
@@ -263,7 +269,7 @@ pub trait View {
                 let is_same = |&lane: &Ref| self.scalar_bits(lane) == Some(bits);
                 constant.args()[1..].iter().all(is_same).then_some(bits)
             }
-            _ => self.scalar_bits(value),
+            _ => None,
         }
     }
 }

@@ -11,16 +11,17 @@ use crate::ir::{Draft, Ref, Traits, Type, View};
 
 /// `None` for anything but scalars, vectors and matrices of booleans, integers and IEEE floats.
 pub fn shape_of(view: &impl View, ty: Type) -> Option<Shape> {
-    let (column, columns) = match view.defined_by(ty, Op::TypeMatrix) {
-        Some([column]) => (column, view.part_count(ty)?),
-        None => (ty, 1),
+    let peel = |ty, op| match view.defined_by(ty, op) {
+        Some([part]) => Some((part, u8::try_from(view.part_count(ty)?).ok()?)),
+        None => Some((ty, 1)),
     };
-    let declaration = view.inst(view.scalar_type(column));
+    let (column, columns) = peel(ty, Op::TypeMatrix)?;
+    let (lane, rows) = peel(column, Op::TypeVector)?;
+    let declaration = view.inst(lane);
     let scalar = match (declaration.op, declaration.literals()) {
         (Op::TypeFloat, &[width]) => Scalar::Float { width: width.try_into().ok()? },
-        _ => whole_scalar(view, view.scalar_type(column))?,
+        _ => whole_scalar(view, lane)?,
     };
-    let (rows, columns) = (view.lanes(column)?.try_into().ok()?, columns.try_into().ok()?);
     Some(Shape { scalar, rows, columns }).filter(|shape| shape.is_supported())
 }
 

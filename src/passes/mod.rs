@@ -113,7 +113,8 @@ catalog! {
         "Remove stores that are overwritten before anything can read them")
         .repeating_after(EXPANDERS).on_clean_code(),
     UnreadStores: Pass::module("eliminate-unread-shared-stores", &dead::remove_unread_stores,
-        "Remove the stores to Workgroup and Private variables that nothing reads"),
+        "Remove the stores to Workgroup and Private variables that nothing reads")
+        .only_if(dead::has_internal_variables),
     OneTripLoops: Pass::function("eliminate-one-trip-loops", &control::remove_one_trip_loops,
         "Remove the loops whose body is known to run at most once")
         .repeating_after(EXPANDERS),
@@ -220,7 +221,8 @@ catalog! {
     InlineToFold: Pass::module("inline-to-fold", &size::inline_to_fold,
         "Inline the functions that their callers' constants fold, if a trial makes the module smaller"),
     Signatures: Pass::module("simplify-signatures", &signatures::simplify_signatures,
-        "Pass values instead of pointers, and drop constant and unused arguments and unused results"),
+        "Pass values instead of pointers, and drop constant and unused arguments and unused results")
+        .only_if(|module| module.functions.len() > 1),
     MergeFunctions: Pass::module("merge-functions", &size::merge_functions,
         "Merge identical functions"),
     WrapKills: Pass::module("wrap-opkill", &|module, _| size::wrap_kills(module),

@@ -89,6 +89,8 @@ pub struct Pass {
     /// False for a step of a recipe that makes no sense alone.
     pub has_flag: bool,
     pub repeats: Repeats,
+    /// False only if a module pass would find nothing to do, whatever function passes ran first.
+    pub may_have_work: fn(&Module) -> bool,
     /// The passes that do its work under other names, which `--disable` switches off with it.
     pub disables: &'static [PassId],
 }
@@ -108,6 +110,7 @@ impl Pass {
                 after_own_control_flow: false,
                 wants_clean_code: false,
             },
+            may_have_work: |_| true,
             disables: &[],
         }
     }
@@ -171,6 +174,10 @@ impl Pass {
     pub const fn on_clean_code(mut self) -> Self {
         self.repeats.wants_clean_code = true;
         self
+    }
+
+    pub const fn only_if(self, may_have_work: fn(&Module) -> bool) -> Self {
+        Self { may_have_work, ..self }
     }
 
     pub const fn disabling(self, disables: &'static [PassId]) -> Self {

@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use bumpalo::Bump;
 
 use super::phase::{Phase, Progress};
+use super::schedule::{Schedule, Work};
 use super::step::Step;
 use super::{Error, ErrorKind};
 use crate::analysis::{Cached, Features};
@@ -112,18 +113,11 @@ impl<'a> Driver<'a> {
         steps: &[Step],
         watcher: &mut Option<Watcher>,
     ) -> Result<(), Error> {
-        let is_one_phase = |a: &Step, b: &Step| {
-            a.is_on_functions() && b.is_on_functions() && a.needs_change == b.needs_change
-        };
-        let mut before = module.revision();
-        for steps in steps.chunk_by(is_one_phase) {
+        let (mut schedule, mut has_changed) = (Schedule(steps), false);
+        while let Some(work) = schedule.next(module, has_changed) {
             let revision = module.revision();
-            if std::mem::replace(&mut before, revision) == revision && steps[0].needs_change {
-                continue;
-            }
-            let changer = steps.iter().find(|step| !step.keeps_meaning());
-            match (&mut *watcher, steps) {
-                (_, [step]) if !step.is_on_functions() => {
+            match (&work, &mut *watcher) {
+                (Work::OnModule(step), watcher) => {
                     let outcome = self.context().run_as(module, step.pass, step.action());
                     outcome.map_err(|refusal| refused(step.pass, refusal))?;
                     self.report_fault()?;
@@ -131,20 +125,25 @@ impl<'a> Driver<'a> {
                         self.show(watcher, step.pass, module, revision)?;
                     }
                 }
-                (Some(watcher), _) => self.watched_phase(module, steps, watcher)?,
-                (None, _) => self.phase(module, steps)?,
+                (Work::Phase(steps), Some(watcher)) => {
+                    self.watched_phase(module, steps, watcher)?
+                }
+                (Work::Phase(steps), None) => self.phase(module, steps)?,
             }
-            if let Some(step) = changer.filter(|_| module.revision() != revision) {
-                self.meaning_changed_by.get_or_insert(step.pass);
-            }
+            has_changed = module.revision() != revision;
+            let changer = work.steps().iter().find(|step| has_changed && !step.keeps_meaning());
+            self.meaning_changed_by = self.meaning_changed_by.or(changer.map(|step| step.pass));
         }
         Ok(())
     }
 
-    fn phase(&self, module: &mut Module, steps: &[Step]) -> Result<(), Error> {
+    fn phase(&self, module: &mut Module, steps: &[&Step]) -> Result<(), Error> {
         let features = self.context().features(module);
         let phase = Phase::new(self.settings, &features, self.rewrites(), module, steps);
         let logs = self.context().edit_and_adopt(module, |_, ed, scratch| {
+            if steps.iter().all(|step| phase.leaves_out(step, ed)) {
+                return None;
+            }
             let (mut progress, log) = (Progress::default(), RefCell::default());
             steps.iter().for_each(|step| phase.take(step, ed, &mut progress, &log, scratch));
             log.into_inner().boxed()
@@ -156,7 +155,7 @@ impl<'a> Driver<'a> {
     fn watched_phase(
         &self,
         module: &mut Module,
-        steps: &[Step],
+        steps: &[&Step],
         watcher: Watcher,
     ) -> Result<(), Error> {
         let features = self.context().features(module);

@@ -10,6 +10,7 @@ mod error;
 mod flags;
 #[cfg(test)]
 pub(crate) mod guard_tests;
+mod heap;
 #[cfg(feature = "cli")]
 mod inspection;
 mod interop;
@@ -18,6 +19,7 @@ mod optimizer;
 mod phase;
 mod recipes;
 mod run;
+mod schedule;
 mod spec_values;
 mod specializer;
 mod stages;
@@ -35,6 +37,8 @@ pub(crate) use flags::flag_help;
 #[cfg(feature = "cli")]
 pub(crate) use flags::{FlagHelp, needs_value, switchable_names};
 pub use optimizer::{Optimized, Optimizer};
+#[cfg(feature = "cli")]
+pub(crate) use run::LARGE_MODULE_WORDS;
 pub use spec_values::{SpecConstant, SpecKey, SpecMapEntry, SpecType, SpecValue, SpecValues};
 pub use specializer::Specializer;
 pub use stages::{LiveInputs, live_inputs};

@@ -32,6 +32,8 @@ type Time = u32;
 struct History {
     ran: Time,
     changed: Time,
+    /// When a repeat was last considered. Until some pass runs, another has no work.
+    considered: Option<Time>,
     changed_control_flow: bool,
     edits: u64,
     /// The edits of the passes in `Repeats::after_enough` when it last began.
@@ -65,6 +67,19 @@ impl Progress {
         passes.iter().map(|&pass| self.of(pass).edits).sum()
     }
 
+    /// Most steps of a recipe are repeats after the function has settled, so answers are kept.
+    #[inline]
+    fn admits(&mut self, step: &Step, enough_edits: impl FnOnce() -> u64) -> bool {
+        if !step.is_in_recipe {
+            return self.has_work_for(step, enough_edits());
+        }
+        let has_work = self.of(step.pass).considered != Some(self.now)
+            && self.has_work_for(step, enough_edits());
+        self.passes[step.pass as usize].considered = Some(self.now);
+        has_work
+    }
+
+    #[inline(never)]
     fn has_work_for(&self, step: &Step, enough_edits: u64) -> bool {
         let own = self.of(step.pass);
         if own.ran > self.latest_change && !step.has_value() {
@@ -120,7 +135,7 @@ impl<'a> Phase<'a> {
         features: &'a Features,
         rewrites: Rewrites<'a>,
         module: &Module,
-        steps: &[Step],
+        steps: &[&Step],
     ) -> Self {
         let is_early = steps.iter().any(|step| step.only_callees);
         let mut cleaned_later = if is_early { inline::cleaned_later(module) } else { Vec::new() };
@@ -138,6 +153,12 @@ impl<'a> Phase<'a> {
         if self.has_positions { 1 } else { (ed.size() as u64).div_ceil(WORTHWHILE_SHARE).max(1) }
     }
 
+    #[inline]
+    pub fn leaves_out(&self, step: &Step, ed: &Editor) -> bool {
+        step.only_callees && self.cleaned_later.binary_search(&ed.declaration()).is_ok()
+    }
+
+    #[inline]
     pub fn take(
         &self,
         step: &Step,
@@ -146,11 +167,20 @@ impl<'a> Phase<'a> {
         log: &RefCell<Log>,
         scratch: &mut Bump,
     ) {
-        let waits =
-            step.only_callees && self.cleaned_later.binary_search(&ed.declaration()).is_ok();
-        if waits || !progress.has_work_for(step, self.enough_edits(ed)) {
-            return;
+        if !self.leaves_out(step, ed) && progress.admits(step, || self.enough_edits(ed)) {
+            self.run(step, ed, progress, log, scratch);
         }
+    }
+
+    #[inline(never)]
+    fn run(
+        &self,
+        step: &Step,
+        ed: &mut Editor,
+        progress: &mut Progress,
+        log: &RefCell<Log>,
+        scratch: &mut Bump,
+    ) {
         let Action::Function(work) = step.action() else {
             unreachable!("a phase has only function passes")
         };
@@ -161,5 +191,8 @@ impl<'a> Phase<'a> {
             Context { settings, features, scratch, analyses, log, rewrites, functions_to_unroll };
         cx.run_as(ed, step.pass, work);
         progress.record(step.pass, before, Revisions::of(ed));
+        if step.pass == PassId::DeadCode {
+            ed.compact_if_sparse();
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::driver::{Driver, Watcher, broken};
 use super::error::catching_panics;
 use super::stats::Stats;
 use super::step::Step;
-use super::{Error, ErrorKind, Optimized, Optimizer, Warning, bisection, legality};
+use super::{Error, ErrorKind, Optimized, Optimizer, Warning, bisection, heap, legality};
 use crate::binary::{self, Header, ReadError, WriteError};
 use crate::grammar::Op;
 use crate::interpret::{self, Finding};
@@ -16,6 +16,9 @@ use crate::ir::{FastPaths, Module};
 use crate::passes::{Counter, Log, PassId, Tally};
 use crate::text::{self, DisassembleOptions};
 use crate::validate;
+
+/// A larger module is worth threads even for reading and validating.
+pub const LARGE_MODULE_WORDS: usize = 1 << 17;
 
 /// `words` are in native byte order, and so is the result.
 pub(super) fn run(optimizer: &Optimizer, words: &[u32]) -> Result<Optimized, Error> {
@@ -60,6 +63,7 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(optimizer: &'a Optimizer, input: &'a [u32]) -> Self {
+        heap::keep_freed_memory();
         let (warnings, log, stats) = Default::default();
         Self { optimizer, input, warnings, log, stats, meaning_changed_by: None }
     }
@@ -116,9 +120,8 @@ impl<'a> Run<'a> {
 
     /// Phases that are timed stay apart.
     fn has_threads_to_spare(&self) -> bool {
-        const LARGE: usize = 1 << 17;
         let Optimizer { is_serial, settings, .. } = self.optimizer;
-        self.input.len() > LARGE
+        self.input.len() > LARGE_MODULE_WORDS
             && !is_serial
             && !settings.reports_stats
             && !has_tiny_functions(self.input)

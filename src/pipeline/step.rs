@@ -10,6 +10,7 @@ pub struct Step {
     pub pass: PassId,
     /// The value of its flag: as the user wrote it, and parsed.
     value: Option<(Box<str>, BoundAction)>,
+    is_on_functions: bool,
     /// A recipe repeats passes freely, and leaves it to their rows when a repeat is worth running.
     pub is_in_recipe: bool,
     /// Leaves out the functions that are better cleaned after inlining.
@@ -31,6 +32,7 @@ impl Step {
         Self {
             pass,
             value: None,
+            is_on_functions: matches!(pass.row().action, Some(Action::Function(_))),
             is_in_recipe: false,
             only_callees: false,
             needs_change: false,
@@ -51,7 +53,8 @@ impl Step {
     }
 
     pub fn with_value(pass: PassId, text: &str, action: BoundAction) -> Self {
-        Self { value: Some((text.into(), action)), ..Self::bare(pass) }
+        let is_on_functions = matches!(action, BoundAction::Function(_));
+        Self { value: Some((text.into(), action)), is_on_functions, ..Self::bare(pass) }
     }
 
     pub fn has_value(&self) -> bool {
@@ -63,8 +66,9 @@ impl Step {
         bound.or(self.pass.row().action).expect("the constructors see to an action")
     }
 
+    #[inline]
     pub fn is_on_functions(&self) -> bool {
-        matches!(self.action(), Action::Function(_))
+        self.is_on_functions
     }
 
     pub fn keeps_meaning(&self) -> bool {

@@ -3,6 +3,7 @@
 pub mod atomic;
 pub mod console;
 mod failure;
+pub mod heap;
 mod hex;
 mod identity;
 pub mod inputs;

@@ -6,6 +6,7 @@ use std::sync::{Barrier, Mutex};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::failure::Failure;
+use super::heap;
 use crate::Optimizer;
 
 /// A pool that files and functions share or, for one job, the calling thread alone.
@@ -19,7 +20,8 @@ impl Workers {
         if jobs == Some(NonZeroUsize::MIN) {
             return Ok(Self::SERIAL);
         }
-        let pool = ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).build();
+        let threads = ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
+        let pool = threads.start_handler(|_| heap::use_huge_pages()).build();
         pool.map(|pool| Self(Some(pool)))
             .map_err(|cause| Failure::new(format!("cannot start threads: {cause}")))
     }

@@ -121,8 +121,17 @@ impl<'w> Module<'w> {
         self.sparse.get(&id).unwrap_or(&UNDEFINED)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, id: Id, def: Def) -> Check {
+        match self.dense.get_mut(id as usize) {
+            Some(slot) if id != 0 && slot.role == Role::Undefined => *slot = def,
+            _ => self.define_unusual(id, def)?,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn define_unusual(&mut self, id: Id, def: Def) -> Check {
         ensure!(id != 0, "an id cannot be zero");
         let slot = match self.dense.get_mut(id as usize) {
             Some(slot) => slot,

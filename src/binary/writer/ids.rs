@@ -3,6 +3,9 @@
 use crate::binary::id_map::IdMap;
 use crate::ir::{Function, Global, Module, Ref, View};
 
+/// Past the end of any table, even with an index added.
+const NOWHERE: usize = usize::MAX / 2;
+
 pub(super) struct Ids<'m> {
     module: &'m Module,
     keeps_ids: bool,
@@ -26,7 +29,7 @@ impl<'m> Ids<'m> {
             next: if keeps_ids { module.input_bound().max(1) } else { 1 },
             highest: 0,
             known: vec![0; module.globals.bound() + 1],
-            starts: Ref::by_kind(usize::MAX / 2, 0, usize::MAX / 2),
+            starts: Ref::by_kind(NOWHERE, 0, NOWHERE, NOWHERE),
             function: None,
         }
     }
@@ -36,7 +39,7 @@ impl<'m> Ids<'m> {
         let blocks = locals + function.local_bound();
         self.known.truncate(locals);
         self.known.resize(blocks + function.block_bound() + 1, 0);
-        (self.function, self.starts) = (Some(function), Ref::by_kind(locals, 0, blocks));
+        (self.function, self.starts) = (Some(function), Ref::by_kind(locals, 0, blocks, NOWHERE));
     }
 
     #[inline]

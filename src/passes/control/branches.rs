@@ -1,7 +1,7 @@
 //! Folds branches on known conditions during a walk in dominator order, and keeps track of which
 //! edges can still run, so that one walk sees through a whole cascade of them.
 
-use super::{is_left_in_order, match_phis_to_edges, remove_unreachable};
+use super::{is_left_in_order, settle_lost_edges};
 use crate::analysis::{Cfg, Dominators, Snapshot};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Merge, Table, View};
@@ -102,8 +102,7 @@ impl BranchFolder {
                 ed.set_merge(block, None);
             }
         }
-        remove_unreachable(ed, cx);
-        match_phis_to_edges(ed, cx);
+        settle_lost_edges(ed, cx);
     }
 }
 

@@ -85,7 +85,7 @@ impl Graphs<'_> {
             return is_function.then(|| ed.local(inst).resolved_args().collect());
         }
         let Gate { condition, sides } = self.gate(ed, ed.block_of(inst)?)?;
-        let from = |side| ed.incoming(inst).find(|&(_, from)| from == side).map(|(value, _)| value);
+        let from = |side| ed.incoming_from(inst, side);
         [Some(condition), from(sides[0]), from(sides[1])].into_iter().collect()
     }
 

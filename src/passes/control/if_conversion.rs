@@ -147,9 +147,7 @@ impl Diamond {
         }
         let mut splats = SmallVec::<[(u32, Ref); 2]>::new();
         for phi in phis_of(ed, self.merge) {
-            let from =
-                |side| ed.incoming(phi).find(|&(_, from)| from == side).map(|(value, _)| value);
-            let [yes, no] = self.sides.map(|side| from(side).unwrap_or_default());
+            let [yes, no] = self.sides.map(|side| ed.incoming_from(phi, side).unwrap_or_default());
             let (ty, decorations) = (ed.type_of(phi), ed.inst(phi).decorations);
             let lanes = condition_lanes(ed, cx, ty).expect("the phi can be a select");
             let condition = match splats.iter().find(|&&(width, _)| width == lanes) {

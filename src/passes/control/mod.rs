@@ -26,7 +26,7 @@ pub use merge_return::{has_one_exit, merge_returns, merge_returns_of_any_type};
 pub use one_trip::remove_one_trip_loops;
 pub use speculation::can_speculate;
 pub use trip_count::{Trips, bound_trips, count_by, count_trips, exit_tests};
-pub use unreachable::{match_phis_to_edges, remove_unreachable};
+pub use unreachable::{match_phis_to_edges, remove_unreachable, settle_lost_edges};
 pub use unroll::{Rolled, rolled_loops};
 pub use unroll::{Unrolling, has_marked_loop, unroll_chosen, unroll_loops, unroll_partially};
 

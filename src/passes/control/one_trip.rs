@@ -47,10 +47,8 @@ pub fn remove_one_trip_loops(ed: &mut Editor, cx: &Context) {
     }
     for of in left_at_once {
         for phi in phis_of(ed, of.header) {
-            let first = ed.incoming(phi).find(|&(_, from)| Some(from) == of.entry);
-            if let Some((value, _)) =
-                first.filter(|_| !ed.traits(phi).contains(Traits::NON_UNIFORM))
-            {
+            let first = of.entry.and_then(|entry| ed.incoming_from(phi, entry));
+            if let Some(value) = first.filter(|_| !ed.traits(phi).contains(Traits::NON_UNIFORM)) {
                 ed.replace(phi, value);
             }
         }

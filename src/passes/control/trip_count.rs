@@ -152,8 +152,7 @@ impl Trip<'_> {
     }
 
     fn incoming(&self, phi: Local, from: Block) -> Option<(Local, Value)> {
-        let (value, _) = self.ed.incoming(phi).find(|&(_, other)| other == from)?;
-        Some((phi, self.value(value, &mut { FUEL })?))
+        Some((phi, self.value(self.ed.incoming_from(phi, from)?, &mut { FUEL })?))
     }
 
     fn condition(&self, test: Block) -> Option<bool> {

@@ -12,13 +12,25 @@ use crate::ir::{Block, Draft, Editor, Intern, Ref, View};
 use crate::passes::Context;
 
 pub fn remove_unreachable(ed: &mut Editor, cx: &Context) {
-    if ed.is_one_block() {
-        return;
+    if !ed.is_one_block() && cx.cfg(ed).has_unreachable_blocks() {
+        let revision = ed.revision();
+        remove_unreachable_blocks(ed, cx);
+        if ed.revision() != revision {
+            match_phis_to_edges(ed, cx);
+        }
     }
+}
+
+/// Puts the function right after branches have lost edges.
+pub fn settle_lost_edges(ed: &mut Editor, cx: &Context) {
+    remove_unreachable_blocks(ed, cx);
+    match_phis_to_edges(ed, cx);
+}
+
+fn remove_unreachable_blocks(ed: &mut Editor, cx: &Context) {
     let cfg = cx.cfg(ed).snapshot();
     if cfg.has_unreachable_blocks() {
         let constructs = cx.constructs(ed).snapshot();
-        let revision = ed.revision();
         let unreachable: Vec<Block> =
             ed.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
         // Only merges that break the rules can order a block before all the ways into it.
@@ -38,9 +50,6 @@ pub fn remove_unreachable(ed: &mut Editor, cx: &Context) {
             } else {
                 ed.remove_block(block);
             }
-        }
-        if ed.revision() != revision {
-            match_phis_to_edges(ed, cx);
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::analysis::{Cfg, Constructs, Lists, Volatility, root_of};
 use crate::grammar::spirv::Capability;
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local, OperandTable, Ref, Table, View};
-use crate::passes::control::{match_phis_to_edges, remove_unreachable};
+use crate::passes::control::{remove_unreachable, settle_lost_edges};
 use crate::passes::{Context, debug_info};
 
 pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
@@ -58,8 +58,7 @@ pub fn remove_dead_code(ed: &mut Editor, cx: &Context) {
         }
     }
     if removes_constructs {
-        remove_unreachable(ed, cx);
-        match_phis_to_edges(ed, cx);
+        settle_lost_edges(ed, cx);
     }
 }
 

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use crate::analysis::{Users, Volatility, root_of};
 use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::grammar::{Effect, Op};
-use crate::ir::{FunctionView, Global, Local, Module, Ref, Table, Traits, View};
+use crate::ir::{FunctionView, Global, Globals, Local, Module, Ref, Table, Traits, View};
 use crate::passes::{ModuleContext, PassId};
 
 /// What went into a removed store may have been the last read of another variable.
@@ -32,18 +32,26 @@ pub fn remove_unread_stores(module: &mut Module, cx: &ModuleContext) {
     }
 }
 
-/// The variables that only the module's code can read, and that it loads at most to update them.
-fn candidates(module: &Module) -> Option<Table<Global, bool>> {
+pub fn has_internal_variables(module: &Module) -> bool {
+    internal_variables(&module.globals).next().is_some()
+}
+
+/// The variables that only the module's code can read.
+fn internal_variables(globals: &Globals) -> impl Iterator<Item = Global> {
     use StorageClass::{Private, Workgroup};
-    let globals = &module.globals;
     let is_block = |ty| globals.traits(ty).contains(Traits::BLOCK);
-    let is_internal = |&global: &Global| {
+    globals.with_op(Op::Variable).filter(move |&global| {
         matches!(globals.storage_class(globals.type_of(global)), Some(Workgroup | Private))
             && globals.decoration(global, Decoration::LinkageAttributes).is_none()
             && Volatility::of_root(globals, global.into()) != Volatility::Volatile
             && !globals.holds(globals.pointee(globals.type_of(global)), is_block)
-    };
-    let internal: Vec<Global> = globals.with_op(Op::Variable).filter(is_internal).collect();
+    })
+}
+
+/// The internal variables that the code loads at most to update them.
+fn candidates(module: &Module) -> Option<Table<Global, bool>> {
+    let globals = &module.globals;
+    let internal: Vec<Global> = internal_variables(globals).collect();
     let mut is_unread = (!internal.is_empty()).then(|| globals.table(false))?;
     internal.iter().for_each(|&variable| is_unread[variable] = true);
     for f in (0..module.functions.len()).map(|index| module.view(index)) {

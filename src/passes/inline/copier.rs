@@ -33,8 +33,8 @@ pub fn copy_with_callees(
     rewrites: Rewrites,
 ) -> Outcome {
     const LARGE: usize = 1 << 14;
-    let mut frame =
-        Frame::new(&module.functions[index], &summaries[index], None, Surroundings::default());
+    let (source, summary) = (&module.functions[index], &summaries[index]);
+    let mut frame = Frame::new(source, summary, None, Surroundings::default(), Tables::default());
     for &parameter in frame.source.parameters() {
         let copy = ed.add_parameter(frame.draft(parameter, &[]), frame.source.origin(parameter));
         frame.values.set(parameter, copy);
@@ -49,6 +49,7 @@ pub fn copy_with_callees(
         rewrites,
         outcome: Outcome::default(),
         args: Vec::new(),
+        spare_tables: Vec::new(),
         deferred: Deferred::with_capacity(summaries[index].whole.size.min(LARGE) / 8),
         defers_variables: *defers_variables,
         fast_paths: *fast_paths,
@@ -59,6 +60,9 @@ pub fn copy_with_callees(
     copier.deferred.finish(copier.ed);
     copier.outcome
 }
+
+/// A frame's `values` and `blocks`.
+type Tables = (Renaming<Local>, Table<Block, [Block; 2]>);
 
 /// One copy of one function.
 struct Frame<'m> {
@@ -90,8 +94,9 @@ impl<'m> Frame<'m> {
         summary: &'m Summary,
         call: Option<CallSite>,
         surroundings: Surroundings,
+        (mut values, mut blocks): Tables,
     ) -> Self {
-        let (values, blocks) = (source.empty_renaming(), source.block_table([Block::ENTRY; 2]));
+        source.reset_tables(&mut values, &mut blocks, [Block::ENTRY; 2]);
         let is_located = source.has_locations() || call.as_ref().is_some_and(CallSite::is_located);
         Self {
             source,
@@ -151,6 +156,8 @@ struct Copier<'a, 'e, 'm> {
     rewrites: Rewrites<'a>,
     outcome: Outcome,
     args: Vec<Ref>,
+    /// Those of the frames that have ended.
+    spare_tables: Vec<Tables>,
     deferred: Deferred,
     defers_variables: bool,
     fast_paths: FastPaths,
@@ -168,7 +175,8 @@ impl<'m> Copier<'_, '_, 'm> {
             }
             self.complete_phis(&frame);
             let Some((caller, call)) = callers.pop() else { return };
-            let exit = std::mem::replace(&mut frame, caller).exit;
+            let Frame { exit, values, blocks, .. } = std::mem::replace(&mut frame, caller);
+            self.spare_tables.push((values, blocks));
             self.resume(&mut frame, call, exit);
         }
     }
@@ -297,8 +305,8 @@ impl<'m> Copier<'_, '_, 'm> {
     #[inline]
     fn copy_plain(&mut self, frame: &mut Frame<'m>, inst: Local, at: Position) -> bool {
         let location = frame.location(self.ed, inst);
-        let it = frame.source.local(inst);
-        if it.effect >= Effect::Reads
+        if frame.source.local_head(inst).effect >= Effect::Reads
+            && let it = frame.source.local(inst)
             && let [pointer, value, _] = it.first_args()
             && let Some(variable) = frame.values.of(pointer).placeholder_number()
         {
@@ -362,8 +370,9 @@ impl<'m> Copier<'_, '_, 'm> {
         self.outcome.inlined_any = true;
         let location = frame.origin(self.ed, call).location;
         let (source, summary) = (&self.module.functions[callee], &self.summaries[callee]);
+        let (site, tables) = (CallSite::at(location), self.spare_tables.pop().unwrap_or_default());
         let mut inner =
-            Frame::new(source, summary, Some(CallSite::at(location)), frame.current_surroundings());
+            Frame::new(source, summary, Some(site), frame.current_surroundings(), tables);
         let arguments = &frame.source.local(call).args()[1..];
         for (&parameter, &argument) in source.parameters().iter().zip(arguments) {
             let traits = self.ed.decoration_sets().traits(source.local(parameter).decorations);

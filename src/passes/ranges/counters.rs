@@ -45,6 +45,5 @@ pub fn counters<'a>(
 /// The first and the next value of a phi of the loop's header.
 pub fn phi_of_loop(ed: &Editor, of: &Loop, phi: Local) -> Option<(Ref, Ref)> {
     (ed.op(phi) == Op::Phi && ed.block_of(phi) == Some(of.header)).then_some(())?;
-    let from = |block| ed.incoming(phi).find(|&(_, from)| from == block).map(|(value, _)| value);
-    from(of.entry?).zip(from(of.latch))
+    ed.incoming_from(phi, of.entry?).zip(ed.incoming_from(phi, of.latch))
 }

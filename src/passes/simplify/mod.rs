@@ -60,11 +60,7 @@ pub fn simplify(ed: &mut Editor, cx: &Context, mut work: Work) {
         rules: rules::Enabled::new(cx),
         cfg: cx.cfg(ed).snapshot(),
         dominators: cx.dominators(ed).snapshot(),
-        numbering: Numbering::new(if work.contains(Work::NUMBERING) {
-            ed.size() * 3 / 4
-        } else {
-            0
-        }),
+        numbering: work.contains(Work::NUMBERING).then(|| Numbering::new(ed)),
         memory: work.contains(Work::LOADS).then(|| Memory::new(ed, cx)),
         branches: BranchFolder::new(ed, cx),
         outcomes: ed.local_table(None),
@@ -104,7 +100,7 @@ struct Walk<'a> {
     rules: rules::Enabled,
     cfg: Snapshot<Cfg>,
     dominators: Snapshot<Dominators>,
-    numbering: Numbering,
+    numbering: Option<Numbering>,
     memory: Option<Memory>,
     branches: BranchFolder,
     /// For a condition that was branched on: a block, and its value in all that the block dominates.
@@ -160,7 +156,7 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn compute(&mut self, ed: &mut Editor, inst: Local, fuel: u32) {
         let it = ed.local(inst);
         if self.work.contains(Work::RULES) && fuel > 0 {
@@ -195,8 +191,8 @@ impl Walk<'_> {
 
     #[inline(always)]
     fn number(&mut self, ed: &mut Editor, inst: Local, availability: Availability) {
-        if self.work.contains(Work::NUMBERING)
-            && let Some(earlier) = self.numbering.find_or_add(ed, inst, availability, |home| {
+        if let Some(numbering) = &mut self.numbering
+            && let Some(earlier) = numbering.find_or_add(ed, inst, availability, |home| {
                 self.dominators.dominates(home, self.block)
                     && (availability != Availability::Converged
                         || self.cx.constructs(ed).stays_inside(ed, &self.cfg, home, self.block))
@@ -335,10 +331,10 @@ impl Walk<'_> {
                 _ if ed.is_undef(value) => true,
                 Content::Known(known) => matches!(known, Term::Same(held) if held == value),
                 Content::Version(version) => value.local().is_some_and(|load| {
-                    let (block, version) = (self.block, Availability::Version(version));
+                    let is_current =
+                        |it: &Numbering| it.holds(ed, load, Availability::Version(version));
                     ed.defined_by(load, Op::Load) == Some([pointer])
-                        && self.numbering.find(ed, &self.dominators, block, load, version)
-                            == Some(load)
+                        && self.numbering.as_ref().is_some_and(is_current)
                 }),
             };
             if is_redundant && self.cx.may_apply(rule::REDUNDANT_STORE) {

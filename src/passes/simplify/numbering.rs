@@ -3,10 +3,13 @@
 //!
 //! The walk is in dominator preorder, so an entry that does not dominate the current block will
 //! never dominate another, and is simply overwritten. No scopes are needed.
+//!
+//! Equal instructions have the same latest operand, and most values are that of only one. So an
+//! instruction is hashed only once another turns up that it could equal.
 
-use crate::analysis::Dominators;
+use crate::grammar::Op;
 use crate::hash::HandleTable;
-use crate::ir::{Block, Editor, Local};
+use crate::ir::{Block, Editor, Inst, Local, OperandTable, Ref};
 
 /// Where an earlier result can stand in for a later one. Two instructions match only if their
 /// availabilities are equal, as well as their operands.
@@ -23,30 +26,41 @@ pub enum Availability {
     InBlock(Block),
 }
 
+#[derive(Clone, Copy)]
 struct Entry {
     inst: Local,
     availability: Availability,
 }
 
-pub struct Numbering(HandleTable<Entry>);
+/// The instructions so far whose latest operand is one value.
+#[derive(Clone, Copy)]
+enum Users {
+    None,
+    One(Entry),
+    /// They are in the hash table.
+    Several,
+}
+
+pub struct Numbering {
+    by_latest_operand: OperandTable<Local, Users>,
+    by_hash: HandleTable<Entry>,
+}
 
 impl Numbering {
-    pub fn new(expected: usize) -> Self {
-        Self(HandleTable::with_capacity(expected))
+    pub fn new(ed: &Editor) -> Self {
+        let mut by_latest_operand = ed.operand_table(Users::None);
+        by_latest_operand[Ref::NONE] = Users::Several;
+        Self { by_latest_operand, by_hash: HandleTable::with_capacity(ed.size() / 2) }
     }
 
-    /// An instruction like `inst`, or itself, that dominates `block`.
-    pub fn find(
-        &self,
-        ed: &Editor,
-        dominators: &Dominators,
-        block: Block,
-        inst: Local,
-        availability: Availability,
-    ) -> Option<Local> {
-        let hash = hash_of(ed, inst, availability);
-        let earlier = self.0.find(hash, |entry| entry.is(ed, inst, availability))?.inst;
-        ed.block_of(earlier).filter(|&home| dominators.dominates(home, block)).map(|_| earlier)
+    /// Whether `inst` has been recorded with this availability, and nothing has taken its place.
+    pub fn holds(&self, ed: &Editor, inst: Local, availability: Availability) -> bool {
+        let is_it = |entry: &Entry| entry.inst == inst && entry.availability == availability;
+        match &self.by_latest_operand[key_of(ed.local(inst))] {
+            Users::None => false,
+            Users::One(entry) => is_it(entry),
+            Users::Several => self.by_hash.find(hash_of(ed, inst, availability), is_it).is_some(),
+        }
     }
 
     /// Returns an equal instruction in a block that `is_usable`. If there is none, `inst` is
@@ -59,15 +73,37 @@ impl Numbering {
         availability: Availability,
         is_usable: impl FnOnce(Block) -> bool,
     ) -> Option<Local> {
-        let hash = hash_of(ed, inst, availability);
-        let is_equal = |entry: &Entry| entry.is(ed, inst, availability);
-        let earlier = &mut self.0.find_or_add(hash, Entry { inst, availability }, is_equal)?.inst;
+        let entry = Entry { inst, availability };
+        let users = &mut self.by_latest_operand[key_of(ed.local(inst))];
+        if let Users::None = users {
+            *users = Users::One(entry);
+            return None;
+        }
+        if let Users::One(first) = std::mem::replace(users, Users::Several) {
+            self.hashed(ed, first);
+        }
+        let earlier = self.hashed(ed, entry)?;
         if *earlier != inst && ed.block_of(*earlier).is_some_and(is_usable) {
             return Some(*earlier);
         }
         *earlier = inst;
         None
     }
+
+    /// Finds an equal instruction in the hash table, or else adds this one.
+    #[inline(never)]
+    fn hashed(&mut self, ed: &Editor, new: Entry) -> Option<&mut Local> {
+        let Entry { inst, availability } = new;
+        let is_equal = |entry: &Entry| entry.is(ed, inst, availability);
+        let found = self.by_hash.find_or_add(hash_of(ed, inst, availability), new, is_equal);
+        found.map(|entry| &mut entry.inst)
+    }
+}
+
+/// A phi is hashed at once, since the walk may yet replace its operands.
+#[inline(always)]
+fn key_of(inst: Inst) -> Ref {
+    if inst.op == Op::Phi { Ref::NONE } else { inst.latest_operand() }
 }
 
 impl Entry {

@@ -26,6 +26,7 @@ pub struct Graphs<'w> {
 }
 
 impl<'w> Scan<'_, 'w> {
+    #[inline(never)]
     pub(super) fn foreign(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         use Op::*;
         self.module.check_operands(inst, Context::None, |_| Ok(()))?;

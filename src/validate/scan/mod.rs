@@ -151,7 +151,7 @@ impl<'w> Scan<'_, 'w> {
         Ok(*self.plans[op as usize].insert(Plan::of(op)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         match plan.class {
             Class::Code | Class::Call => self.code(inst, plan),
@@ -180,7 +180,7 @@ impl<'w> Scan<'_, 'w> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn code(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         self.layout.advance(Class::Code)?;
         self.operands(inst, plan)?;
@@ -219,6 +219,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     /// A constant, an undefined value or a line.
+    #[inline(never)]
     fn declaration(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         self.layout.advance(plan.class)?;
         self.operands(inst, plan)?;
@@ -240,6 +241,7 @@ impl<'w> Scan<'_, 'w> {
         self.define(inst, value_role(&ty), ty)
     }
 
+    #[inline(never)]
     fn type_declaration(&mut self, inst: &RawInst<'w>) -> Check {
         self.layout.advance(Class::Type)?;
         if inst.op == Op::TypeForwardPointer {
@@ -264,6 +266,7 @@ impl<'w> Scan<'_, 'w> {
         self.define(inst, Role::Type, ty)
     }
 
+    #[inline(never)]
     fn variable(&mut self, inst: &RawInst<'w>) -> Check {
         self.layout.advance(Class::Variable)?;
         match *inst.inputs {
@@ -295,6 +298,7 @@ impl<'w> Scan<'_, 'w> {
         self.define(inst, Role::GlobalVariable, ty)
     }
 
+    #[inline(never)]
     fn function_frame(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         self.layout.advance(plan.class)?;
         if plan.plain_ids(inst.inputs).is_none() {
@@ -342,6 +346,7 @@ impl<'w> Scan<'_, 'w> {
         Ok(())
     }
 
+    #[inline(never)]
     fn flow(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         self.layout.advance(plan.class)?;
         if plan.is_restricted {
@@ -363,6 +368,7 @@ impl<'w> Scan<'_, 'w> {
             }
             _ if plan.plain_ids(inst.inputs).is_some() => {}
             Op::SelectionMerge if matches!(inst.inputs, [_, 0]) => {}
+            Op::Phi if inst.inputs.len().is_multiple_of(2) => {}
             // Labels and incoming values wait for the end of the function.
             _ => self.module.check_operands(inst, context, |_| Ok(()))?,
         }

@@ -46,10 +46,15 @@ impl Module<'_> {
 }
 
 impl<'w> Scan<'_, 'w> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn operands(&mut self, inst: &RawInst<'w>, plan: Plan) -> Check {
         match plan.plain_ids(inst.inputs) {
-            Some(ids) => ids.iter().try_for_each(|&id| self.use_id(inst, id)),
+            Some(ids) => {
+                for &id in ids {
+                    self.use_id(inst, id)?;
+                }
+                Ok(())
+            }
             None => self.walk_operands(inst, Context::None),
         }
     }
@@ -64,7 +69,7 @@ impl<'w> Scan<'_, 'w> {
     }
 
     /// Checks a use by an instruction that computes something.
-    #[inline]
+    #[inline(always)]
     pub(super) fn use_id(&mut self, inst: &RawInst, id: Id) -> Check {
         let def = self.module.def(id);
         if def.role != Role::Value {
@@ -82,6 +87,7 @@ impl<'w> Scan<'_, 'w> {
         }
     }
 
+    #[inline(never)]
     fn use_restricted_id(&mut self, inst: &RawInst, id: Id) -> Check {
         use Op::*;
         let (def, op) = (self.module.def(id), inst.op);

@@ -28,6 +28,7 @@ const EXTENSION_VERSIONS: [(&str, u32, bool); 11] = [
 ];
 
 impl<'w> Scan<'_, 'w> {
+    #[inline(never)]
     pub(super) fn preamble(&mut self, inst: &RawInst<'w>) -> Check {
         let section = preamble_section(inst.op).unwrap_or(Section::Annotations);
         self.layout.enter(section)?;

@@ -137,7 +137,7 @@ impl Enabled {
         Self { index: &INDEX, disabled, assumed }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn apply(&self, ed: &Editor, cx: &Context, inst: Local, it: Inst) -> Option<Term> {
         let prefilter = Prefilter::of(ed, it).or(self.assumed);
         let [a, b, _] = it.first_args();

@@ -47,19 +47,16 @@ impl Prefilter {
         self.0 & other.0 != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(f: &Function, inst: Inst) -> Self {
         let ([a, b, c], len) = (inst.first_args(), inst.arg_count());
-        let unless_local = |arg: Ref| u64::from(!arg.is_none()) * Self::GLOBAL.or(Self::DETAILS).0;
-        let of_one = |arg: Ref| {
-            let of_local = BITS[f.op_of_local(arg) as usize];
-            select_unpredictable(arg.local().is_some(), of_local, unless_local(arg))
-        };
+        let by_kind = |arg: Ref| BY_KIND[arg.kind_and_index().0];
+        let of_one = |arg: Ref| BITS[f.op_of_local(arg) as usize] | by_kind(arg);
         let is_bare = (len == 1) & (inst.literal_count() == 0);
         let shape = (u64::from(a == b) * Self::TWINS.0) | (u64::from(is_bare) * Self::BARE.0);
         // Looking up more than two would cost more than it saves.
         let is_unknown = c.local().is_some() | (len > 3);
-        let known = of_one(a) | of_one(b) | unless_local(c) | shape;
+        let known = of_one(a) | of_one(b) | by_kind(c) | shape;
         Self(select_unpredictable(is_unknown, u64::MAX, known))
     }
 
@@ -101,5 +98,9 @@ static BITS: [u64; Op::ALL.len()] = {
         bits[index] = bit(Op::ALL[index]);
         index += 1;
     }
+    // This is what any operand but a local reads as.
+    bits[Op::Nop as usize] = 0;
     bits
 };
+
+static BY_KIND: [u64; 4] = Ref::by_kind(0, Prefilter::GLOBAL.or(Prefilter::DETAILS).0, 0, 0);
