@@ -38,6 +38,7 @@ mod grammar;
 mod hash;
 mod interpret;
 mod ir;
+mod sort;
 mod text;
 mod validate;
 

@@ -135,6 +135,16 @@ fn only_the_binary_layer_sees_how_operands_are_packed() {
     assert_eq!(layers, BTreeSet::from(["binary"]));
 }
 
+/// A pass that did would be left with handles to other instructions.
+#[test]
+fn only_the_driver_renumbers_locals() {
+    let callers = modules().into_iter().filter(|(_, code)| code.contains(".compact_if_sparse("));
+    assert_eq!(
+        callers.map(|(module, _)| module.join("::")).collect::<Vec<_>>(),
+        ["pipeline::phase"]
+    );
+}
+
 #[test]
 fn files_do_not_use_each_other_in_a_circle() {
     let mut uses = uses();

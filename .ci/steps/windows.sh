@@ -71,10 +71,7 @@ check_exports
 check_ctrl_c
 same_bytes wine "$prefix/bin/spvopt.exe"
 
-# There is no C compiler for these, so mimalloc's C is left out and BLAKE3 takes its Rust code.
+# There is no C compiler for these, so BLAKE3 takes its Rust code.
 unset CARGO_UNSTABLE_BUILD_STD
-checked=()
-for target in x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-linux-android; do
-  checked+=(--target "$target" --config "target.$target.mimalloc.rustc-link-lib=[]")
-done
-CARGO_FEATURE_PURE=1 cargo check --locked "${checked[@]}"
+CARGO_FEATURE_PURE=1 cargo check --locked \
+  --target={x86_64-pc-windows-msvc,x86_64-apple-darwin,aarch64-linux-android}

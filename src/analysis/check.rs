@@ -3,6 +3,7 @@
 use super::{Analyses, Cached, Cfg, Constructs, Dominators, Features, Loops, Uniformity, Users};
 use crate::grammar::{Effect, Op};
 use crate::ir::{Block, Editor, Local, Ref, Stamp, View};
+use crate::sort::Sort;
 
 /// Says what is wrong with the function's IR or its cached analyses, if anything.
 pub fn check_function(f: &Editor, features: &Features, analyses: &Analyses) -> Result<(), String> {
@@ -88,8 +89,8 @@ fn check_operands(
     if f.op(inst) == Op::Phi {
         let mut sources: Vec<Block> = f.incoming(inst).map(|(_, from)| from).collect();
         let mut predecessors = cfg.predecessors(block).to_vec();
-        sources.sort_unstable();
-        predecessors.sort_unstable();
+        sources.stable_sort();
+        predecessors.stable_sort();
         if sources != predecessors {
             let names: Vec<String> = predecessors.iter().map(|&it| f.name_of(it)).collect();
             return fault(&format!(

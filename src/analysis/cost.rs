@@ -7,7 +7,7 @@ use crate::grammar::{Glsl, Op};
 use crate::ir::{Local, Type, View};
 
 /// A reciprocal, root, logarithm, power of two or sine runs at a quarter of the usual rate.
-pub const TRANSCENDENTAL: u32 = 4;
+const TRANSCENDENTAL: u32 = 4;
 /// Integer division is a sequence of instructions, and a short one if the divisor is constant.
 const INTEGER_DIVISION: u32 = 20;
 const DIVISION_BY_CONSTANT: u32 = 3;

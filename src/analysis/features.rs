@@ -4,6 +4,7 @@ use crate::grammar::spirv::{Capability, ExecutionMode, ExecutionModel, FPFastMat
 use crate::grammar::{Enumeration, ExtSet, Op, Version, decode_string};
 use crate::hash::HashSet;
 use crate::ir::{Global, Module, Ref, Section, Traits, Type, View};
+use crate::sort::Sort;
 
 bitflags::bitflags! {
     /// Freedoms with floating-point arithmetic. The bits are those of `FPFastMathMode`.
@@ -75,7 +76,7 @@ impl Features {
                 .all_traits()
                 .contains(Traits::INVARIANT),
         };
-        features.models.sort_unstable();
+        features.models.stable_sort();
         features.models.dedup();
         let storage_only = [
             Capability::StorageBuffer16BitAccess,

@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
 
 use super::product::Product;
+use crate::sort::Sort;
 use crate::support::atomic::{AtomicFile, is_temporary, remove_abandoned};
 use crate::support::paths::folder_of;
 use crate::support::{At, Failure};
@@ -120,7 +121,7 @@ impl Cache {
             remove_abandoned(&folder.path());
         }
         let mut entries: Vec<_> = self.entries().collect();
-        entries.sort_unstable_by_key(|entry| entry.last_use);
+        entries.stable_sort_by_key(|entry| entry.last_use);
         let mut total = 0;
         for entry in entries.iter().rev() {
             total += entry.size;

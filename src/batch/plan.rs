@@ -11,12 +11,16 @@ use std::sync::Arc;
 use super::memo::{MEMO_BYTES, Memo};
 use super::nested::{Claim, NestedOutput};
 use super::shard::Shard;
-use crate::hash::{HashMap, HashSet};
+use crate::hash::HashSet;
+use crate::sort::Sort;
 use crate::support::atomic::{create_folder, remove_abandoned};
 use crate::support::inputs::{Input, Kind, is_shader_file};
 use crate::support::overwrite::{self, Clash};
 use crate::support::paths::folder_of;
 use crate::support::{At, Failure, ReportFile, Workers};
+
+/// A memo keeps this much input of one size, to spare reading it twice.
+const UNSORTED_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
@@ -43,7 +47,9 @@ pub struct Job {
     pub input: Input,
     pub output: PathBuf,
     pub is_in_place: bool,
-    /// Shared by the inputs of one size, since only they can be equal, and freed with the last.
+    /// Of the input, if it has been worth reading for one.
+    pub checksum: Option<u32>,
+    /// Shared by the inputs that may be equal, and freed with the last.
     pub memo: Option<Arc<Memo>>,
 }
 
@@ -92,11 +98,7 @@ impl<'a> Plan<'a> {
         }
 
         let archives = jobs.extract_if(.., |job| job.input.kind == Kind::Archive).collect();
-        jobs.sort_by_key(|job| Reverse(job.input.size));
-        for same_size in jobs.chunk_by_mut(have_same_size).filter(|jobs| jobs.len() > 1) {
-            let memo = Arc::new(Memo::default());
-            same_size.iter_mut().for_each(|job| job.memo = Some(memo.clone()));
-        }
+        share_memos(&mut jobs);
         Ok(Self { destination, claim, archives, modules: jobs, others })
     }
 
@@ -104,17 +106,19 @@ impl<'a> Plan<'a> {
         self.archives.iter().chain(&self.modules)
     }
 
-    /// Where more modules have one size than a memo holds, puts equal ones side by side.
+    /// Where many modules have one size, lets only those share one that have the
+    /// same checksum too, and puts them side by side.
     pub fn gather_equal_modules(&mut self, workers: &Workers) {
         for same_size in self.modules.chunk_by_mut(have_same_size) {
             let size = same_size[0].input.size;
-            if size < MEMO_BYTES && size * same_size.len() as u64 > MEMO_BYTES {
+            if size < MEMO_BYTES
+                && size * same_size.len() as u64 > UNSORTED_BYTES
+                && same_size.len() > 1
+            {
                 let checksum =
                     |job: &Job| fs::read(&job.input.path).map(|bytes| crc32fast::hash(&bytes));
-                let checksums =
-                    workers.map(same_size.iter(), |job| (job.output.clone(), checksum(job).ok()));
-                let checksums: HashMap<_, _> = checksums.into_iter().collect();
-                same_size.sort_by_cached_key(|job| checksums[&job.output]);
+                workers.map(same_size.iter_mut(), |job| job.checksum = checksum(job).ok());
+                share_memos(same_size);
             }
         }
     }
@@ -141,6 +145,16 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// Sorts the jobs, the largest first, and gives one memo to each run of them that may be equal.
+fn share_memos(jobs: &mut [Job]) {
+    let key = |job: &Job| (Reverse(job.input.size), job.checksum);
+    jobs.stable_sort_by_key(key);
+    for alike in jobs.chunk_by_mut(|one, other| key(one) == key(other)) {
+        let memo = (alike.len() > 1).then(Arc::default);
+        alike.iter_mut().for_each(|job| job.memo = memo.clone());
+    }
+}
+
 fn have_same_size(one: &Job, other: &Job) -> bool {
     one.input.size == other.input.size
 }
@@ -157,9 +171,9 @@ fn assign_outputs(inputs: Vec<Input>, destination: Destination) -> Result<Vec<Jo
             Destination::InPlace => input.path.canonicalize().at(&input.path)?,
         };
         let is_in_place = matches!(destination, Destination::InPlace);
-        jobs.push(Job { input, output, is_in_place, memo: None });
+        jobs.push(Job { input, output, is_in_place, checksum: None, memo: None });
     }
-    jobs.sort_unstable_by(|a, b| a.output.cmp(&b.output).then(a.input.name.cmp(&b.input.name)));
+    jobs.stable_sort_by(|a, b| a.output.cmp(&b.output).then(a.input.name.cmp(&b.input.name)));
     let real = |job: &Job| job.input.path.canonicalize().ok();
     jobs.dedup_by(|one, other| one.output == other.output && real(one) == real(other));
     Ok(jobs)

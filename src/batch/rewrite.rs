@@ -18,6 +18,7 @@ use super::memo::Memo;
 use super::plan::Job;
 use super::report::{Record, Report, Status};
 use crate::Optimizer;
+use crate::sort::Sort;
 use crate::support::Workers;
 use crate::support::atomic::AtomicFile;
 use crate::support::inputs::{Input, Kind};
@@ -39,7 +40,7 @@ pub fn rewrite_in_memory(archive: &[u8], optimizer: Optimizer) -> io::Result<(Ve
     let (ledger, stop) = (Ledger::new(0, false, false), &AtomicBool::new(false));
     let batch = &Batch { engines, target: None, cache: None, workers, ledger: &ledger, stop };
     let input = Input { path: "in".into(), name: "in".into(), size: 0, kind: Kind::Archive };
-    let job = &Job { input, output: "out".into(), is_in_place: false, memo: None };
+    let job = &Job { input, output: "out".into(), is_in_place: false, checksum: None, memo: None };
     let (reader, mut output) = (Reader::new(Cursor::new(archive))?, Vec::new());
     Rewriter { batch, memo: &Memo::default(), job }.run(reader, &mut output)?;
     Ok((output, ledger.close()))
@@ -72,7 +73,7 @@ impl Rewriter<'_> {
     /// What replaces each entry, if anything. The largest start first.
     fn rewrite_all(&self, entries: &[Entry]) -> Vec<Option<Entry>> {
         let mut order: Vec<_> = (0..entries.len()).collect();
-        order.sort_by_key(|&index| Reverse(entries[index].stored.len()));
+        order.stable_sort_by_key(|&index| Reverse(entries[index].stored.len()));
         let mut rewritten = self.batch.workers.map(order.into_iter(), |index| {
             let entry = &entries[index];
             let replacement = self.rewrite(entry).unwrap_or_else(|cause| {
@@ -82,7 +83,7 @@ impl Rewriter<'_> {
             self.batch.ledger.advance(entry.header.entry_size());
             (index, replacement)
         });
-        rewritten.sort_unstable_by_key(|&(index, _)| index);
+        rewritten.stable_sort_by_key(|&(index, _)| index);
         rewritten.into_iter().map(|(_, replacement)| replacement).collect()
     }
 

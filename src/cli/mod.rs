@@ -28,7 +28,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::support::{At, Failure, heap, io, response_files};
+pub use crate::support::allocator::Allocator;
+use crate::support::{At, Failure, allocator, io, response_files};
 
 /// What a subcommand returns: its exit status, or a failure to print.
 type Outcome = Result<ExitCode, Failure>;
@@ -107,7 +108,7 @@ pub fn main() -> ExitCode {
 
 /// For a host with its own arguments, such as Python. The first names the program.
 pub fn main_with(args: Vec<OsString>) -> ExitCode {
-    heap::use_huge_pages();
+    allocator::keep_blocks_on_this_thread();
     run(args).unwrap_or_else(|failure| {
         io::complain(failure);
         ExitCode::FAILURE
@@ -135,6 +136,7 @@ fn run(args: Vec<OsString>) -> Outcome {
     }
 }
 
+/// Without an output the command is incomplete, and the message lists the subcommands.
 fn may_need_subcommands(args: &[OsString]) -> bool {
     let is_subcommand = |name: &str| name == "help" || Command::has_subcommand(name);
     let has_output = args.iter().any(|arg| arg == "-o");

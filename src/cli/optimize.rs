@@ -59,7 +59,7 @@ impl Args {
             let optimizer = workers.adapt(optimizer)?;
             workers.install(|| optimizer.run(&words))
         } else {
-            // rayon's global pool starts only if the module is large enough to need it.
+            // rayon's global pool starts only if inlining makes enough work for it.
             optimizer.run(&words)
         };
         if optimized.as_ref().is_err_and(|error| error.kind() == ErrorKind::Different) {

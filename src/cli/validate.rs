@@ -7,6 +7,7 @@ use super::validator_flags::ValidatorFlags;
 use super::{Failure, Outcome, exit_status, io};
 use crate::Validator;
 use crate::batch::{Findings, Validation};
+use crate::sort::Sort;
 use crate::support::inputs::{Filter, Input, Kind, Search};
 use crate::support::paths::is_stream;
 use crate::support::{Workers, print_json, wildcards};
@@ -84,7 +85,7 @@ fn find(root: &Path, in_folders: &Search) -> Result<Vec<Input>, Failure> {
     let mut inputs =
         if root.is_dir() { in_folders.find(&roots) } else { Search::default().find(&roots) }?;
     inputs.retain(|input| input.kind != Kind::Skipped);
-    inputs.sort_by(|a, b| a.path.cmp(&b.path));
+    inputs.stable_sort_by(|a, b| a.path.cmp(&b.path));
     Ok(inputs)
 }
 

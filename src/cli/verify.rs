@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{At, Failure, Outcome, exit_status, io};
 use crate::interpret::{Finding, Options, Verdict, parse_constant, verify_stages};
+use crate::sort::Sort;
 use crate::support::Workers;
 use crate::support::inputs::{Input, Kind, Search};
 use crate::support::paths::has_suffix;
@@ -142,7 +143,7 @@ fn modules_under(folder: &Path, after: &Path) -> Result<Vec<PathBuf>, Failure> {
     };
     let inputs = Search { written: vec![after], ..Search::default() }.find(&[folder.into()])?;
     let mut names: Vec<_> = inputs.into_iter().filter(is_wanted).map(|input| input.name).collect();
-    names.sort();
+    names.stable_sort();
     if names.is_empty() {
         return Err(Failure::at(folder, "it holds no .spv or .spvasm file"));
     }

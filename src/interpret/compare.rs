@@ -8,6 +8,7 @@ use super::place::{Names, Place};
 use super::program::Cell;
 use super::run::Outcome;
 use crate::eval::{Lane, Scalar};
+use crate::sort::Sort;
 
 /// A suspect may lie this many times as far from the original as another legal run does.
 const SPREAD_ALLOWANCE: f64 = 4.0;
@@ -58,7 +59,7 @@ impl Tolerance {
     pub fn compare(self, before: &Outcome, after: &Outcome, inputs: &mut Inputs) -> Comparison {
         let mut places: Vec<_> = before.places().chain(after.places()).collect();
         // Stable, so that the original's type wins. The order also fixes what memory is generated.
-        places.sort_by_key(|&(place, _)| place);
+        places.stable_sort_by_key(|&(place, _)| place);
         places.dedup_by_key(|&mut (place, _)| place);
         let mut comparison = Comparison::default();
         for (place, scalar) in places {

@@ -10,6 +10,7 @@ use super::program::Leaf;
 use super::source::join;
 use crate::eval::{Lane, Scalar, from_f64};
 use crate::hash::{HashMap, MixedFx};
+use crate::sort::Sort;
 
 /// How many of the values that were read a report shows.
 const SHOWN: usize = 8;
@@ -127,7 +128,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn new(seed: u32, aliased: &[u64]) -> Self {
         let mut aliased = if seed % 4 == 1 { aliased.to_vec() } else { Vec::new() };
-        aliased.sort_unstable();
+        aliased.stable_sort();
         Self {
             seed,
             memory: HashMap::default(),

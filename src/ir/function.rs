@@ -8,6 +8,7 @@
 
 use super::aliases::{Aliases, Checks};
 use super::arena::{Arena, LocalKey};
+use super::home::Home;
 use super::stamp::Owner;
 use super::{Block, Global, Head, Inst, Local, Location, Origin, Ref, Stamp};
 use crate::grammar::{Effect, Op};
@@ -73,6 +74,7 @@ pub struct Function {
     pub(super) arena: Arena<LocalKey, Place>,
     pub(super) aliases: Aliases,
     pub(super) owner: Owner,
+    pub(super) home: Home,
     pub(super) blocks: Vec<BlockRecord>,
     pub(super) parameters: Vec<Local>,
     pub(super) variables: Vec<Local>,

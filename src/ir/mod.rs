@@ -1,8 +1,8 @@
 //! The intermediate representation.
 //!
 //! An instruction is an entity: the index of a row, which holds what walks read and the key to the
-//! rest in a generational arena. Indices are never reused, so a reference to a deleted instruction
-//! finds a dead key. Each function has its own arena, and the globals have one.
+//! rest in a generational arena. No index is reused while a pass runs, so a reference to a deleted
+//! instruction finds a dead key. Each function has its own arena, and the globals have one.
 //!
 //! A pass meets an instruction in three forms. It reads one as an [`Inst`], or only its [`Head`]
 //! where that is enough, and describes a new one as a [`Draft`].
@@ -19,6 +19,7 @@ mod edit;
 mod editor;
 mod function;
 mod globals;
+mod home;
 mod inst;
 mod intern;
 mod module;

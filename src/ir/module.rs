@@ -59,10 +59,6 @@ impl Functions {
     pub fn par_iter_mut(&mut self) -> rayon::slice::IterMut<'_, Function> {
         rayon::iter::IntoParallelRefMutIterator::par_iter_mut(&mut self.list)
     }
-
-    pub fn into_vec(self) -> Vec<Function> {
-        self.list
-    }
 }
 
 impl Deref for Functions {

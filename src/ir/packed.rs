@@ -47,7 +47,7 @@ impl Inst<'_> {
     /// there are none, or more than four arguments.
     #[inline(always)]
     pub fn latest_operand(self) -> Ref {
-        // This turns the locals' tag into the highest.
+        // Adding this tag wraps the others round, and leaves the locals with the highest bits.
         let shift = Ref::placeholder(0).bits();
         let [a, b, c, d] = self.row_args().map(|arg| arg.bits().wrapping_add(shift));
         Ref::from_bits(a.max(b).max(c.max(d)).wrapping_sub(shift))

@@ -14,6 +14,7 @@ pub struct OperandTable<K, V>(Vec<V>, PhantomData<fn(K)>);
 
 impl<K: Handle, V: Clone> OperandTable<K, V> {
     pub(super) fn filled(handles: usize, value: V) -> Self {
+        // `count` borrows a few more entries.
         let mut values = vec![value; handles + INLINE];
         values.truncate(handles + 1);
         Self(values, PhantomData)
@@ -36,9 +37,9 @@ impl<K: Handle, V: Clone> OperandTable<K, V> {
 
 /// Counts operands. Each place in a list has a spare entry of its own, since additions to a single
 /// one would all wait for each other.
-pub(super) struct Tally<'t, K>(&'t mut [u32], PhantomData<fn(K)>);
+pub(super) struct Counters<'t, K>(&'t mut [u32], PhantomData<fn(K)>);
 
-impl<K: Handle> Tally<'_, K> {
+impl<K: Handle> Counters<'_, K> {
     #[inline(always)]
     pub fn add(&mut self, operands: [Ref; INLINE]) {
         for (position, operand) in operands.into_iter().enumerate() {
@@ -50,10 +51,10 @@ impl<K: Handle> Tally<'_, K> {
 
 impl<K: Handle> OperandTable<K, u32> {
     #[inline(always)]
-    pub(super) fn count(&mut self, count: impl FnOnce(&mut Tally<K>)) {
+    pub(super) fn count(&mut self, count: impl FnOnce(&mut Counters<K>)) {
         let len = self.0.len();
         self.0.resize(len + INLINE - 1, 0);
-        count(&mut Tally(&mut self.0, PhantomData));
+        count(&mut Counters(&mut self.0, PhantomData));
         self.0[len - 1] += self.0.drain(len..).sum::<u32>();
     }
 }

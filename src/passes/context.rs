@@ -177,14 +177,19 @@ impl ModuleContext<'_> {
     ) -> Vec<R> {
         let is_parallel = self.is_parallel(module);
         let Module { functions, globals, .. } = module;
-        let run = |scratch: &mut Bump, (index, function)| {
+        let run = |scratch: &mut Bump, (index, function): (_, &mut Function)| {
             let mut ed = Editor::new(function, globals);
             let result = edit(index, &mut ed, scratch);
             // Most functions add no global, and those that are added are kept until the phase ends.
             (Some(ed.finish()).filter(|added| !added.is_empty()).map(Box::new), result)
         };
         let outcomes: Vec<_> = if is_parallel {
-            functions.par_iter_mut().enumerate().map_init(Bump::new, run).collect()
+            let run_here = |scratch: &mut Bump, (index, function): (_, &mut Function)| {
+                (function.move_to_this_thread(), run(scratch, (index, function)))
+            };
+            let outcomes: Vec<_> =
+                functions.par_iter_mut().enumerate().map_init(Bump::new, run_here).collect();
+            outcomes.into_iter().map(|(_original, outcome)| outcome).collect()
         } else {
             let mut scratch = Bump::new();
             functions.iter_mut().enumerate().map(|item| run(&mut scratch, item)).collect()

@@ -11,6 +11,7 @@ use crate::grammar::spirv::StorageClass;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Draft, Function, FunctionView, Global, Globals, Local, Module, NameTarget, Ref};
 use crate::ir::{Section, Traits, Type, View};
+use crate::sort::Sort;
 
 /// Leaves the visible structs alone, and so never depends on names.
 pub fn unify_types(module: &mut Module, settings: &Settings) {
@@ -28,7 +29,7 @@ pub fn remove_duplicates(module: &mut Module, settings: &Settings) {
         };
         names.entry(global).or_default().push((member, text.to_vec()));
     }
-    names.values_mut().for_each(|names| names.sort_unstable());
+    names.values_mut().for_each(|names| names.stable_sort());
     unify_all(module, settings, |ty| Some(names.get(&ty).cloned().unwrap_or_default()));
 }
 
@@ -73,7 +74,7 @@ fn unify_all(
         let decorations = globals.decorations(global).iter();
         let mut decorations: Vec<_> =
             decorations.map(|it| (it.member, it.kind, it.parameters.to_vec())).collect();
-        decorations.sort_unstable();
+        decorations.stable_sort();
         let content = Content { op, refs, literals: literals.to_vec(), decorations, names };
         let first = *firsts.entry(content).or_insert(Ref::from(global));
         if first != global {

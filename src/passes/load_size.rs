@@ -12,6 +12,7 @@ use crate::analysis::{Address, Region, Users, root_of};
 use crate::grammar::spirv::{Decoration, MemoryAccess};
 use crate::grammar::{Op, is_plain_access};
 use crate::ir::{Decorations, Draft, Editor, Head, Intern, Local, Ref, Traits, Type, View};
+use crate::sort::Sort;
 
 /// A load is split if less than this share of its parts is used.
 pub struct Threshold(f64);
@@ -47,7 +48,7 @@ pub fn reduce_load_size(ed: &mut Editor, cx: &Context, &Threshold(threshold): &T
     for load in loads {
         let (copies, mut extracts): (Vec<Local>, _) = readers(ed, &users, load);
         if extracts.iter().all(|&user| ed.op(user) == Op::CompositeExtract) {
-            extracts.sort_by_key(|&extract| ed.literals(extract));
+            extracts.stable_sort_by_key(|&extract| ed.literals(extract));
             let (split, ty) = (Split { load, threshold }, ed.type_of(load));
             if split.is_worth_it(ed, ty, &extracts, 0)
                 && split.knows_alignments(ed, &extracts)

@@ -86,7 +86,7 @@ catalog! {
         .disabling(&[Ssa]),
     Ssa: Pass::function("ssa-rewrite", &ssa::promote_variables,
         "Split local variables into their parts, and turn those into SSA values")
-        .repeating_after(&[Simplify, ArrayCopies]),
+        .repeating_after(&[Simplify, ArrayCopies, DeadCode, CleanCfg]),
     ArrayCopies: Pass::function("copy-propagate-arrays", &array_copies::propagate_array_copies,
         "Read the original of a local copy, and share constant tables")
         .repeating_after(EXPANDERS).or_after_enough(&[ArrayCopies, LoadSize, DeadStores]),

@@ -35,7 +35,7 @@ impl Context<'_> {
     }
 
     #[cold]
-    fn check(&self, ed: &Editor, pass: PassId) {
+    pub fn check(&self, ed: &Editor, pass: PassId) {
         if let Err(fault) = check_function(ed, self.features, self.analyses) {
             self.log.borrow_mut().fault.get_or_insert((pass, fault));
         }

@@ -5,6 +5,7 @@ use super::step::Step;
 use super::{Error, ErrorKind, Optimizer};
 use crate::passes::simplify::{family_names, rule_names, rules_named};
 use crate::passes::{PassId, rule};
+use crate::sort::Sort;
 use crate::validate;
 
 type Apply = fn(&mut Optimizer, &str) -> Result<(), String>;
@@ -119,7 +120,7 @@ fn disable(optimizer: &mut Optimizer, names: &str) -> Result<(), String> {
                 steps.push(
                     rule::ALL.iter().find(|&&it| it == name).ok_or(format!("`{name}`: {cause}"))?,
                 );
-                steps.sort_unstable();
+                steps.stable_sort();
                 steps.dedup();
             }
             (None, rules) => optimizer.settings.disabled_rules |= rules,

@@ -8,6 +8,7 @@ use super::step::Step;
 use crate::analysis::{Analyses, Features};
 use crate::ir::{Editor, Global, Module};
 use crate::passes::{Action, Context, EXPANDERS, Log, PassId, Rewrites, Settings, control, inline};
+use crate::sort::Sort;
 
 /// What all functions of a phase share.
 pub struct Phase<'a> {
@@ -32,7 +33,7 @@ type Time = u32;
 struct History {
     ran: Time,
     changed: Time,
-    /// When a repeat was last considered. Until some pass runs, another has no work.
+    /// When a repeat was last considered. The answer stays "no" until some other pass has run.
     considered: Option<Time>,
     changed_control_flow: bool,
     edits: u64,
@@ -139,7 +140,7 @@ impl<'a> Phase<'a> {
     ) -> Self {
         let is_early = steps.iter().any(|step| step.only_callees);
         let mut cleaned_later = if is_early { inline::cleaned_later(module) } else { Vec::new() };
-        cleaned_later.sort_unstable();
+        cleaned_later.stable_sort();
         let functions_to_unroll = match &module.functions[..] {
             [_] => 1,
             functions => functions.iter().filter(|f| control::has_marked_loop(f)).count(),
@@ -190,9 +191,13 @@ impl<'a> Phase<'a> {
         let cx =
             Context { settings, features, scratch, analyses, log, rewrites, functions_to_unroll };
         cx.run_as(ed, step.pass, work);
-        progress.record(step.pass, before, Revisions::of(ed));
         if step.pass == PassId::DeadCode {
+            // Gaps come in bulk from this pass. Compacting after others too costs more than it saves.
             ed.compact_if_sparse();
+            if settings.checks {
+                cx.check(ed, step.pass);
+            }
         }
+        progress.record(step.pass, before, Revisions::of(ed));
     }
 }

@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use rayon::prelude::*;
-
 use super::driver::{Driver, Watcher, broken};
 use super::error::catching_panics;
 use super::stats::Stats;
@@ -14,6 +12,7 @@ use crate::grammar::Op;
 use crate::interpret::{self, Finding};
 use crate::ir::{FastPaths, Module};
 use crate::passes::{Counter, Log, PassId, Tally};
+use crate::sort::Sort;
 use crate::text::{self, DisassembleOptions};
 use crate::validate;
 
@@ -46,8 +45,7 @@ pub(super) fn run_on(
 ) -> Result<Optimized, Error> {
     debug_assert!(optimizer.always_rewrites);
     let mut run = Run::new(optimizer, original);
-    let output = run.transform(module)?;
-    output.iter().try_for_each(|output| run.check(output))?;
+    let output = run.transform(module, true)?;
     Ok(run.conclude(output))
 }
 
@@ -145,13 +143,9 @@ impl<'a> Run<'a> {
     /// After a fault of ours the input, which is known to be valid, stands in for the output.
     fn transform_or_keep_input(&mut self, module: Module) -> Result<Option<Vec<u32>>, Error> {
         let Optimizer { skips_validation, settings, .. } = self.optimizer;
+        // Legalized output is held to stricter rules than the input's afterwards.
         let legalizes = self.optimizer.must_end_legal();
-        let outcome = catching_panics(|| {
-            let output = self.transform(module)?;
-            // Legalized output is held to stricter rules than these afterwards.
-            output.iter().filter(|_| !legalizes).try_for_each(|output| self.check(output))?;
-            Ok(output)
-        });
+        let outcome = catching_panics(|| self.transform(module, !legalizes));
         let may_keep = !skips_validation && !settings.checks && self.required_step().is_none();
         match outcome {
             Err(fault) if fault.kind() == ErrorKind::Internal && may_keep => {
@@ -177,7 +171,11 @@ impl<'a> Run<'a> {
     }
 
     /// `None` if the module comes out as it went in.
-    fn transform(&mut self, mut module: Module) -> Result<Option<Vec<u32>>, Error> {
+    fn transform(
+        &mut self,
+        mut module: Module,
+        checks_output: bool,
+    ) -> Result<Option<Vec<u32>>, Error> {
         let Optimizer { steps, settings, prints, always_rewrites, .. } = self.optimizer;
         let mut driver = driver(self.optimizer, &module);
         let mut log = String::new();
@@ -197,16 +195,22 @@ impl<'a> Run<'a> {
             self.stats.add(step.pass.name(), &Tally::default());
         }
         tallies.iter().for_each(|(pass, tally)| self.stats.add(pass.name(), tally));
-        notices.sort_unstable();
+        notices.stable_sort();
         notices.dedup();
         self.warnings.extend(notices.into_iter().map(Warning::of));
         let optimizer = self.optimizer;
         let output = (is_edited || *always_rewrites)
             .then(|| self.stats.time("(write)", || write(optimizer, &module)));
-        if self.has_threads_to_spare() {
-            module.functions.into_vec().into_par_iter().for_each(drop);
+        let output = output.transpose()?.filter(|output| output != self.input);
+        if let Some(output) = output.as_ref().filter(|_| checks_output) {
+            if self.has_threads_to_spare() {
+                rayon::join(|| drop(module), || self.check(output)).1?;
+            } else {
+                drop(module);
+                self.check(output)?;
+            }
         }
-        Ok(output.transpose()?.filter(|output| output != self.input))
+        Ok(output)
     }
 
     fn inspect(&self, pass: PassId, module: &Module, log: &mut String) -> Result<(), Error> {
@@ -288,8 +292,7 @@ fn beyond_the_ir(error: ReadError) -> Error {
 }
 
 /// The validator and the IR each keep much for every function. Where those are tiny, the two together
-/// would take memory out of proportion to the module. So would freeing the IR on other threads,
-/// since the validator cannot reuse that memory at once.
+/// would take memory out of proportion to the module.
 fn has_tiny_functions(words: &[u32]) -> bool {
     const LEAST_AVERAGE_WORDS: usize = 64;
     let functions = binary::instructions(words).flatten().filter(|inst| inst.op == Op::Function);

@@ -20,6 +20,7 @@ use crate::ir::{Globals, Module, NameTarget, View};
 use crate::passes::ModuleContext;
 use crate::passes::PassId;
 use crate::passes::specialize::{self, EmptyShape, OpenConstant, ValueType};
+use crate::sort::Sort;
 use crate::{binary, interpret, validate};
 
 /// Bits by `SpecId`.
@@ -106,7 +107,7 @@ fn list_constants(globals: &Globals) -> Vec<SpecConstant> {
         Some(SpecConstant::new(id?, name, ty, specialize::default_bits(globals, global)))
     };
     let mut constants: Vec<_> = specialize::open_constants(globals).filter_map(describe).collect();
-    constants.sort_by_key(|constant| (constant.id, constant.name.is_none()));
+    constants.stable_sort_by_key(|constant| (constant.id, constant.name.is_none()));
     constants.dedup_by(|later, kept| {
         later.id == kept.id && (later.name.is_none() || later.name == kept.name)
     });

@@ -15,6 +15,7 @@ use crate::hash::{HashMap, HashSet};
 use crate::ir::{Module, View};
 use crate::passes::PassId;
 use crate::passes::stages::{self, Interface, Live, Port, Side, Usage};
+use crate::sort::Sort;
 use crate::{binary, interpret};
 
 /// An error, and the stage that it is about, by its place in the caller's list.
@@ -76,7 +77,7 @@ impl Optimizer {
         for (index, words) in modules.iter().enumerate() {
             stages.push(Stage::new(self, &cleaner, index, words).map_err(about(index))?);
         }
-        stages.sort_by_key(|stage| Interface::rank(stage.declared.model));
+        stages.stable_sort_by_key(|stage| Interface::rank(stage.declared.model));
         if stages.len() < 2 {
             let error = Error::new(ErrorKind::Usage, "a pipeline has at least two stages");
             return Err(StageError { stage: None, error });
@@ -102,7 +103,7 @@ impl Optimizer {
                 .warnings
                 .extend(warning.map_err(|error| StageError { stage: None, error })?);
         }
-        stages.sort_by_key(|stage| stage.index);
+        stages.stable_sort_by_key(|stage| stage.index);
         let conclude = |Stage { mut result, original, index, .. }| {
             if original.first() != modules[index].first() {
                 result.swap_bytes();

@@ -1,9 +1,10 @@
 //! What the commands share: finding, reading and writing files, the console, threads and pages.
 
+#[allow(unsafe_code)]
+pub mod allocator;
 pub mod atomic;
 pub mod console;
 mod failure;
-pub mod heap;
 mod hex;
 mod identity;
 pub mod inputs;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::failure::Failure;
 use super::identity::Identifier;
 use super::paths::{is_same_path, is_stream};
+use crate::sort::Sort;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Clash {
@@ -28,7 +29,7 @@ pub fn check<'a>(
     let mut identifier = Identifier::default();
     let mut identify = |path| Some((identifier.identify(path)?, path)).filter(|_| !is_stream(path));
     let mut outputs: Vec<_> = outputs.into_iter().filter_map(&mut identify).collect();
-    outputs.sort_unstable();
+    outputs.stable_sort();
     if let Some(pair) = outputs.windows(2).find(|pair| pair[0].0.contains(&pair[1].0)) {
         return Err(Clash::Outputs(pair[0].1.into(), pair[1].1.into()));
     }

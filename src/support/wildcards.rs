@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::failure::{At, Failure};
+use crate::sort::Sort;
 
 /// On Windows, puts its matches in the place of each path that has wildcards.
 pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
@@ -35,7 +36,7 @@ fn matches(pattern: &Path) -> Result<Vec<PathBuf>, Failure> {
         return Ok(vec![pattern.into()]);
     }
     found.retain(|path| path.exists());
-    found.sort();
+    found.stable_sort();
     if found.is_empty() { Err(Failure::at(pattern, "no file matches")) } else { Ok(found) }
 }
 

@@ -5,9 +5,10 @@ use std::sync::{Barrier, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::allocator::keep_blocks_on_this_thread;
 use super::failure::Failure;
-use super::heap;
 use crate::Optimizer;
+use crate::sort::Sort;
 
 /// A pool that files and functions share or, for one job, the calling thread alone.
 pub struct Workers(Option<ThreadPool>);
@@ -21,7 +22,7 @@ impl Workers {
             return Ok(Self::SERIAL);
         }
         let threads = ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
-        let pool = threads.start_handler(|_| heap::use_huge_pages()).build();
+        let pool = threads.start_handler(|_| keep_blocks_on_this_thread()).build();
         pool.map(|pool| Self(Some(pool)))
             .map_err(|cause| Failure::new(format!("cannot start threads: {cause}")))
     }
@@ -63,7 +64,7 @@ impl Workers {
                 .collect::<Vec<_>>()
         });
         let mut results: Vec<_> = shares.into_iter().flatten().collect();
-        results.sort_unstable_by_key(|&(index, _)| index);
+        results.stable_sort_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }
 }

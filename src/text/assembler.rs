@@ -14,6 +14,7 @@ use super::scope::Scope;
 use crate::binary::{HEADER_WORDS, Header, MAX_WORDS, RawInst};
 use crate::grammar::{Count, Entry, Enumeration, Kind, Op, Operand, Version, encode_string};
 use crate::hash::{HashMap, HashSet};
+use crate::sort::Sort;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AssembleOptions {
@@ -327,7 +328,7 @@ impl<'s> Assembler<'s> {
         };
         let mut entries = names.map(named).collect::<Result<Vec<_>, _>>()?;
         // The parameters of the lowest bit come first.
-        entries.sort_by_key(|entry| entry.value);
+        entries.stable_sort_by_key(|entry| entry.value);
         entries.dedup_by_key(|entry| entry.value);
         self.words.push(entries.iter().fold(0, |bits, entry| bits | entry.value));
         entries.iter().rev().for_each(|entry| self.expect(entry.operands));

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Report, Run, STAMP};
 use crate::batch::shard::Shard;
 use crate::hash::{HashMap, HashSet};
+use crate::sort::Sort;
 use crate::support::Failure;
 
 impl Report {
@@ -33,7 +34,7 @@ impl Report {
             merged.warnings.extend(report.warnings);
             merged.modules.extend(report.modules);
         }
-        merged.runs.sort_by_key(|run| run.shard.map(|shard| shard.index));
+        merged.runs.stable_sort_by_key(|run| run.shard.map(|shard| shard.index));
         merged.sort();
         Ok(merged)
     }

@@ -10,6 +10,7 @@ use indicatif::{DecimalBytes, HumanCount};
 use serde::{Deserialize, Serialize};
 
 use super::shard::Shard;
+use crate::sort::Sort;
 use crate::support::Stamp;
 use crate::support::inputs::Input;
 use crate::support::paths::with_slashes;
@@ -99,7 +100,7 @@ impl Default for Report {
 impl Report {
     /// Puts the modules in an order that does not depend on threads or shards.
     pub fn sort(&mut self) {
-        self.modules.sort_unstable_by(|a, b| (&a.name, &a.input).cmp(&(&b.name, &b.input)));
+        self.modules.stable_sort_by(|a, b| (&a.name, &a.input).cmp(&(&b.name, &b.input)));
     }
 }
 

@@ -14,6 +14,7 @@ use super::{HEADER_WORDS, Header, RawInst, ReadError};
 use crate::grammar::{Context, ExtSet, Kind, Op, debug, decode_string};
 use crate::ir::{Draft, FastPaths, Global, Globals, Location, Module, NameTarget, Names};
 use crate::ir::{Origin, Ref, Section, View};
+use crate::sort::Sort;
 
 /// Reads a module in native byte order.
 pub fn read(words: &[u32], fast_paths: FastPaths) -> Result<Module, ReadError> {
@@ -255,7 +256,7 @@ impl<'w> Reader<'w> {
                     self.glsl_import = Some(inst.result);
                 }
                 self.imports.push((global, imported));
-                self.imports.sort_unstable_by_key(|&(global, _)| global);
+                self.imports.stable_sort_by_key(|&(global, _)| global);
             }
             (Op::Source, _) => self.last_sources[0] = Some(global),
             (_, [debug::SOURCE]) if set.is_debug_info() => self.last_sources[1] = Some(global),

@@ -3,6 +3,7 @@
 use super::Writer;
 use crate::grammar::Op;
 use crate::ir::{Decoration, Decorations, Membership, NameTarget, Section, View};
+use crate::sort::Sort;
 
 #[derive(Default)]
 pub(super) struct Annotations {
@@ -48,7 +49,7 @@ impl Writer<'_> {
                 .for_each(|decoration| self.decoration(id, decoration));
             self.raw(Op::DecorationGroup, &[&[id]]);
         }
-        memberships.sort_unstable();
+        memberships.stable_sort();
         memberships.dedup();
         for run in memberships.chunk_by(|a, b| a.0.listing.0 == b.0.listing.0) {
             let (Membership { group, .. }, member, _) = run[0];

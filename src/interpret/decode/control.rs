@@ -7,6 +7,7 @@ use crate::binary::RawInst;
 use crate::grammar::{Class, Op};
 use crate::hash::{HashMap, HashSet};
 use crate::interpret::program::{Action, Callee, Edge, Slot, Stop, unmodelled};
+use crate::sort::Sort;
 
 /// The blocks of the function being decoded.
 struct Blocks {
@@ -192,7 +193,7 @@ impl<'a> Decoder<'a> {
                 for (value, target) in self.cases(selector, words) {
                     cases.push((value, self.edge(label, target, blocks)?));
                 }
-                cases.sort_unstable();
+                cases.stable_sort();
                 let default = self.edge(label, default, blocks)?;
                 Action::Switch { selector: self.value(selector)?.single()?, cases, default }
             }

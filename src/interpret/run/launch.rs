@@ -6,6 +6,7 @@ use crate::grammar::spirv::BuiltIn;
 use crate::interpret::inputs::{Inputs, mix};
 use crate::interpret::place::{Port, PortName};
 use crate::interpret::program::{Grouping, Pin, Program};
+use crate::sort::Sort;
 
 /// How many invocations of a workgroup run if they cannot see each other.
 const SAMPLED_INVOCATIONS: u32 = 4;
@@ -78,7 +79,7 @@ impl Launch {
             let row = program.workgroup.map_or(1, |size| size[0]);
             let any = (noise >> 32) as u32;
             launch.invocations = [0, 1 + any % 3, row + any % 2, any].map(|it| it % count).to_vec();
-            launch.invocations.sort_unstable();
+            launch.invocations.stable_sort();
             launch.invocations.dedup();
         }
         launch

@@ -9,6 +9,7 @@ use crate::grammar::limits::MAX_OPERANDS;
 use crate::ir::{Block, Editor, Intern, Local, Ref, Type, View};
 use crate::passes::Context;
 use crate::passes::control::{Trips, count_trips};
+use crate::sort::Sort;
 
 /// The longest loop that is recognized as going over all elements.
 const MOST_TRIPS: u32 = 4096;
@@ -52,7 +53,7 @@ impl Filling {
         let ty = ed.pointee(ed.type_of(variable));
         let pieces = stores.iter().map(|&store| Piece::of(ed, cx, order, ty, store));
         let mut pieces: Vec<Piece> = pieces.collect::<Option<_>>()?;
-        pieces.sort_by_key(|piece| order.position(piece.end));
+        pieces.stable_sort_by_key(|piece| order.position(piece.end));
         let last = pieces.last()?.end;
         let precedes_loads =
             pieces.windows(2).all(|pair| order.dominates(ed, pair[0].end, pair[1].end))
@@ -66,7 +67,7 @@ impl Filling {
         if is_cleared {
             pieces.remove(0);
         }
-        pieces.sort_by(|a, b| a.steps.cmp(&b.steps));
+        pieces.stable_sort_by(|a, b| a.steps.cmp(&b.steps));
         let overwrites = is_cleared || !ed.args(variable).is_empty();
         is_partition(ed, ty, &pieces, 0).then_some(Self { ty, pieces, precedes_loads, overwrites })
     }

@@ -19,6 +19,7 @@ use crate::analysis::{Users, Volatility, root_of};
 use crate::grammar::{Op, is_plain_access};
 use crate::hash::HashMap;
 use crate::ir::{Editor, Local, Ref, View};
+use crate::sort::Sort;
 
 pub fn propagate_array_copies(ed: &mut Editor, cx: &Context) {
     let candidates = candidates(ed);
@@ -102,7 +103,7 @@ fn plan_reads(
 ) -> Option<Vec<Read>> {
     let own = &accesses[&variable];
     let mut all = [&own.stores[..], &own.loads].concat();
-    all.sort_by_key(|&inst| order.position(inst));
+    all.stable_sort_by_key(|&inst| order.position(inst));
     let runs: Vec<&[Local]> = all.chunk_by(|&a, &b| ed.op(a) == ed.op(b)).collect();
     // A kernel's loops need not be marked, so a later filling could come round unseen.
     (ed.op(all[0]) == Op::Store && (runs.len() <= 2 || cx.features.is_shader())).then_some(())?;

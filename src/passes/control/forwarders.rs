@@ -12,6 +12,7 @@ use crate::analysis::{Cfg, Constructs};
 use crate::grammar::Op;
 use crate::ir::{Block, Draft, Editor, Ref, View};
 use crate::passes::{Context, debug_info};
+use crate::sort::Sort;
 
 pub fn bypass_empty_blocks(ed: &mut Editor, cx: &Context) {
     let (cfg, constructs) = (cx.cfg(ed).snapshot(), cx.constructs(ed).snapshot());
@@ -131,7 +132,7 @@ fn shorten_switch(ed: &mut Editor, cfg: &Cfg, constructs: &Constructs, block: Bl
     // Those go first, since naga lets a case that shares the default's block run into the next one.
     let runs = cases.chunk_by(|a, b| a.0 == b.0);
     if runs.filter(|run| run[0].0 == merge).count() > 1 {
-        cases.sort_by_key(|&(case, _)| case != merge);
+        cases.stable_sort_by_key(|&(case, _)| case != merge);
     }
     for (case, label) in cases {
         args.push(case.into());

@@ -12,6 +12,7 @@ use crate::grammar::Op;
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Intern, Local, Merge, Ref, View};
 use crate::passes::{Context, ssa};
+use crate::sort::Sort;
 
 /// Whether the block ends in a switch that has more than a default.
 fn has_cases(ed: &Editor, block: Block) -> bool {
@@ -116,7 +117,7 @@ fn leave_through_merge(
             *leaver = split_predecessors(ed, exit, &[*leaver]);
         }
     }
-    leavers.sort_unstable();
+    leavers.stable_sort();
     let test = split_predecessors(ed, onward, &stayers);
     merge.block = test;
     ed.set_merge(switch, Some(merge));

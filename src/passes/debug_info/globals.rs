@@ -7,6 +7,7 @@ use crate::grammar::{ExtSet, debug};
 use crate::hash::HashMap;
 use crate::ir::{Block, Draft, Editor, Global, Globals, Inst, Intern, Local, Location, Ref};
 use crate::ir::{Section, View};
+use crate::sort::Sort;
 
 /// Where a global or local variable's description has its parent scope. The older sets make line and
 /// column literals.
@@ -52,7 +53,7 @@ impl Descriptions {
         if described.is_empty() {
             return;
         }
-        described.sort_unstable();
+        described.stable_sort();
         let anchor = ed.after_phis(Block::ENTRY);
         let location = ed
             .insts_with_debug(Block::ENTRY)

@@ -29,6 +29,7 @@ use super::{Context, ModuleContext, Notice, PassId};
 use crate::analysis::CallGraph;
 use crate::grammar::limits::MAX_LOCAL_VARIABLES;
 use crate::ir::{Editor, Function, Global, Module};
+use crate::sort::Sort;
 
 /// Gives a callee one exit, if it can.
 type Merger = fn(&mut Editor, &Context);
@@ -132,7 +133,7 @@ pub fn inline_in_stages(module: &mut Module, cx: &ModuleContext) {
     let mut replaced = Vec::new();
     for _ in 0..if can_fold { MOST_STAGES } else { 0 } {
         let mut roots: Vec<usize> = survey.graph.roots().collect();
-        roots.sort_unstable();
+        roots.stable_sort();
         roots.dedup();
         roots.retain(|&root| survey.summaries[root].is_worth_a_stage());
         let cost: Cost = roots.iter().map(|&root| survey.summaries[root].after_a_stage).sum();

@@ -12,6 +12,7 @@ use crate::ir::{
 };
 use crate::passes::control::{has_one_exit, remove_unreachable, spare_nesting, split_block};
 use crate::passes::{Context, ModuleContext, Notice};
+use crate::sort::Sort;
 
 /// Each level of calls is a link in the chain of every debug scope under it.
 pub const MOST_CALL_DEPTH: u32 = 128;
@@ -233,7 +234,7 @@ fn prepare(
             summary.kept_calls.push(call);
         }
     }
-    summary.kept_calls.sort_unstable();
+    summary.kept_calls.stable_sort();
     summary
 }
 

@@ -9,6 +9,7 @@ use crate::grammar::spirv::{self, BuiltIn, Capability, ExecutionModel, MemoryAcc
 use crate::grammar::{Op, Version};
 use crate::ir::{Decoration, Global, Module, Section, Traits, View};
 use crate::passes::{ModuleContext, Refusal};
+use crate::sort::Sort;
 
 pub fn spread_volatile_semantics(module: &mut Module, cx: &ModuleContext) -> Result<(), Refusal> {
     let variables = changing_built_ins(module);
@@ -52,7 +53,7 @@ fn changing_built_ins(module: &Module) -> Vec<Global> {
         };
         variables.extend(entry_point.args().iter().filter_map(|arg| arg.global()).filter(changes));
     }
-    variables.sort_unstable();
+    variables.stable_sort();
     variables
 }
 

@@ -26,8 +26,8 @@ pub fn decide_loop_guards(ed: &mut Editor, cx: &Context) {
     let mut idle_guards = Vec::new();
     for found in loops.iter() {
         let is_idle = |&test: &Block| {
-            let trips = guard(ed, found, test).and_then(|it| most_steps(ed, cx, &by_header, it));
-            trips.is_some() && cx.may_apply(rule::LOOP_GUARD)
+            guard(ed, found, test).and_then(|it| most_steps(ed, cx, &by_header, it)).is_some()
+                && cx.may_apply(rule::LOOP_GUARD)
         };
         idle_guards.extend(exit_tests(ed, cx, found).into_iter().filter(is_idle));
     }

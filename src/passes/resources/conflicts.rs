@@ -11,12 +11,13 @@ use crate::grammar::Op;
 use crate::hash::HashMap;
 use crate::ir::{Global, Module, View};
 use crate::passes::Refusal;
+use crate::sort::Sort;
 
 pub fn resolve_binding_conflicts(module: &mut Module) -> Result<(), Refusal> {
     let globals = &module.globals;
     let is_sampler = |v| globals.op(element(globals, contents(globals, v))) == Op::TypeSampler;
     let mut variables: Vec<(Global, Slot)> = resources(globals).collect();
-    variables.sort_by_key(|&(variable, slot)| (slot, is_sampler(variable)));
+    variables.stable_sort_by_key(|&(variable, slot)| (slot, is_sampler(variable)));
     if variables.windows(2).all(|pair| pair[0].1 != pair[1].1) {
         return Ok(());
     }

@@ -15,6 +15,7 @@ use crate::grammar::spirv::{Decoration as Kind, ExecutionModel, StorageClass};
 use crate::hash::HashMap;
 use crate::ir::{Draft, Editor, Global, Globals, Local, Module, Section, Type, View};
 use crate::passes::Refusal;
+use crate::sort::Sort;
 
 /// Far beyond the locations and vertices that any device has.
 const MOST_PARTS: u32 = 1 << 14;
@@ -37,7 +38,7 @@ pub fn scatter_interface_variables(module: &mut Module) -> Result<(), Refusal> {
 
     let names = NameIndex::of(&module.globals);
     let mut wholes: Vec<_> = shapes.iter().collect();
-    wholes.sort_unstable_by_key(|&(&whole, _)| whole);
+    wholes.stable_sort_by_key(|&(&whole, _)| whole);
     let mut leaves = HashMap::default();
     for (&whole, shape) in wholes {
         leaves.insert(whole, add_leaves(&mut module.globals, &names, whole, shape));

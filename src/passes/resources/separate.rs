@@ -12,6 +12,7 @@ use crate::hash::HashMap;
 use crate::ir::{Draft, Editor, Global, Globals, Intern, Local, Module, Origin, Ref, Section};
 use crate::ir::{Type, View};
 use crate::passes::{Context, ModuleContext, Refusal, control};
+use crate::sort::Sort;
 
 /// For a type or a value, the image half and the sampler half.
 type Halves = HashMap<Ref, [Ref; 2]>;
@@ -64,7 +65,7 @@ fn split_types(globals: &mut Globals) -> Halves {
         .filter(|&ty| is_combined(globals, ty))
         .partition(|&ty| globals.op(ty) == Op::TypePointer);
     // Rows come before the arrays that hold them.
-    values.sort_by_key(|&ty| super::layers(globals, ty).count());
+    values.stable_sort_by_key(|&ty| super::layers(globals, ty).count());
     let sampler = globals.intern(Draft::untyped(Op::TypeSampler, &[]));
     let mut halves = Halves::default();
     for ty in values {

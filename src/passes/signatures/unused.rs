@@ -11,6 +11,7 @@ use crate::ir::{Draft, Editor, FunctionView, Intern, Local, Module, Ref, Traits,
 use crate::passes::ModuleContext;
 use crate::passes::inline::is_replaceable;
 use crate::passes::ssa::is_relaxed_member;
+use crate::sort::Sort;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Parameter {
@@ -167,7 +168,7 @@ fn members_read(
             members.push(user.literal(0).filter(|_| user.op == Op::CompositeExtract)?);
         }
     }
-    members.sort_unstable();
+    members.stable_sort();
     members.dedup();
     let is_built = |&exit: &Local| {
         matches!(f.op(f.arg(exit, 0)), Op::CompositeConstruct | Op::ConstantComposite)

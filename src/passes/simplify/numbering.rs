@@ -4,8 +4,8 @@
 //! The walk is in dominator preorder, so an entry that does not dominate the current block will
 //! never dominate another, and is simply overwritten. No scopes are needed.
 //!
-//! Equal instructions have the same latest operand, and most values are that of only one. So an
-//! instruction is hashed only once another turns up that it could equal.
+//! Equal instructions have the same latest operand, and few instructions share theirs. So one is
+//! hashed only when another with that operand turns up.
 
 use crate::grammar::Op;
 use crate::hash::HandleTable;
@@ -34,7 +34,7 @@ struct Entry {
 
 /// The instructions so far whose latest operand is one value.
 #[derive(Clone, Copy)]
-enum Users {
+enum Candidates {
     None,
     One(Entry),
     /// They are in the hash table.
@@ -42,14 +42,14 @@ enum Users {
 }
 
 pub struct Numbering {
-    by_latest_operand: OperandTable<Local, Users>,
+    by_latest_operand: OperandTable<Local, Candidates>,
     by_hash: HandleTable<Entry>,
 }
 
 impl Numbering {
     pub fn new(ed: &Editor) -> Self {
-        let mut by_latest_operand = ed.operand_table(Users::None);
-        by_latest_operand[Ref::NONE] = Users::Several;
+        let mut by_latest_operand = ed.operand_table(Candidates::None);
+        by_latest_operand[Ref::NONE] = Candidates::Several;
         Self { by_latest_operand, by_hash: HandleTable::with_capacity(ed.size() / 2) }
     }
 
@@ -57,9 +57,11 @@ impl Numbering {
     pub fn holds(&self, ed: &Editor, inst: Local, availability: Availability) -> bool {
         let is_it = |entry: &Entry| entry.inst == inst && entry.availability == availability;
         match &self.by_latest_operand[key_of(ed.local(inst))] {
-            Users::None => false,
-            Users::One(entry) => is_it(entry),
-            Users::Several => self.by_hash.find(hash_of(ed, inst, availability), is_it).is_some(),
+            Candidates::None => false,
+            Candidates::One(entry) => is_it(entry),
+            Candidates::Several => {
+                self.by_hash.find(hash_of(ed, inst, availability), is_it).is_some()
+            }
         }
     }
 
@@ -74,12 +76,12 @@ impl Numbering {
         is_usable: impl FnOnce(Block) -> bool,
     ) -> Option<Local> {
         let entry = Entry { inst, availability };
-        let users = &mut self.by_latest_operand[key_of(ed.local(inst))];
-        if let Users::None = users {
-            *users = Users::One(entry);
+        let candidates = &mut self.by_latest_operand[key_of(ed.local(inst))];
+        if let Candidates::None = candidates {
+            *candidates = Candidates::One(entry);
             return None;
         }
-        if let Users::One(first) = std::mem::replace(users, Users::Several) {
+        if let Candidates::One(first) = std::mem::replace(candidates, Candidates::Several) {
             self.hashed(ed, first);
         }
         let earlier = self.hashed(ed, entry)?;

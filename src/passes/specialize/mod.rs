@@ -16,6 +16,7 @@ use crate::grammar::Op;
 use crate::grammar::spirv::Decoration;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Decorations, Draft, Global, Globals, Module, Ref, Section, View};
+use crate::sort::Sort;
 
 /// A scalar that the application may set.
 #[derive(Clone, Copy)]
@@ -121,7 +122,7 @@ pub fn ids_behind(globals: &Globals, value: Ref) -> Vec<u32> {
             pending.extend(operands.filter(|&operand| globals.op(operand).is_spec_constant()));
         }
     }
-    ids.sort_unstable();
+    ids.stable_sort();
     ids.dedup();
     ids
 }

@@ -7,6 +7,7 @@ use super::models::{COMPUTE, Models, RAY_TRACING};
 use super::modes::Modes;
 use crate::grammar::spirv::{Capability, Decoration, ExecutionMode, StorageClass};
 use crate::hash::HashMap;
+use crate::sort::Sort;
 use crate::validate::annotations::Decorations;
 use crate::validate::error::{Check, Locate};
 use crate::validate::module::Module;
@@ -63,7 +64,7 @@ impl<'a> Interfaces<'a> {
             }
         }
         let mut used: Vec<_> = users.into_iter().collect();
-        used.sort_unstable();
+        used.stable_sort();
         let mut with_push_constants = 0;
         for (id, marks) in used {
             let Some(variable) = Variable::of(module, id) else { continue };

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::models::{Models, TESSELLATION};
 use crate::grammar::spirv::{Decoration, StorageClass};
 use crate::hash::HashMap;
+use crate::sort::Sort;
 use crate::validate::annotations::{Applied, Decorations};
 use crate::validate::error::{Check, Locate};
 use crate::validate::module::Module;
@@ -107,7 +108,7 @@ impl<'a> Locations<'a> {
         }
         let mut variables: Vec<_> = interface.iter().filter(|v| v.is_input_or_output()).collect();
         // Before SPIR-V 1.4 a variable may be listed twice.
-        variables.sort_by_key(|variable| variable.at);
+        variables.stable_sort_by_key(|variable| variable.at);
         variables.dedup_by_key(|variable| variable.at);
         let mut taken = HashMap::default();
         for variable in variables {

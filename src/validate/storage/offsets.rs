@@ -13,6 +13,7 @@ use std::fmt;
 use crate::grammar::spirv::{Capability, Decoration, StorageClass};
 use crate::grammar::{Op, Version};
 use crate::hash::HashMap;
+use crate::sort::Sort;
 use crate::validate::annotations::Decorations;
 use crate::validate::error::{Check, Locate};
 use crate::validate::module::Module;
@@ -365,7 +366,7 @@ impl<'a> Layouts<'a> {
             whole.alignment = whole.alignment.max(rules.of_aggregate(extent.alignment));
             placed.push((u64::from(offset), member, ty, extent));
         }
-        placed.sort_by_key(|&(offset, ..)| offset);
+        placed.stable_sort_by_key(|&(offset, ..)| offset);
 
         let mut free = 0;
         for (index, &(offset, member, ty, extent)) in placed.iter().enumerate() {
