@@ -59,8 +59,10 @@ impl FromStr for TestCommand {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (mut pieces, mut piece) = (Vec::new(), String::new());
-        let (mut rest, mut quote) = (text, None);
+        // The quotes and parentheses that are open. Inside `$(`, the quotes around it do not count.
+        let (mut rest, mut open, mut names_path) = (text, Vec::new(), false);
         while let Some(next) = rest.chars().next() {
+            let quote = open.last().copied().filter(|&mark| mark != '(');
             let marks = ["{}", "'{}'", "\"{}\""].into_iter().filter(|_| quote.is_none());
             if let Some(after) = marks.filter_map(|mark| rest.strip_prefix(mark)).next() {
                 pieces.push(std::mem::take(&mut piece));
@@ -77,18 +79,26 @@ impl FromStr for TestCommand {
                 ('\\', None | Some('"')) if cfg!(unix) => {
                     length += rest[1..].chars().next().map_or(0, char::len_utf8);
                 }
-                ('\'' | '"', None) => quote = Some(next),
-                _ if quote == Some(next) => quote = None,
+                ('$', None | Some('"')) if cfg!(unix) && rest.starts_with("$(") => {
+                    open.push('(');
+                    length += 1;
+                }
+                ('$', None | Some('"')) if cfg!(unix) => {
+                    names_path |= ["$1", "${1", "$@"].iter().any(|it| rest.starts_with(it));
+                }
+                ('\'' | '"' | '(', None) => open.push(next),
+                (')', None) => drop(open.pop()),
+                _ if quote == Some(next) => drop(open.pop()),
                 _ => {}
             }
             piece.push_str(&rest[..length]);
             rest = &rest[length..];
         }
-        match (quote, &pieces[..]) {
-            (Some(_), _) => Err("a quote is not closed"),
-            (None, []) if piece.trim().is_empty() => Err("the command is empty"),
-            (None, []) => Ok(Self(vec![format!("{} ", piece.trim_end()), String::new()])),
-            (None, _) => Ok(Self([pieces, vec![piece]].concat())),
+        match &pieces[..] {
+            _ if open.iter().any(|&mark| mark != '(') => Err("a quote is not closed"),
+            [] if piece.trim().is_empty() => Err("the command is empty"),
+            [] if !names_path => Ok(Self(vec![format!("{} ", piece.trim_end()), String::new()])),
+            _ => Ok(Self([pieces, vec![piece]].concat())),
         }
     }
 }
@@ -149,8 +159,9 @@ impl TestCommand {
 fn run_group(command: Command, timeout: Option<Duration>) -> std::io::Result<Option<ExitStatus>> {
     const PAUSES: [Duration; 2] = [Duration::from_micros(200), Duration::from_millis(20)];
     let mut command = CommandWrap::from(command);
+    // In a mere group, a test that asks for a password at the terminal would be stopped for ever.
     #[cfg(unix)]
-    command.wrap(process_wrap::std::ProcessGroup::leader());
+    command.wrap(process_wrap::std::ProcessSession);
     #[cfg(windows)]
     command.wrap(process_wrap::std::JobObject);
     let (start, mut child) = (Instant::now(), command.spawn()?);
@@ -194,6 +205,20 @@ mod tests {
             let command = text.parse::<TestCommand>().unwrap().in_shell(Path::new(PATH));
             assert_eq!(words(&command), ["sh", "-c", script, "sh", PATH]);
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn the_path_may_stand_in_a_substitution_or_be_named_as_the_parameter() {
+        for (text, script) in [
+            (r#"[ "$( (dis {}) | grep ")" {})" ]"#, r#"[ "$( (dis "$1") | grep ")" "$1")" ]"#),
+            (r#"dis "$1" | grep -q x"#, r#"dis "$1" | grep -q x"#),
+            ("awk '$1 == 2'", r#"awk '$1 == 2' "$1""#),
+        ] {
+            let command = text.parse::<TestCommand>().unwrap().in_shell(Path::new(PATH));
+            assert_eq!(words(&command)[2], script);
+        }
+        assert!(r#"sh -c "$(which dis) {}""#.parse::<TestCommand>().is_err());
     }
 
     #[test]
