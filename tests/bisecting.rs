@@ -149,6 +149,7 @@ fn there_must_be_something_to_find() {
     let sandbox = sandbox();
     sandbox.fail("bisect in.spv", "such as -O");
     sandbox.fail("bisect -O in.spv", "the optimized module works");
+    sandbox.fail("bisect -O in.spv -o -", "must name a folder");
     sandbox.fail("bisect -O in.spv --test \"sh -c 'dis {}'\"", "outside quotes");
     sandbox.fail("bisect -O in.spv --test no-such-program", "no-such-program");
     sandbox.fail("specialize in.spv --stop-after=3 -o out.spv", "--stop-after");
@@ -200,6 +201,24 @@ mod with_a_shell {
             "-O in.spv --test 'cmp in.spv {} && exit 0; cmp last.spv {} && exit 1; exit 125'",
         );
         assert!(report.starts_with("One of the rewrites 1 to "), "{report}");
+    }
+
+    #[test]
+    fn an_input_that_cannot_be_judged_is_not_called_good() {
+        let sandbox = sandbox();
+        let test = "--test 'cmp in.spv {} && exit 125; exit 1'";
+        let output = sandbox.shell(&format!("spvopt bisect -O in.spv {test}"));
+        assert_says(&expect_status(1, output), "no module is known to be good");
+        assert_eq!(sandbox.names(""), ["in.spv"]);
+    }
+
+    /// A session of its own has no terminal. The sixth field is the session's leader.
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_test_cannot_wait_for_the_terminal() {
+        let test = r#"--test '[ $(cut -d" " -f6 /proc/$$/stat) = $$ ] && cmp in.spv {}'"#;
+        let report = bisect(&sandbox(), &format!("--ssa-rewrite in.spv {test}"));
+        assert!(report.starts_with("Rewrite 1 of "), "{report}");
     }
 
     #[test]

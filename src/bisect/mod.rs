@@ -73,7 +73,8 @@ impl<'a> Hunt<'a> {
                 first_bad.account
             )));
         }
-        let mut bisection = Bisection::between(self.start(total)?, total);
+        let (start, doubt) = self.start(total)?;
+        let mut bisection = Bisection::between(start, total);
         while let Some(count) = bisection.next() {
             let judgement = self.judge_first(count)?;
             bisection.record(count, judgement.is_good);
@@ -83,6 +84,9 @@ impl<'a> Hunt<'a> {
         }
 
         let Bisection { good, bad, .. } = bisection;
+        if let Some(doubt) = doubt.filter(|_| good == start) {
+            return Err(Failure::new(format!("no module is known to be good, since {doubt}")));
+        }
         let (good, bad) =
             (optimizer.first_rewrites(input, good)?, optimizer.first_rewrites(input, bad)?);
         let (remedy, useless) = self.remedy(&bad.latest)?;
@@ -97,21 +101,24 @@ impl<'a> Hunt<'a> {
         })
     }
 
-    /// The number of rewrites from which the search starts, once it is known not to be bad.
-    fn start(&mut self, total: u64) -> Result<u64, Failure> {
+    /// The number of rewrites from which the search starts, which must not be bad. If it is not known
+    /// to be good either, the reason comes with it.
+    fn start(&mut self, total: u64) -> Result<(u64, Option<String>), Failure> {
         if self.test.is_none() {
-            return Ok(0);
+            return Ok((0, None));
         }
         // No device takes a module whose legalization has not come to its end.
         let start = self.optimizer.rewrites_until_legal(self.input, total)?;
-        let Judgement { is_good: Some(false), account } = self.judge_first(start)? else {
-            return Ok(start);
-        };
+        let Judgement { is_good, account } = self.judge_first(start)?;
         let module = match start {
             0 => "the input, before any rewrite".to_owned(),
             _ => format!("the first legal module, of --stop-after={start}"),
         };
-        Err(Failure::new(format!("the test also fails on {module}: {account}")))
+        match is_good {
+            Some(true) => Ok((start, None)),
+            Some(false) => Err(Failure::new(format!("the test also fails on {module}: {account}"))),
+            None => Ok((start, Some(format!("the test cannot tell on {module}: {account}")))),
+        }
     }
 
     /// The first name, from the narrowest, with which the whole run is good, and those before it.

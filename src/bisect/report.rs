@@ -32,7 +32,11 @@ impl fmt::Display for Culprit {
             writeln!(f, "Rewrite {last} of {total} breaks the module: {}", bad.latest)?;
         } else {
             writeln!(f, "One of the rewrites {first} to {last} of {total} breaks the module.")?;
-            writeln!(f, "Those between cannot be judged. The last is by {}", bad.latest)?;
+            writeln!(
+                f,
+                "None that was tried between them could be judged. The last is by {}",
+                bad.latest
+            )?;
         }
         writeln!(f, "Found in {runs} runs. On the first bad module: {account}\n")?;
         if let (Ok(before), Ok(after)) = (&good.module, &bad.module) {

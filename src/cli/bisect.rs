@@ -58,6 +58,9 @@ impl Args {
         if optimizer.pass_names().next().is_none() {
             return Err(Failure::new("bisect needs the flags that break the module, such as -O"));
         }
+        if is_stream(&self.output) {
+            return Err(Failure::new("bisect writes two modules, so -o must name a folder"));
+        }
         let (good_path, bad_path) = (self.path_for("good"), self.path_for("bad"));
         overwrite::check([&*self.input], [&*good_path, &bad_path])?;
         let words = io::read_module_for(&self.input, self.flags.target())?;

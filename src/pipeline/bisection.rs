@@ -58,11 +58,15 @@ impl Bisection {
     }
 
     /// The number to try next. Neighbours of a skipped number are likely to be skipped too, so it is
-    /// the middle of the widest stretch that has not been tried.
+    /// the middle of the widest stretch that has not been tried. After many skips, only the two ends
+    /// are narrowed, since trying every number between them could take thousands of runs.
     pub fn next(&self) -> Option<u64> {
+        const MOST_SKIPS: usize = 16;
         let skipped = self.skipped.range(self.good..self.bad).copied();
+        let is_hopeful = skipped.clone().count() < MOST_SKIPS;
         let starts = std::iter::once(self.good).chain(skipped.clone());
         let stretches = starts.zip(skipped.chain([self.bad]));
+        let stretches = stretches.filter(|it| is_hopeful || it.0 == self.good || it.1 == self.bad);
         let (start, end) = stretches.max_by_key(|(start, end)| end - start)?;
         (end - start > 1).then(|| start.midpoint(end))
     }
@@ -150,5 +154,9 @@ mod tests {
     fn a_culprit_among_skipped_numbers_gives_their_range() {
         let (found, _) = search(100, |count| (!(40..43).contains(&count)).then_some(count < 41));
         assert_eq!((found.good, found.bad), (39, 43));
+        let judge = |count| (!(1000..3000).contains(&count)).then_some(count < 2000);
+        let (found, runs) = search(5000, judge);
+        assert_eq!((found.good, found.bad), (999, 3000));
+        assert!(runs <= 40, "{runs}");
     }
 }
