@@ -106,6 +106,24 @@ mod with_a_shell {
     }
 
     #[test]
+    fn a_pipe_gets_only_the_last_module() {
+        let (sandbox, command) = (sandbox(), "spvopt reduce in.spv --test false -o");
+        expect_status(0, sandbox.shell(&format!("{command} out.spv")));
+        for pipe in ["-", "/dev/stdout"] {
+            let output = expect_status(0, sandbox.shell(&format!("{command} {pipe}")));
+            assert!(output.stdout == sandbox.read("out.spv"), "{pipe}");
+        }
+    }
+
+    #[test]
+    fn a_broken_test_shows_before_the_search_starts() {
+        let output = sandbox().shell("spvopt reduce in.spv -o out.spv --test 'typo {} | grep x'");
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(said.starts_with("On the input: exit status: 1\n  "), "{said}");
+        assert!(said.contains("typo"), "{said}");
+    }
+
+    #[test]
     fn a_test_that_passes_on_the_input_is_refused() {
         sandbox().fail("reduce in.spv -o out.spv --test true", "the test must fail");
     }

@@ -27,6 +27,8 @@ pub struct Interest<'a> {
     symptom: Symptom<'a>,
     /// How long it took to judge the input.
     pub time: Duration,
+    /// What the test or the interpreter said of the input.
+    pub account: String,
 }
 
 impl<'a> Interest<'a> {
@@ -41,15 +43,15 @@ impl<'a> Interest<'a> {
             |why: String| Err(Failure::new(format!("there is nothing to reduce, since {why}")));
         let Some(command) = test else {
             let start = Instant::now();
-            let symptom = match optimizer.find_fault(input)? {
-                Some(Fault::Different(_)) => Symptom::Difference,
-                Some(Fault::Internal(_)) => Symptom::InternalError,
+            let (symptom, account) = match optimizer.find_fault(input)? {
+                Some(Fault::Different(account)) => (Symptom::Difference, account),
+                Some(Fault::Internal(account)) => (Symptom::InternalError, account),
                 Some(Fault::Undecided(why)) => {
                     return nothing(format!("verify cannot tell: {why}"));
                 }
                 None => return nothing("the optimized module runs the same".to_owned()),
             };
-            return Ok(Self { optimizer, symptom, time: start.elapsed() });
+            return Ok(Self { optimizer, symptom, time: start.elapsed(), account });
         };
         let Ok(module) = optimizer.output_or_fault(input)? else {
             return Err(Failure::new(
@@ -63,7 +65,7 @@ impl<'a> Interest<'a> {
             Answer::CannotTell => nothing(format!("the test cannot tell: {}", run.account)),
             answer => {
                 let symptom = Symptom::Test { command, answer, timeout };
-                Ok(Self { optimizer, symptom, time: run.time })
+                Ok(Self { optimizer, symptom, time: run.time, account: run.account })
             }
         }
     }

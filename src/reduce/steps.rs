@@ -15,14 +15,17 @@ pub enum Step {
     Code,
     Edits(&'static str, Finder),
     Declarations,
-    /// The optimizer's own, with spaces between them.
-    Flags(&'static str),
+    /// A name for the step, and the optimizer's own flags with spaces between them.
+    Flags(&'static str, &'static str),
 }
 
 /// These shorten the way from a wrong value to an output, all of which would have to stay.
 pub const PREPARING: &[Step] = &[
-    Step::Flags("--merge-return --inline-entry-points-exhaustive --eliminate-dead-functions"),
-    Step::Flags("--private-to-local --ssa-rewrite"),
+    Step::Flags(
+        "inlining",
+        "--merge-return --inline-entry-points-exhaustive --eliminate-dead-functions",
+    ),
+    Step::Flags("variables", "--private-to-local --ssa-rewrite"),
 ];
 
 /// These are likely to lose the failure somewhere, so each searches for how far it can go.
@@ -35,17 +38,20 @@ pub const CUTTING: &[Step] = &[
 pub const TIDYING: &[Step] = &[
     Step::Edits("operands", edits::operands),
     Step::Edits("blocks", edits::joins),
-    Step::Flags("--freeze-spec-const --fold-spec-const-op-composite --remove-duplicates"),
+    Step::Flags(
+        "specialization constants",
+        "--freeze-spec-const --fold-spec-const-op-composite --remove-duplicates",
+    ),
     Step::Declarations,
-    Step::Flags("--eliminate-dead-members --eliminate-dead-const"),
-    Step::Flags("--compact-ids"),
+    Step::Flags("members", "--eliminate-dead-members --eliminate-dead-const"),
+    Step::Flags("ids", "--compact-ids"),
 ];
 
 /// These would fold away what the others have cut loose, so they wait until those find nothing.
 pub const OPTIMIZING: &[Step] = &[
-    Step::Flags("--cfg-cleanup"),
-    Step::Flags("--simplify --eliminate-dead-const"),
-    Step::Flags("-Os"),
+    Step::Flags("control flow", "--cfg-cleanup"),
+    Step::Flags("simplifying", "--simplify --eliminate-dead-const"),
+    Step::Flags("optimizing for size", "-Os"),
 ];
 
 impl Step {
@@ -53,7 +59,7 @@ impl Step {
         match self {
             Self::Sample | Self::Code => "functions and instructions",
             Self::Declarations => "declarations",
-            Self::Edits(name, _) | Self::Flags(name) => name,
+            Self::Edits(name, _) | Self::Flags(name, _) => name,
         }
     }
 
@@ -63,7 +69,7 @@ impl Step {
             Self::Code => Box::new(Code::of(Workpiece::read(module)?)),
             Self::Edits(_, finder) => Box::new(Edits::of(Workpiece::read(module)?, *finder)),
             Self::Declarations => Box::new(Declarations::of(module)),
-            Self::Flags(flags) => {
+            Self::Flags(_, flags) => {
                 let optimizer = Optimizer::new().flags(flags.split(' ')).expect("the flags exist");
                 let optimizer = rules.target_env.into_iter().fold(optimizer, Optimizer::target_env);
                 let after = optimizer.validate(false).run(module).ok()?.words;

@@ -77,6 +77,11 @@ impl AtomicFile {
         }
     }
 
+    /// Whether this is a device or a pipe, where each write adds to the one before.
+    pub fn is_direct(&self) -> bool {
+        self.rename.is_none()
+    }
+
     pub fn commit(self) -> io::Result<()> {
         let Some((mut temporary, path)) = self.rename else { return Ok(()) };
         if cfg!(windows) {
