@@ -180,6 +180,14 @@ fn the_page_leads_with_the_comparison_and_has_a_row_for_each_module() {
     assert_eq!(sections[0].matches("<circle").count(), 3);
     assert_eq!(sections[1].matches(".spv</td>").count(), 3);
     assert!(sections[1].contains("a&amp;b.spv</td>"));
+
+    bench(
+        &sandbox,
+        0,
+        &format!("--ccp in --against '{PROGRAM}' --against-flags=-O --report lost.html"),
+    );
+    let page = String::from_utf8(sandbox.read("lost.html")).unwrap();
+    assert_eq!(page.matches("<tr class=\"failed\">").count(), 3);
 }
 
 #[test]

@@ -101,7 +101,7 @@ pub fn by_module(contest: &Contest) -> Section {
                 times(theirs.seconds / ours.seconds),
             ],
             bars: vec![theirs.seconds / longer, ours.seconds / longer],
-            is_bad: false,
+            is_bad: our_code > their_code || ours.seconds > theirs.seconds,
         }
     };
     Section {
@@ -111,6 +111,7 @@ pub fn by_module(contest: &Contest) -> Section {
         notes: vec![
             "Largest input first. A time is the median for one process.".into(),
             "The upper bar is their time, and the lower one ours.".into(),
+            "A row is red where we leave more code or take longer.".into(),
         ],
         plot: None,
     }

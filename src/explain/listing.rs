@@ -14,6 +14,7 @@ pub struct Code {
     /// The index of its first word.
     pub at: usize,
     pub category: Category,
+    pub is_label: bool,
     pub line: Option<Line>,
 }
 
@@ -162,7 +163,8 @@ impl<'w> Reader<'w> {
         let code = &mut functions[function].code;
         let place = (function, code.len());
         let line = self.debug_line.clone().or_else(|| self.line.clone());
-        code.push(Code { at: inst.at, category: Category::of(inst, set), line });
+        let (category, is_label) = (Category::of(inst, set), inst.op == Op::Label);
+        code.push(Code { at: inst.at, category, is_label, line });
         match inst.op.class() {
             Class::Label => self.label = inst.result,
             Class::Terminator => {

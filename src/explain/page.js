@@ -39,6 +39,10 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A real shader starts with hundreds of lines that make no code, so the source opens where the code does.
+const [first] = all(document, "#after [data-line]");
+all(document, `#source [data-line="${first?.dataset.line}"]`).slice(0, 1).forEach(reveal);
+
 // A hidden pane cannot be scrolled, so it catches up when it is shown.
 document.addEventListener("change", () => {
   for (const pane of all(document, "#before, #after")) all(pane, ".chosen").slice(0, 1).forEach(reveal);

@@ -170,7 +170,7 @@ impl<'a> Panes<'a> {
                     section style=(format!("--rows: {}", run.len())) {
                         @for code in run {
                             @let (remarks, key) = (remarks_on(code.at), code.line.as_ref().and_then(key));
-                            div id=[remarks.map(|_| format!("w{}", code.at))] data-line=[key] {
+                            div .label[code.is_label] id=[remarks.map(|_| format!("w{}", code.at))] data-line=[key] {
                                 i { @if let Some(line) = &code.line { (line.line) } }
                                 code class=[code.category.style()] { (text(code.at)) }
                             }

@@ -150,7 +150,7 @@ fn the_page_shows_markup_as_text_and_ties_source_to_code() {
     assert_eq!(
         sandbox.browse("page.html", include_str!("probe.js")),
         json!({
-            "images": 0, "scripts": 2,
+            "images": 0, "scripts": 2, "opensAtCode": true,
             "place": format!("{MARKUP}:21"), "variable": MARKUP, "functions": [MARKUP],
             "byRemark": {"source": [stored], "lines": ["21"]},
             "bySource": {"source": [dithered], "lines": []},

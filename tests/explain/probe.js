@@ -12,6 +12,7 @@ function click(element) {
 }
 
 const seen = {
+  opensAtCode: all("#source")[0].scrollTop > 0,
   place: texts("#remarks a")[0],
   variable: texts("#remarks code")[0],
   functions: texts(":is(#before, #after) h3"),
