@@ -1,8 +1,9 @@
 #version 450
+#extension GL_EXT_control_flow_attributes : require
+layout(constant_id = 0) const int LIGHTS = 4;
 layout(binding = 0) uniform Scene {
     vec4 direction[8];
     vec4 tint[8];
-    int count;
     float fog;
 };
 layout(binding = 1) uniform sampler2D albedo;
@@ -18,8 +19,14 @@ float wrap(float cosine) {
 }
 
 void main() {
+    float light[8];
+    float total = 0.0;
+    [[unroll]] for (int i = 0; i < LIGHTS; i++) {
+        light[i] = wrap(dot(normalize(normal), direction[i].xyz));
+        total += light[i];
+    }
     vec3 sum = vec3(0.0);
-    for (int i = 0; i < count; i++)
-        sum += wrap(dot(normalize(normal), direction[i].xyz)) * tint[i].rgb;
+    [[unroll]] for (int i = 0; i < LIGHTS; i++)
+        sum += min(light[i] / total, 0.5) * tint[i].rgb;
     color = vec4(mix(sum * texture(albedo, uv).rgb, vec3(0.5), fog), 1.0);
 }
