@@ -15,6 +15,7 @@ use super::statistics::Sample;
 use super::times::{ModuleTimes, Scaling, Stage};
 use super::workload::Subject;
 use crate::Optimizer;
+use crate::sort::Sort;
 use crate::support::{Failure, Workers};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -115,8 +116,8 @@ impl Bench<'_> {
         })?;
         let (phases, passes): (Vec<_>, Vec<_>) = rounds.into_iter().unzip();
         let (mut phases, mut passes) = (medians(&phases), medians(&passes));
-        phases.sort_by_key(|phase| phase.name == OTHER);
-        passes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        phases.stable_sort_by_key(|phase| phase.name == OTHER);
+        passes.stable_sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         Ok((phases, passes))
     }
 

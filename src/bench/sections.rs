@@ -9,6 +9,7 @@ use super::plot::{Plot, Point};
 use super::report::Report;
 use super::statistics::Spread;
 use super::times::{ModuleTimes, Stage};
+use crate::sort::Sort;
 use crate::support::table::{Row, Section, cells, change, row};
 
 const SLOWEST_SHOWN: usize = 5;
@@ -100,7 +101,7 @@ fn latency(report: &Report) -> Section {
 
 fn slowest(modules: &[ModuleTimes]) -> Section {
     let mut modules: Vec<_> = modules.iter().map(|module| (module.median(), module)).collect();
-    modules.sort_by(|a, b| b.0.total_cmp(&a.0));
+    modules.stable_sort_by(|a, b| b.0.total_cmp(&a.0));
     let line = |&(seconds, module): &(f64, &ModuleTimes)| {
         row![module.name, HumanCount(module.before.instructions), time(seconds)]
     };

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::sort::Sort;
+
 /// Values in ascending order; at least one.
 pub struct Sample(Vec<f64>);
 
@@ -9,7 +11,7 @@ impl FromIterator<f64> for Sample {
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
         let mut values = Vec::from_iter(values);
         assert!(!values.is_empty(), "nothing was measured");
-        values.sort_unstable_by(f64::total_cmp);
+        values.stable_sort_by(f64::total_cmp);
         Self(values)
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::binary::{self, ReadError, bytes_from_words, words_from_bytes};
 use crate::grammar::{Op, decode_string};
+use crate::sort::Sort;
 use crate::support::Failure;
 use crate::support::inputs::{Input, Kind};
 use crate::support::paths::with_slashes;
@@ -33,7 +34,7 @@ pub struct Subject {
 
 impl Workload {
     pub fn load(mut inputs: Vec<Input>, optimizer: &Optimizer, target: Option<TargetEnv>) -> Self {
-        inputs.sort_by(|a, b| b.size.cmp(&a.size).then_with(|| a.path.cmp(&b.path)));
+        inputs.stable_sort_by(|a, b| b.size.cmp(&a.size).then_with(|| a.path.cmp(&b.path)));
         inputs.dedup_by(|a, b| a.path == b.path);
 
         let mut workload = Self::default();

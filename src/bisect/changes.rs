@@ -6,11 +6,13 @@
 
 use std::hash::{Hash, Hasher};
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use similar::DiffOp;
+use similar::algorithms::{Capture, Compact, Replace, myers};
 
 use crate::binary::RawInst;
 use crate::grammar::{Class, Op};
 use crate::hash::{HashMap, MixedFx};
+use crate::sort::Sort;
 use crate::text::with_id_operands;
 
 /// Where the instructions start in each module, in words. Code comes before declarations, and
@@ -34,7 +36,7 @@ pub fn changes(before: &[u32], after: &[u32], kept_ids: u32) -> Change {
     let [old, new] = [before, after].map(|words| lines(words, kept_ids));
     let shapes = |lines: &[Line]| lines.iter().map(|line| line.shape).collect::<Vec<_>>();
     let mut pairs = Vec::new();
-    for op in capture_diff_slices(Algorithm::Myers, &shapes(&old), &shapes(&new)) {
+    for op in diff(&shapes(&old), &shapes(&new)) {
         if let DiffOp::Equal { old_index, new_index, len } = op {
             pairs.extend((old_index..).zip(new_index..).take(len));
         }
@@ -50,12 +52,19 @@ pub fn changes(before: &[u32], after: &[u32], kept_ids: u32) -> Change {
     Change { removed: others(&old, &same_old), added: others(&new, &same_new) }
 }
 
+/// The crate's shorter call would have each of its algorithms compiled.
+fn diff(old: &[u64], new: &[u64]) -> Vec<DiffOp> {
+    let mut ops = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut ops, old, 0..old.len(), new, 0..new.len());
+    ops.into_inner().into_inner().into_ops()
+}
+
 fn others(lines: &[Line], same: &[usize]) -> Vec<usize> {
     let differing =
         lines.iter().enumerate().filter(|(index, _)| same.binary_search(index).is_err());
     let differing = differing.filter(|(_, line)| line.inst.op != Op::Label);
     let mut found: Vec<_> = differing.map(|(_, line)| (!line.is_code, line.inst.at)).collect();
-    found.sort_unstable();
+    found.stable_sort();
     found.into_iter().map(|(_, at)| at).collect()
 }
 

@@ -12,6 +12,7 @@ use super::{At, Failure, Outcome, exit_status, io};
 use crate::bench::{
     Baseline, Bench, Comparison, Report, Rival, Rounds, Setup, Tolerance, Workload, table,
 };
+use crate::sort::Sort;
 use crate::support::inputs::{Kind, Search, is_shader_file};
 use crate::support::{ReportFile, overwrite, wildcards};
 
@@ -133,7 +134,7 @@ impl Args {
         });
         // Standard output gets the JSON once.
         let mut files: Vec<_> = self.report.iter().cloned().chain(saved).collect();
-        files.sort();
+        files.stable_sort();
         files.dedup();
         files
     }
@@ -153,7 +154,7 @@ fn thread_counts(asked: &[u16], processors: usize) -> Vec<NonZeroUsize> {
     } else {
         asked.iter().map(|&count| count.into()).collect()
     };
-    counts.sort_unstable();
+    counts.stable_sort();
     counts.dedup();
     counts.into_iter().filter(|&count| count > 1).filter_map(NonZeroUsize::new).collect()
 }

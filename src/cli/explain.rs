@@ -7,6 +7,7 @@ use super::flags::OptimizerFlags;
 use super::report::report_file;
 use super::{At, Outcome, io};
 use crate::explain::{Report, text};
+use crate::sort::Sort;
 use crate::support::{ReportFile, overwrite};
 
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ impl Args {
     pub fn run(mut self) -> Outcome {
         self.flags.optimize_by_default()?;
         let optimizer = self.flags.optimizer()?;
-        self.report.sort();
+        self.report.stable_sort();
         self.report.dedup();
         overwrite::check([&*self.input], ReportFile::paths(&self.report))?;
         let words = io::read_module_for(&self.input, self.flags.target())?;

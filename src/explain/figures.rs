@@ -12,6 +12,7 @@ use super::resources::{Resource, resources};
 use super::source::Line;
 use crate::ir::{Editor, View};
 use crate::passes::Context;
+use crate::sort::Sort;
 use crate::{Error, Optimizer};
 
 /// What every driver does first. Until then all values are in memory, where they take no registers
@@ -104,7 +105,7 @@ impl Figures {
             let (name, instructions) = (listing.name_or_id(body.id), body.code.len() as u64);
             self.functions.push(FunctionSize { name, instructions });
         }
-        self.functions.sort_by_key(|function| std::cmp::Reverse(function.instructions));
+        self.functions.stable_sort_by_key(|function| std::cmp::Reverse(function.instructions));
     }
 
     fn estimate(&mut self, ed: &Editor, cx: &Context, listing: &Listing) {

@@ -16,6 +16,7 @@ use crate::passes::control::{self, Unrolling};
 use crate::passes::inline::{KeptCall, kept_calls};
 use crate::passes::ssa::{Pin, pinned_variables};
 use crate::passes::{Context, ModuleContext, PassId};
+use crate::sort::Sort;
 use crate::{Error, Optimizer};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -72,10 +73,10 @@ pub fn remarks(listing: &Listing, optimizer: &Optimizer) -> Result<Vec<Remark>, 
     })?;
     let mut found = remarks.found;
     for Remark { words, .. } in &mut found {
-        words.sort_unstable();
+        words.stable_sort();
         words.dedup();
     }
-    found.sort_by(|a, b| (a.kind, &a.place, &a.words).cmp(&(b.kind, &b.place, &b.words)));
+    found.stable_sort_by(|a, b| (a.kind, &a.place, &a.words).cmp(&(b.kind, &b.place, &b.words)));
     Ok(found)
 }
 

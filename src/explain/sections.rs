@@ -9,6 +9,7 @@ use super::accesses::Traffic;
 use super::figures::Figures;
 use super::remarks::Remark;
 use super::report::Report;
+use crate::sort::Sort;
 use crate::support::table::{self, Row, Section, cells, change, row};
 
 /// How many rows of a long list are shown, unless all are asked for.
@@ -128,7 +129,7 @@ fn lines(report: &Report) -> Vec<Pair> {
     let lines: BTreeSet<_> = report.before.lines.keys().chain(report.after.lines.keys()).collect();
     let pair = |line| (format!("{line}"), report.both(&|it| it.of_line(line).instructions));
     let mut pairs: Vec<Pair> = lines.into_iter().map(pair).collect();
-    pairs.sort_by_key(|&(_, [before, after])| Reverse((after, before)));
+    pairs.stable_sort_by_key(|&(_, [before, after])| Reverse((after, before)));
     pairs
 }
 

@@ -12,6 +12,7 @@ use crate::analysis::CallGraph;
 use crate::grammar::Op;
 use crate::hash::HashSet;
 use crate::ir::{Block, Draft, Editor, Function, Intern, Local, Ref, Table, View};
+use crate::sort::Sort;
 
 /// A function's index, and one of its instructions.
 type Place = (usize, Local);
@@ -51,7 +52,7 @@ impl Code {
         let graph = CallGraph::of(&piece.module);
         let (ways_in, depths) = ways_in(&piece, &graph);
         let mut bodies: Vec<_> = piece.bodies().collect();
-        bodies.sort_by_key(|&(index, _)| depths[index]);
+        bodies.stable_sort_by_key(|&(index, _)| depths[index]);
         let mut parts = Vec::new();
         for (index, flow) in bodies {
             let f = &piece.module.functions[index];
@@ -66,7 +67,7 @@ impl Code {
     pub fn sample(mut self) -> Self {
         let mut described: Vec<_> =
             self.parts.iter().filter_map(|&place| Some((self.describe(place)?, place))).collect();
-        described.sort_by_key(|&((_, cost), _)| cost);
+        described.stable_sort_by_key(|&((_, cost), _)| cost);
         let mut seen = HashSet::default();
         described.retain(|&((kind, _), _)| seen.insert(kind));
         self.parts = described.into_iter().map(|(_, place)| place).collect();

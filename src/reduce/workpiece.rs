@@ -10,6 +10,7 @@ use crate::passes::control::{match_phis_to_edges, remove_unreachable};
 use crate::passes::dead::remove_orphans;
 use crate::passes::{ModuleContext, Rewrites, Settings, finish};
 use crate::pipeline::catching_panics;
+use crate::sort::Sort;
 use crate::validate::DEFAULT_MAX_ID_BOUND;
 use crate::{binary, eval};
 
@@ -76,7 +77,7 @@ impl Workpiece {
             }
         }
         used.retain(|value| value.global().is_some());
-        used.sort_unstable();
+        used.stable_sort();
         used.dedup();
         let flows = module.functions.iter().map(|f| f.has_body().then(|| Flow::of(f))).collect();
         Some(Self { features: Features::of(&module), module, flows, used })
