@@ -16,6 +16,9 @@ use crate::ir::{Editor, FastPaths, Function, Local, Module, NewGlobals, Ref, Tra
 /// Below this many instructions outside the largest function, threads cost more than they save.
 const PARALLEL_THRESHOLD: usize = 8192;
 
+/// How many functions a thread takes at a time. With more, the others wait at the end of a phase.
+const LONGEST_TASK: usize = 32;
+
 /// The options that passes read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings {
@@ -187,8 +190,8 @@ impl ModuleContext<'_> {
             let run_here = |scratch: &mut Bump, (index, function): (_, &mut Function)| {
                 (function.move_to_this_thread(), run(scratch, (index, function)))
             };
-            let outcomes: Vec<_> =
-                functions.par_iter_mut().enumerate().map_init(Bump::new, run_here).collect();
+            let functions = functions.par_iter_mut().enumerate().with_max_len(LONGEST_TASK);
+            let outcomes: Vec<_> = functions.map_init(Bump::new, run_here).collect();
             outcomes.into_iter().map(|(_original, outcome)| outcome).collect()
         } else {
             let mut scratch = Bump::new();

@@ -113,7 +113,7 @@ impl<'a> Driver<'a> {
         steps: &[Step],
         watcher: &mut Option<Watcher>,
     ) -> Result<(), Error> {
-        let (mut schedule, mut has_changed) = (Schedule(steps), false);
+        let (mut schedule, mut has_changed) = (Schedule::new(steps), false);
         while let Some(work) = schedule.next(module, has_changed) {
             let revision = module.revision();
             match (&work, &mut *watcher) {
@@ -130,11 +130,22 @@ impl<'a> Driver<'a> {
                 }
                 (Work::Phase(steps), None) => self.phase(module, steps)?,
             }
+            if self.settings.checks && matches!(work, Work::Phase(_)) {
+                debug_assert!(schedule.left_out.iter().all(|step| self.is_idle(step, module)));
+            }
             has_changed = module.revision() != revision;
             let changer = work.steps().iter().find(|step| has_changed && !step.keeps_meaning());
             self.meaning_changed_by = self.meaning_changed_by.or(changer.map(|step| step.pass));
         }
         Ok(())
+    }
+
+    /// Whether the step would leave the module as it is.
+    fn is_idle(&self, step: &Step, module: &Module) -> bool {
+        let (mut copy, apart) = (module.clone(), Driver::new(self.settings, module));
+        let revision = copy.revision();
+        apart.context().run(&mut copy, step.pass);
+        copy.revision() == revision
     }
 
     fn phase(&self, module: &mut Module, steps: &[&Step]) -> Result<(), Error> {

@@ -57,13 +57,16 @@ struct Run<'a> {
     stats: Stats,
     /// As in [`Driver`].
     meaning_changed_by: Option<PassId>,
+    validates_alongside: bool,
 }
 
 impl<'a> Run<'a> {
     fn new(optimizer: &'a Optimizer, input: &'a [u32]) -> Self {
         heap::keep_freed_memory();
         let (warnings, log, stats) = Default::default();
-        Self { optimizer, input, warnings, log, stats, meaning_changed_by: None }
+        let (meaning_changed_by, validates_alongside) =
+            (None, validates_alongside(optimizer, input));
+        Self { optimizer, input, warnings, log, stats, meaning_changed_by, validates_alongside }
     }
 
     /// `output` is `None` if it equals the input.
@@ -97,7 +100,7 @@ impl<'a> Run<'a> {
         // The reader copes with anything, so it need not wait for the verdict.
         let (verdict, early) = match skips_validation {
             true => (Ok(()), None),
-            false if self.has_threads_to_spare() => rayon::join(validate, || Some(read())),
+            false if self.validates_alongside => rayon::join(validate, || Some(read())),
             false => (self.stats.time("(validate)", validate), None),
         };
         match verdict {
@@ -114,16 +117,6 @@ impl<'a> Run<'a> {
             }
             Err(error) => Err(Error::unreadable(error)),
         }
-    }
-
-    /// Phases that are timed stay apart.
-    fn has_threads_to_spare(&self) -> bool {
-        let Optimizer { is_serial, settings, .. } = self.optimizer;
-        self.input.len() > LARGE_MODULE_WORDS
-            && !is_serial
-            && !settings.reports_stats
-            && !has_tiny_functions(self.input)
-            && rayon::current_num_threads() > 1
     }
 
     fn leave_unknown(&mut self, what: Error) -> Result<Option<Module>, Error> {
@@ -203,7 +196,7 @@ impl<'a> Run<'a> {
             .then(|| self.stats.time("(write)", || write(optimizer, &module)));
         let output = output.transpose()?.filter(|output| output != self.input);
         if let Some(output) = output.as_ref().filter(|_| checks_output) {
-            if self.has_threads_to_spare() {
+            if self.validates_alongside {
                 rayon::join(|| drop(module), || self.check(output)).1?;
             } else {
                 drop(module);
@@ -289,6 +282,15 @@ fn may_be_valid(words: &[u32]) -> bool {
 fn beyond_the_ir(error: ReadError) -> Error {
     let message = format!("{error}, which is not supported");
     Error::unreadable(error).reworded(ErrorKind::Unsupported, message)
+}
+
+/// Whether validation is worth a thread of its own. Phases that are timed stay apart.
+fn validates_alongside(optimizer: &Optimizer, input: &[u32]) -> bool {
+    let Optimizer { is_serial, skips_validation, settings, .. } = optimizer;
+    input.len() > LARGE_MODULE_WORDS
+        && !(*is_serial || *skips_validation || settings.reports_stats)
+        && !has_tiny_functions(input)
+        && rayon::current_num_threads() > 1
 }
 
 /// The validator and the IR each keep much for every function. Where those are tiny, the two together

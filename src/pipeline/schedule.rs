@@ -20,24 +20,33 @@ impl<'s> Work<'s> {
     }
 }
 
-/// The steps that are still to come.
-pub struct Schedule<'s>(pub &'s [Step]);
+pub struct Schedule<'s> {
+    to_come: &'s [Step],
+    /// The module passes that were left out of the latest work.
+    pub left_out: Vec<&'s Step>,
+}
 
 impl<'s> Schedule<'s> {
+    pub fn new(steps: &'s [Step]) -> Self {
+        Self { to_come: steps, left_out: Vec::new() }
+    }
+
     /// `has_changed` says whether the work before has changed the module.
     pub fn next(&mut self, module: &Module, mut has_changed: bool) -> Option<Work<'s>> {
         let mut phase = Vec::new();
-        while let Some(step) = self.0.first() {
+        self.left_out.clear();
+        while let Some(step) = self.to_come.first() {
             if step.is_on_functions() {
                 phase.extend((has_changed || !step.needs_change).then_some(step));
             } else if !(step.pass.row().may_have_work)(module) {
+                self.left_out.push(step);
                 has_changed = false;
             } else if phase.is_empty() {
-                return self.0.split_off_first().map(Work::OnModule);
+                return self.to_come.split_off_first().map(Work::OnModule);
             } else {
                 break;
             }
-            self.0.split_off_first();
+            self.to_come.split_off_first();
         }
         (!phase.is_empty()).then_some(Work::Phase(phase))
     }
