@@ -15,6 +15,8 @@ pub enum Edit {
     Unloop(Block),
     /// An operand stands for the instruction, unless another already does.
     Bypass(Local, Ref),
+    /// A zero stands for the instruction.
+    Nullify(Local),
     /// The argument at this index becomes zero.
     Zero(Local, usize),
     /// The instruction keeps this many arguments, and no literals.
@@ -47,6 +49,15 @@ pub fn links(_: &Workpiece, f: FunctionView, _: &Cfg, block: Block, edits: &mut 
         let is_alike = |&&arg: &&Ref| arg.local().is_some() && f.type_of(arg) == f.type_of(inst);
         edits.extend(f.args(inst).iter().filter(is_alike).map(|&arg| Edit::Bypass(inst, arg)));
     }
+}
+
+/// Floats are cut off with a one, which loses a failure that needs a product with zero.
+pub fn zeros(piece: &Workpiece, f: FunctionView, _: &Cfg, block: Block, edits: &mut Vec<Edit>) {
+    let may_be_zero = |&inst: &Local| {
+        f.args(inst).iter().any(|&arg| f.op(arg) == Op::ConstantNull)
+            && piece.stand_in(f.type_of(inst)) == Some(StandIn::One)
+    };
+    edits.extend(f.insts(block).filter(may_be_zero).map(Edit::Nullify));
 }
 
 pub fn operands(piece: &Workpiece, f: FunctionView, _: &Cfg, block: Block, edits: &mut Vec<Edit>) {
@@ -123,6 +134,10 @@ impl Edit {
             }
             Self::Bypass(inst, operand) if ed.is_live(inst) => ed.replace(inst, operand),
             Self::Bypass(..) => {}
+            Self::Nullify(inst) => {
+                let zero = StandIn::Zero.make(ed, ed.type_of(inst));
+                ed.replace(inst, zero);
+            }
             Self::Zero(inst, index) => {
                 let zero = StandIn::Zero.make(ed, ed.type_of(ed.arg(inst, index)));
                 ed.set_arg(inst, index, zero);

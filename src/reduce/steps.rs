@@ -49,6 +49,7 @@ pub const TIDYING: &[Step] = &[
 
 /// These would fold away what the others have cut loose, so they wait until those find nothing.
 pub const OPTIMIZING: &[Step] = &[
+    Step::Edits("products with zero", edits::zeros),
     Step::Flags("control flow", "--cfg-cleanup"),
     Step::Flags("simplifying", "--simplify --eliminate-dead-const"),
     Step::Flags("optimizing for size", "-Os"),

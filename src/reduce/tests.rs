@@ -40,7 +40,8 @@ fn bisect_names_the_pass_that_differs_or_fails() {
 #[test]
 fn reduce_keeps_a_difference_or_an_internal_error() {
     for (fault, most) in [(DROP_FACTORS, 25), (PANIC_ON_PRODUCT, 15)] {
-        let (optimizer, input) = (optimizer_with(fault, "--serial"), tint());
+        // A product of constants would be folded before the fault could meet it.
+        let (optimizer, input) = (optimizer_with(fault, "--disable=ccp"), tint());
         let rules = strictest_rules(&input, optimizer.validation()).unwrap();
         let interest = Interest::in_input(&optimizer, None, None, &input).unwrap();
         let mut reducer = Reducer::new(&input, &rules, &interest, 1);
