@@ -3,8 +3,9 @@
 //! It can only be run as a process, so spvopt is run in the same way, turn and turn about. What a
 //! process costs before it does any work is taken on an empty shader, and reported apart.
 
+use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde::Serialize;
@@ -71,11 +72,15 @@ pub struct Rival {
 
 impl Rival {
     /// Tries the program at once, so that a long run does not end in a misspelt name.
-    pub fn new(program: &Path, flags: Vec<String>, our_flags: &[String]) -> Result<Self, Failure> {
-        let spvopt = std::env::current_exe().at(Path::new("the path of spvopt"))?;
+    pub fn new(
+        program: &Path,
+        flags: Vec<String>,
+        spvopt: Vec<OsString>,
+        our_flags: &[String],
+    ) -> Result<Self, Failure> {
         let rival = Self {
             ours: Program::new(spvopt, [our_flags, &["--serial".into()]].concat())?,
-            theirs: Program::new(program.into(), flags)?,
+            theirs: Program::new(vec![program.into()], flags)?,
             empty_shader: assemble_for(EMPTY_SHADER.as_bytes(), None).map_err(Failure::new)?,
         };
         let trial = rival.theirs.run(&rival.empty_shader);
@@ -145,14 +150,19 @@ pub struct Process {
 
 /// A command in the manner of spirv-opt. It is given copies, never the user's own files.
 struct Program {
-    path: PathBuf,
+    /// The program, after its interpreter if it has one.
+    command: Vec<OsString>,
     flags: Vec<String>,
     folder: TempDir,
 }
 
 impl Program {
-    fn new(path: PathBuf, flags: Vec<String>) -> Result<Self, Failure> {
-        Ok(Self { path, flags, folder: tempfile::tempdir().at(&std::env::temp_dir())? })
+    fn new(command: Vec<OsString>, flags: Vec<String>) -> Result<Self, Failure> {
+        Ok(Self { command, flags, folder: tempfile::tempdir().at(&std::env::temp_dir())? })
+    }
+
+    fn path(&self) -> &Path {
+        Path::new(self.command.last().expect("a command names its program"))
     }
 
     fn run(&self, words: &[u32]) -> Result<Process, Failure> {
@@ -161,17 +171,17 @@ impl Program {
         // The last module's output must not pass for this one's.
         fs::remove_file(&output).ok();
 
-        let mut command = Command::new(&self.path);
-        command.args(&self.flags).arg(&input).arg("-o").arg(&output);
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).args(&self.flags).arg(&input).arg("-o").arg(&output);
         let (finished, seconds) = timed(|| command.output());
-        let finished = finished.at(&self.path)?;
+        let finished = finished.at(self.path())?;
         if !finished.status.success() {
             let said = String::from_utf8_lossy(&finished.stderr);
             let cause = said.lines().next().unwrap_or("no message");
-            return Err(Failure::at(&self.path, format!("{cause} ({})", finished.status)));
+            return Err(Failure::at(self.path(), format!("{cause} ({})", finished.status)));
         }
         let output = size_of_file(&output).map_err(|cause| format!("it wrote no module: {cause}"));
-        Ok(Process { seconds, after: output.at(&self.path)? })
+        Ok(Process { seconds, after: output.at(self.path())? })
     }
 
     fn entrant(&self, rounds: &[Round], side: fn(&Turn) -> &Process) -> Entrant {
@@ -180,7 +190,7 @@ impl Program {
         let start_ups = rounds.iter().flat_map(|round| &round.start_ups);
         let start_up = start_ups.map(|turn| side(turn).seconds).collect::<Sample>().spread();
         Entrant {
-            program: self.path.file_name().unwrap_or_default().display().to_string(),
+            program: self.path().file_name().unwrap_or_default().display().to_string(),
             flags: self.flags.clone(),
             seconds,
             start_up_seconds: start_up.median,

@@ -8,7 +8,7 @@ use clap::value_parser;
 
 use super::flags::OptimizerFlags;
 use super::report::report_file;
-use super::{At, Failure, Outcome, exit_status, io};
+use super::{At, Failure, Outcome, exit_status, io, own_command};
 use crate::bench::{
     Baseline, Bench, Comparison, Report, Rival, Rounds, Setup, Tolerance, Workload, table,
 };
@@ -118,7 +118,7 @@ impl Args {
         let theirs = self.against_flags.as_deref().map_or(Some(ours.clone()), shlex::split);
         let theirs =
             theirs.ok_or_else(|| Failure::new("--against-flags: a quote is not closed"))?;
-        Rival::new(program, theirs, ours)
+        Rival::new(program, theirs, own_command()?, ours)
     }
 
     fn compare(&self, path: &Path, report: &Report) -> Result<Comparison, Failure> {

@@ -25,6 +25,7 @@ mod verify;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -102,12 +103,28 @@ impl Command {
     }
 }
 
+static HOST_COMMAND: OnceLock<Vec<OsString>> = OnceLock::new();
+
 pub fn main() -> ExitCode {
     main_with(std::env::args_os().collect())
 }
 
-/// For a host with its own arguments, such as Python. The first names the program.
-pub fn main_with(args: Vec<OsString>) -> ExitCode {
+/// For a host such as Python, whose executable is not spvopt. `command` starts spvopt again, and the
+/// first of `args` names the program.
+pub fn main_in_host(command: Vec<OsString>, args: Vec<OsString>) -> ExitCode {
+    HOST_COMMAND.set(command).ok();
+    main_with(args)
+}
+
+/// What starts this program again.
+fn own_command() -> Result<Vec<OsString>, Failure> {
+    match HOST_COMMAND.get() {
+        Some(command) => Ok(command.clone()),
+        None => Ok(vec![std::env::current_exe().at(Path::new("the path of spvopt"))?.into()]),
+    }
+}
+
+fn main_with(args: Vec<OsString>) -> ExitCode {
     allocator::keep_blocks_on_this_thread();
     run(args).unwrap_or_else(|failure| {
         io::complain(failure);

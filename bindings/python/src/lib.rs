@@ -164,10 +164,10 @@ mod _native {
         without_gil(py, || bindings::disassemble(module, &flags))
     }
 
-    /// Runs the program, and returns its exit status.
+    /// Runs the program, and returns its exit status. `command` starts it again.
     #[pyfunction]
-    fn main(py: Python<'_>, args: Vec<OsString>) -> u8 {
-        let status = py.detach(|| spvopt::cli::main_with(args));
+    fn main(py: Python<'_>, command: Vec<OsString>, args: Vec<OsString>) -> u8 {
+        let status = py.detach(|| spvopt::cli::main_in_host(command, args));
         // Rust's runtime would flush at exit, but it is Python's that ends this process.
         std::io::stdout().flush().ok();
         // An `ExitCode` does not tell its number, but can be compared.

@@ -1,5 +1,6 @@
 """The `spvopt` command and the example, run as their users run them."""
 
+import json
 import os
 import signal
 import subprocess
@@ -21,6 +22,17 @@ def test_the_command_fails_with_a_message(program: Path, tmp_path: Path) -> None
     done = subprocess.run([program, "dis", tmp_path / "no such.spv"], capture_output=True)
     assert done.returncode == 1
     assert b"no such.spv" in done.stderr
+
+
+def test_bench_starts_the_command_again(program: Path, tmp_path: Path, tint: bytes) -> None:
+    module = tmp_path / "tint.spv"
+    module.write_bytes(tint)
+    options = ["--repeats=1", "--threads=1", "--report=-", f"--against={program}"]
+    done = subprocess.run([program, "bench", module, *options], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    contest = json.loads(done.stdout)["against"]
+    assert contest["ours"]["program"] == "spvopt"
+    assert contest["ours"]["after"] == contest["theirs"]["after"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe and signals")

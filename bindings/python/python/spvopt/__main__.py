@@ -10,7 +10,7 @@ def main() -> int:
     # Python's handler only sets a flag, which nothing would look at until the program is done.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _native.main(sys.argv)
+    return _native.main([sys.executable, "-m", "spvopt"], sys.argv)
 
 
 if __name__ == "__main__":
