@@ -1,5 +1,6 @@
 import { byId, element } from "./dom.js";
 import { chosenFlags, showCatalog, watchFlags } from "./flags.js";
+import { contentsOf } from "./input.js";
 import { showListing } from "./listing.js";
 import type { Job, Side, Step } from "./messages.js";
 import { Runner, unpackEngine } from "./runner.js";
@@ -29,7 +30,7 @@ function open(name: string, contents: Job["input"]): void {
 
 async function openFile(file: File): Promise<void> {
   try {
-    open(file.name, new Uint8Array(await file.arrayBuffer()));
+    open(file.name, contentsOf(new Uint8Array(await file.arrayBuffer())));
   } catch {
     say("error", `${file.name}: it cannot be read. Is it a folder?`);
   }

@@ -2,24 +2,22 @@
 
 import { call, encoder } from "../js/engine.js";
 import { assemble, disassemble, init, Optimizer, verify } from "../js/index.js";
+import { isAssembly } from "./input.js";
 import type { Job, Order, Side, Step } from "./messages.js";
 
 const tell = (step: Step) => postMessage(step);
 
 /** What is neither a module nor assembly stays as it is, since the engine says what it looks like. */
 function moduleOf({ input, flags }: Job): Uint8Array {
-  const text = typeof input === "string" ? input : textOf(input);
-  if (text.includes("\0") || !/\bOp[A-Z]/.test(text)) {
-    return typeof input === "string" ? encoder.encode(input) : input;
+  if (typeof input !== "string") {
+    return input;
   }
-  const statesVersion = /^\s*;\s*Version:/m.test(text);
+  if (!isAssembly(input)) {
+    return encoder.encode(input);
+  }
+  const statesVersion = /^\s*;\s*Version:/m.test(input);
   const target = statesVersion ? [] : flags.filter((flag) => flag.startsWith("--target-env="));
-  return assemble(text, ["--preserve-numeric-ids", ...target]);
-}
-
-/** PowerShell writes a program's output as UTF-16. */
-function textOf(bytes: Uint8Array): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16" : "utf-8").decode(bytes);
+  return assemble(input, ["--preserve-numeric-ids", ...target]);
 }
 
 function sideOf(module: Uint8Array): Side {

@@ -119,6 +119,14 @@ pageTest("a failure is explained, and leaves nothing to download", async (page) 
   assert.ok(await page.isEnabled("#save"));
 });
 
+pageTest("a file that does not assemble is opened for editing", async (page) => {
+  const text = "; a comment\nOpCapability Shader\nOpNonsense\n";
+  await give(page, "drop", Buffer.from(text), "typo.spvasm");
+  assert.match(await page.innerText(".error"), /^typo\.spvasm: .*OpNonsense/);
+  assert.ok(await page.isVisible("#source"));
+  assert.equal(await page.inputValue("#source"), text);
+});
+
 pageTest("names in a module and of its file stay text", async (page) => {
   const markup = "</script></div><img src=x onerror=console.log(1)><b>&amp;";
   const text = read("examples/uber.spvasm").replace('"main"', `"${markup}"`);
