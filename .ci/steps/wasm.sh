@@ -25,8 +25,8 @@ cp tests/client.mts "$scratch"
 cd "$scratch"
 npm install --silent --prefix . ./spvopt-*.tgz
 "$tsc" --strict --module nodenext client.mts
+"$SPVOPT_NATIVE" -O "$example" -o native.spv
 node --input-type=module --eval '
   import { readFileSync } from "node:fs";
   import { optimizeText } from "./client.mjs";
-  process.stdout.write(optimizeText(readFileSync(0)));' <"$example" |
-  cmp - <("$SPVOPT_NATIVE" -O "$example" -o -)
+  process.stdout.write(optimizeText(readFileSync(0)));' <"$example" | cmp - native.spv
