@@ -147,6 +147,8 @@ def test_specializing(uber: bytes) -> None:
         specializer.specialize({"USE_FOG": None})
     with pytest.raises(TypeError, match="-1 is neither"):
         specializer.specialize({-1: True})
+    with pytest.raises(TypeError, match=r"a mapping.* not list"):
+        specializer.specialize(["USE_FOG=true"])
 
 
 def test_a_pipeline_loses_what_the_next_stage_does_not_read(stages: list[bytes]) -> None:

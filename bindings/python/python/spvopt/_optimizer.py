@@ -127,6 +127,8 @@ class Specializer:
 
     def run(self, values: Values, *, freeze: bool = False) -> Result:
         """As `specialize`, with the warnings and the log as data."""
+        if not isinstance(values, Mapping):
+            raise TypeError(f"values are a mapping, such as a dict, not {type(values).__name__}")
         return _result(self._native.run(list(values.items()), freeze))
 
     def __reduce__(self) -> tuple[object, ...]:
