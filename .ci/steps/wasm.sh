@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # Builds the npm package and the page without optimization, and tests them in Node and Chromium.
 
-need_debian chromium npm
+need_debian chromium
+# The oldest Node that the package supports. Debian 12 has an older one.
+need_conda nodejs-20 nodejs=20
 make_scratch
 cargo build --locked --bin spvopt
 export SPVOPT_NATIVE=$CARGO_TARGET_DIR/debug/spvopt
