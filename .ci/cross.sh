@@ -16,11 +16,12 @@ need_cross_rust() {
   export RUSTC_BOOTSTRAP=1
 }
 
-# test_on TARGET: the test suite, but for what is slow and has nothing to do with the platform.
+# test_on TARGET [TEST...]: the test suite, but for those tests, and for what is slow and has nothing
+# to do with the platform.
 test_on() {
-  local slow=(random:: proofs:: damaged_modules_get_a_verdict no_flipped_bit a_cut_anywhere
-    awkward_shapes returns_stay_apart)
-  cargo test --locked --target "$1" --tests --no-fail-fast -- "${slow[@]/#/--skip=}"
+  local skipped=(random:: proofs:: damaged_modules_get_a_verdict no_flipped_bit a_cut_anywhere
+    awkward_shapes returns_stay_apart "${@:2}")
+  cargo test --locked --target "$1" --tests --no-fail-fast -- "${skipped[@]/#/--skip=}"
 }
 
 # same_bytes COMMAND...: that spvopt and the native one must write the same modules, split them

@@ -20,5 +20,9 @@ install -D /dev/stdin "$SPVOPT_TEST_PROGRAM" <<'END'
 exec qemu-aarch64 -0 "$0" "$ARM_SPVOPT" "$@"
 END
 
-test_on "$target"
+# For the same reason, `bench --against` cannot start its own executable.
+starts_itself=(another_program_runs the_other_program_skips the_page_leads_with_the_comparison)
+# QEMU writes a file to stand for /proc/self/maps, so a limit on size kills it before `main`.
+limits_file_size=(what_a_killed_run_left an_unfinished_entry)
+test_on "$target" "${starts_itself[@]}" "${limits_file_size[@]}"
 same_bytes "$SPVOPT_TEST_PROGRAM"
