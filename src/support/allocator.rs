@@ -1,4 +1,4 @@
-//! The program's allocator: the system's, behind a list of freed blocks for each small size.
+//! The program's allocator on glibc: the system's, behind a list of freed blocks for each small size.
 //!
 //! Passes make and drop many small tables, which this serves without a lock or a search. It saves a
 //! twentieth of a run. An allocator with a heap of its own gains as much, but takes longer to start
