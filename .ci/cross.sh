@@ -27,14 +27,28 @@ test_on() {
 # same_bytes COMMAND...: that spvopt and the native one must write the same modules, split them
 # into the same shards, and keep them in the cache under the same keys.
 same_bytes() {
+  assemble_valid_cases
   write_batches "$scratch/native" "$NATIVE"
   write_batches "$scratch/other" "$@"
   diff -r "$scratch/native" "$scratch/other"
 }
 
+# A case names its environment in a comment, and some are invalid on purpose.
+assemble_valid_cases() {
+  local file env module
+  mkdir "$scratch/cases"
+  for file in tests/cases/*.spvasm; do
+    env=$(sed -n 's/^; env: //p' "$file")
+    module=$scratch/cases/$(basename "$file" .spvasm).spv
+    "$NATIVE" asm --target-env="${env:-vulkan1.1}" "$file" -o "$module"
+    "$NATIVE" validate "$module" 2>/dev/null || rm "$module"
+  done
+  (($(find "$scratch/cases" -type f | wc -l) > 50)) || fail "Too few of tests/cases are valid."
+}
+
 write_batches() {
   local folder=$1 spvopt=("${@:2}")
-  local batch=(batch -q --base . --cache "$folder/cache" examples/*.spvasm tests/cases/*.spvasm)
+  local batch=(batch -q --cache "$folder/cache" examples/*.spvasm "$scratch/cases")
   "${spvopt[@]}" "${batch[@]}" -O -o "$folder/fast"
   "${spvopt[@]}" "${batch[@]}" -Os --canonicalize-ids -o "$folder/small"
   "${spvopt[@]}" "${batch[@]}" -O --shard 2/3 -o "$folder/shard"
