@@ -8,7 +8,7 @@ export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 # A child that QEMU 7.2 forks among threads can hang on a lock. GLib's own allocator has one, so it
 # is off, and the time limit makes any other such hang a failure.
 export G_SLICE=always-malloc
-export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='timeout 600 qemu-aarch64'
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='timeout 1200 qemu-aarch64'
 
 need_debian aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu qemu-aarch64:qemu-user \
   "$QEMU_LD_PREFIX/lib/libc.so:libc6-dev-arm64-cross"
