@@ -165,7 +165,7 @@ fn step_of(pass: PassId, value: Option<&str>) -> Result<Step, String> {
 fn check_arity(value: Option<&str>, is_allowed: bool, is_required: bool) -> Result<(), String> {
     match value {
         Some(_) if !is_allowed => Err("it takes no value".to_owned()),
-        None if is_required => Err("it needs a value".to_owned()),
+        None if is_required => Err("it needs a value, after `=`".to_owned()),
         _ => Ok(()),
     }
 }

@@ -13,7 +13,7 @@ use super::{DISTRIBUTE, is_alike, may_reorder};
 use crate::analysis::{Constructs, Float, Snapshot};
 use crate::eval;
 use crate::grammar::spirv::StorageClass;
-use crate::grammar::{Effect, Op};
+use crate::grammar::{Effect, Glsl, Op};
 use crate::ir::{Block, Draft, Editor, Local, Ref, Table, Type, View};
 use crate::passes::simplify::{Term, fold};
 use crate::passes::{Context, PassId};
@@ -26,6 +26,8 @@ const MOST_OPERATIONS: usize = 12;
 /// The constants of a tree may scale by this many powers of two in all. A shader that scales by more
 /// does so to stay in range, and the order matters to it.
 const MOST_SCALING: f64 = 64.0;
+/// Through how many products a factor is followed, to see whether it is an exponential.
+const MOST_DEPTH: u32 = 3;
 
 pub fn regroup_products(ed: &mut Editor, cx: &Context) {
     if !ed.all_heads().any(|head| is_product(head.op)) {
@@ -149,9 +151,9 @@ impl Walk<'_> {
             Tree { root, insts: SmallVec::new(), nodes: Expressions::default(), scaling: 0.0 };
         let old = self.read(ed, &mut tree, root);
         let divides = tree.insts.iter().any(|&inst| ed.op(inst) == Op::FDiv);
-        if tree.scaling > MOST_SCALING
-            || (divides && !self.cx.grants(ed, root.into(), Float::RECIPROCAL))
-        {
+        // A scalar quotient is often exact, as in `2π * (i / n)`, and moving it gains nothing.
+        let may_move_divisors = || lanes > 1 && self.cx.grants(ed, root.into(), Float::RECIPROCAL);
+        if tree.scaling > MOST_SCALING || (divides && !may_move_divisors()) {
             return;
         }
         let (mut best, nodes) = (old, &mut tree.nodes);
@@ -216,6 +218,8 @@ impl Walk<'_> {
             let powers =
                 lanes.iter().filter(|&&lane| lane != 0.0).map(|lane| libm::log2(lane.abs()).abs());
             tree.scaling += powers.fold(0.0, f64::max).ceil();
+        } else if is_exponential(ed, value, MOST_DEPTH) {
+            tree.scaling = f64::INFINITY;
         }
         let splat = splat_of(ed, value);
         let is_vector = splat.is_none() && ed.is_vector(ed.type_of(value));
@@ -300,6 +304,18 @@ impl Walk<'_> {
 fn one(ed: &mut Editor, ty: Type) -> Ref {
     let bits = if ed.width(ty) == Some(64) { 1f64.to_bits() } else { 1f32.to_bits().into() };
     Term::Splat(ty, bits).intern(ed).expect("it is a constant")
+}
+
+/// Whether the value is an exponential, or a multiple of one. Ordinary inputs take that to the end
+/// of the range, where the order decides between a number, an infinity and a NaN.
+fn is_exponential(ed: &Editor, value: Ref, depth: u32) -> bool {
+    match ed.op(value) {
+        Op::ExtInst => matches!(ed.inst(value).glsl(), Some(Glsl::Exp | Glsl::Exp2)),
+        Op::FMul | Op::VectorTimesScalar if depth > 0 => {
+            ed.args(value).iter().any(|&factor| is_exponential(ed, factor, depth - 1))
+        }
+        _ => false,
+    }
 }
 
 /// The scalar that a vector holds in every lane.
