@@ -27,5 +27,7 @@ END
 starts_itself=(another_program_runs the_other_program_skips the_page_leads_with_the_comparison)
 # QEMU writes a file to stand for /proc/self/maps, so a limit on size kills it before `main`.
 limits_file_size=(what_a_killed_run_left an_unfinished_entry)
-test_on "$target" "${starts_itself[@]}" "${limits_file_size[@]}"
+# QEMU translates the program anew for each start, and these show nothing about the processor.
+starts_often=(disabling:: with_a_shell:: can_be_disabled in_random_trees_of_links)
+test_on "$target" "${starts_itself[@]}" "${limits_file_size[@]}" "${starts_often[@]}"
 same_bytes "$SPVOPT_TEST_PROGRAM"
