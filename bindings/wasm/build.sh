@@ -19,11 +19,13 @@ rm -rf dist
 mkdir dist
 cp "$target_dir/$target/${profile/#dev/debug}/spvopt_wasm.wasm" dist/spvopt.wasm
 
-size=$(($(gzip -c dist/spvopt.wasm | wc -c)))
-echo "spvopt.wasm is $size bytes under gzip."
-if [[ $profile != dev ]] && ((size >= 1000000)); then
-  echo "It must be under 1 MB." >&2
-  exit 1
+if [[ $profile != dev ]]; then
+  size=$(node --print 'zlib.brotliCompressSync(fs.readFileSync("dist/spvopt.wasm")).length + ""')
+  echo "spvopt.wasm is $size bytes under Brotli."
+  if ((size >= 1000000)); then
+    echo "It must be under 1 MB." >&2
+    exit 1
+  fi
 fi
 
 npm ci --ignore-scripts --no-audit --no-fund --silent

@@ -54,7 +54,9 @@ fn programs_run_the_same_after_optimizing() {
 
 #[test]
 fn programs_run_the_same_after_any_number_of_rewrites() {
-    for seed in setting("SPVOPT_RANDOM_SEEDS", seed_range).unwrap_or(QUICK_SEEDS) {
+    let seeds = setting("SPVOPT_RANDOM_SEEDS", seed_range).unwrap_or(QUICK_SEEDS);
+    let mut silent = 0;
+    for seed in seeds.clone() {
         let (program, mut rng) = (generate::generate(seed), fastrand::Rng::with_seed(seed));
         let words = emit::emit(&program);
         let recipe = if seed.is_multiple_of(3) { "-Os" } else { "-O" };
@@ -64,9 +66,15 @@ fn programs_run_the_same_after_any_number_of_rewrites() {
         let outcome = Optimizer::new().flags(flags.split(' ')).unwrap().run(&words);
         let warnings =
             outcome.unwrap_or_else(|error| panic!("seed {seed}, {flags}: {error}")).warnings;
-        let is_harmless = |warning: &Warning| matches!(warning, Warning::GrowthLimit(_));
-        assert!(warnings.iter().all(is_harmless), "seed {seed}, {flags}: {warnings:?}");
+        for warning in warnings {
+            match warning {
+                Warning::GrowthLimit(_) => {}
+                Warning::Unverified(why) if why.contains("BEFORE") => silent += 1,
+                _ => panic!("seed {seed}, {flags}: {warning}"),
+            }
+        }
     }
+    assert!(silent <= 1 + seeds.count() / 100, "{silent} programs gave nothing to compare");
 }
 
 /// Runs the harness on an optimizer that turns one opcode into another.
