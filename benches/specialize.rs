@@ -9,7 +9,7 @@
 //! | `SPVOPT_BENCH_KEEP` | A folder for the variants, each named by its line's number |
 //!
 //! Times are CPU time on one thread, from the values to the output words. Each variant is made once
-//! by each side, and code is counted in instructions of function bodies.
+//! by each side, without validation. Code is counted in instructions of function bodies.
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
@@ -53,7 +53,8 @@ fn main() {
         Some(Variant { line, module: module.to_owned(), values: values.to_owned() })
     });
     let variants: Vec<Variant> = rows.collect();
-    let optimizer = Optimizer::new().flag("-O").and_then(|it| it.flag("--serial")).unwrap();
+    let optimizer =
+        Optimizer::new().validate(false).flag("-O").and_then(|it| it.flag("--serial")).unwrap();
     let mut peer = Peer::from_environment();
     let mut sets = BTreeMap::<&str, Totals>::new();
 
